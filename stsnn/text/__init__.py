@@ -1,0 +1,1 @@
+"""UTF-8 bytes to words, in tensor operations: folding, splitting, hashing."""

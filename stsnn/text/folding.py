@@ -1,0 +1,47 @@
+"""Case and accent folding of UTF-8 bytes."""
+
+import torch
+from torch import Tensor, nn
+
+from stsnn.text import kinds
+
+
+class Folding(nn.Module):
+    """Gives each byte one code (see `kinds`), so that positions in the input stay valid.
+
+    A character's folded form fills the places of its own bytes, and the rest are silent.
+    """
+
+    range_starts: Tensor  # (ranges,): the first code point of each range, ascending
+    range_codes: Tensor  # (ranges, 4): a code for each byte; a bare kind leaves the character as is
+    byte_codes: Tensor  # (256,): the code of each ASCII byte, silent for the others
+
+    def __init__(self, range_starts: Tensor, range_codes: Tensor) -> None:
+        super().__init__()
+        self.register_buffer("range_starts", range_starts)
+        self.register_buffer("range_codes", range_codes)
+        ascii_codes = self._look_up(torch.arange(128).to(range_starts))[:, 0]
+        byte_codes = torch.cat([ascii_codes, torch.zeros_like(ascii_codes)])
+        self.register_buffer("byte_codes", byte_codes, persistent=False)
+
+    def forward(self, data: Tensor) -> Tensor:
+        codes = self.byte_codes.index_select(0, data.int())
+        leads = (data >= 0xC0).nonzero()  # (non-ASCII characters, 1)
+        if leads.size(0) == 0:
+            return codes
+
+        slots = torch.arange(4, device=data.device)
+        places = (leads + slots).clamp(max=data.size(0) - 1)
+        window = data[places].int()  # (non-ASCII characters, 4)
+        size = 2 + (window[:, 0] >= 0xE0).int() + (window[:, 0] >= 0xF0).int()
+        lead_bits = window[:, 0] & (torch.full_like(size, 0x7F) >> size)
+        tail = window & 0x3F
+        bits = (lead_bits << 18) | (tail[:, 1] << 12) | (tail[:, 2] << 6) | tail[:, 3]
+        is_own_byte = slots < size.unsqueeze(1)
+        codes[places[is_own_byte]] = self._look_up(bits >> (6 * (4 - size)))[is_own_byte]
+        return codes
+
+    def _look_up(self, code_points: Tensor) -> Tensor:
+        codes = self.range_codes[torch.searchsorted(self.range_starts, code_points, right=True) - 1]
+        is_unchanged = (codes != kinds.SILENT) & ((codes & kinds.CODE_POINT) == 0)
+        return codes + is_unchanged * code_points.unsqueeze(1)

@@ -1,0 +1,30 @@
+"""64-bit hashes of words and of their pieces."""
+
+import torch
+from torch import Tensor
+
+from stsnn.text import ragged
+
+
+def scramble(values: Tensor) -> Tensor:
+    """SplitMix64's output function on int64: each input bit reaches each output bit."""
+    # The multipliers are written as signed numbers; the masks make the shifts logical.
+    values = (values ^ ((values >> 30) & 0x3FFFFFFFF)) * -0x40A7B892E31B1A47
+    values = (values ^ ((values >> 27) & 0x1FFFFFFFFF)) * -0x6B2FB644ECCEEE15
+    return values ^ ((values >> 31) & 0x1FFFFFFFF)
+
+
+def position_keys(count: int, device: torch.device) -> Tensor:
+    """A fixed pseudo-random odd number for each of the first `count` positions of a word."""
+    return scramble(torch.arange(1, count + 1, device=device) * -0x61C8864680B583EB) | 1
+
+
+def hash_words(characters: Tensor, offsets: Tensor) -> Tensor:
+    """Each word's sum of code point times position key, modulo 2^64.
+
+    The keys are independent of each other. Powers of one base would collide on long words.
+    """
+    positions = ragged.positions_within(offsets, characters.size(0))
+    longest = int(positions.max()) + 1 if characters.size(0) > 0 else 0
+    keys = position_keys(longest, characters.device).index_select(0, positions)
+    return ragged.sums(keys.mul_(characters), offsets)

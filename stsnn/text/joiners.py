@@ -1,0 +1,61 @@
+"""The punctuation that belongs to a word: `3.5`, `1,500`, `-4`, `10:30`, `U.S.`, `o'clock`."""
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+
+from stsnn.text import kinds
+
+
+class Joiners(NamedTuple):
+    """Positions in the folded text."""
+
+    kept: Tensor  # marks that are characters of their word
+    dropped: Tensor  # marks inside a word that its spelling leaves out
+    clitics: Tensor  # where 's, 'd, 'm, 're, 've, 'll and n't start a word of their own
+    negations: Tensor  # the apostrophe of each n't
+
+
+def find_joiners(codes: Tensor, offsets: Tensor) -> Joiners:
+    # Only a mark before a digit or a letter can join, and few are.
+    is_mark = (codes >= kinds.APOSTROPHE) & (codes <= kinds.COLON)
+    places = (is_mark[:-1] & (codes[1:] >= kinds.DIGIT)).nonzero().squeeze(1)
+
+    # (7, marks): two characters before each mark, the mark, and four after it
+    around = places + torch.arange(-2, 5, device=codes.device).unsqueeze(1)
+    text = torch.searchsorted(offsets, places, right=True)
+    outside = (around < offsets[text - 1]) | (around >= offsets[text])
+    window = codes[around.masked_fill(outside, 0)].masked_fill(outside, kinds.SPACE)
+    before, mark, after = window[1], window[2], window[3:]
+    wordy = window >= kinds.DIGIT
+    letter = window >= kinds.LETTER
+    digit = wordy & ~letter
+
+    in_number = digit[1] & digit[3]
+    opens_number = digit[3] & ((before < kinds.PUNCTUATION) | (before == kinds.OPEN_BRACKET))
+    decimal_point = (mark == kinds.PERIOD) & (in_number | opens_number)
+    minus = (mark == kinds.HYPHEN) & opens_number
+    clock = (mark == kinds.COLON) & in_number
+    thousands = (mark == kinds.COMMA) & in_number & digit[4] & digit[5] & ~digit[6]
+    initials = (mark == kinds.PERIOD) & ~wordy[0] & letter[1] & letter[3] & ~wordy[4]
+
+    apostrophe = (mark == kinds.APOSTROPHE) & letter[3]
+    negation = apostrophe & (before == (kinds.LETTER | ord("n"))) & _spells(after, "t")
+    clitic = torch.zeros_like(apostrophe)
+    for ending in ["s", "d", "m", "re", "ve", "ll"]:
+        clitic = clitic | (apostrophe & _spells(after, ending))
+    return Joiners(
+        kept=places[decimal_point | minus | clock | clitic | (apostrophe & wordy[1])],
+        dropped=places[thousands | initials],
+        clitics=torch.cat([places[clitic], places[negation] - 1]),
+        negations=places[negation],
+    )
+
+
+def _spells(window: Tensor, ending: str) -> Tensor:
+    """Whether each column of (characters, marks) is `ending` and then the end of the word."""
+    matches = window[len(ending)] < kinds.DIGIT
+    for index in range(len(ending)):
+        matches = matches & (window[index] == (kinds.LETTER | ord(ending[index])))
+    return matches

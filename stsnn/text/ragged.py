@@ -1,0 +1,46 @@
+"""Sequences of unequal length, stored end to end with offsets as Arrow stores them."""
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+
+def offsets_of(lengths: Tensor) -> Tensor:
+    """Where each sequence starts, then where the last one ends.
+
+    >>> offsets_of(torch.tensor([2, 0, 3]))
+    tensor([0, 2, 2, 5])
+    """
+    return functional.pad(lengths.cumsum(0), [1, 0])
+
+
+def sums(values: Tensor, offsets: Tensor) -> Tensor:
+    """The sum of each sequence of integers, modulo 2^64."""
+    return offsets_of(values).index_select(0, offsets).diff()
+
+
+def positions_within(offsets: Tensor, total: int) -> Tensor:
+    """Each item's position in its own sequence.
+
+    >>> positions_within(torch.tensor([0, 2, 2, 5]), 5)
+    tensor([0, 1, 0, 1, 2], dtype=torch.int32)
+    """
+    # Count up by one, and step back by a sequence's length where it ends.
+    steps = torch.ones(total + 1, dtype=torch.int32, device=offsets.device)
+    steps[:1].zero_()
+    steps.scatter_add_(0, offsets[1:], (offsets[:-1] - offsets[1:]).int())
+    return steps[:total].cumsum(0, dtype=torch.int32)
+
+
+def pad(values: Tensor, starts: Tensor, lengths: Tensor) -> Tensor:
+    """Chosen sequences side by side, filled with 0: (longest length or 1, sequences).
+
+    >>> pad(torch.tensor([7, 8, 9]), torch.tensor([1, 0]), torch.tensor([2, 1])).tolist()
+    [[8, 7], [9, 0]]
+    """
+    longest = int(lengths.max())
+    if longest == 0:
+        return values.new_zeros([1, starts.size(0)])
+    steps = torch.arange(longest, dtype=starts.dtype, device=starts.device).unsqueeze(1)
+    places = (starts + steps).clamp_(max=values.size(0) - 1)
+    return values.index_select(0, places.flatten()).view_as(places) * (steps < lengths)

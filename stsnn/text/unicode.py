@@ -1,0 +1,95 @@
+"""What each Unicode character folds to. Runs when a model is built; checkpoints store the table."""
+
+import sys
+import unicodedata
+
+import torch
+from torch import Tensor
+
+from stsnn.text import kinds
+
+# Foldings that Unicode's decompositions do not give.
+_PLAIN_FORMS = str.maketrans(
+    dict.fromkeys("`\u00b4\u02bc\u2018\u2019\u201a\u201b\u2032", "'")
+    | dict.fromkeys("\u2010\u2011\u2012\u2013\u2014\u2015\u2212", "-")
+    | dict.fromkeys("«»“”„‟", '"')
+    | {"æ": "ae", "œ": "oe", "þ": "th", "ø": "o", "ł": "l", "đ": "d", "ð": "d", "ħ": "h"}
+    | {"\u0131": "i"}
+    | {"\0": "\1"}  # code point 0 marks padding
+)
+_NEGATING_STROKE = "\u0338"  # not an accent: dropping it would turn ≠ into =
+_INVISIBLE_NAMES = ("VARIATION SELECTOR", "COMBINING")
+
+
+def fold_character(character: str) -> str:
+    """The character in lower case without accents, never longer than its UTF-8 form.
+
+    >>> [fold_character(character) for character in "ÉßŁﬁ“"]
+    ['e', 'ss', 'l', 'fi', '"']
+    """
+    return "".join(map(_fold_decomposed, unicodedata.normalize("NFD", character)))
+
+
+def kind_of(character: str) -> int:
+    """The kind of a folded character."""
+    category = unicodedata.category(character)
+    if character.isspace():
+        return kinds.SPACE
+    if category == "Nd":
+        return kinds.DIGIT
+    if character in "%&#" or category[0] in "SN" or category in ("Cn", "Co"):
+        return kinds.SYMBOL
+    if category[0] in "PC" or character == _NEGATING_STROKE:
+        return kinds.PUNCTUATION
+    return kinds.SYMBOL if unicodedata.name(character, "").startswith("CJK") else kinds.LETTER
+
+
+def build_fold_table(last: int = sys.maxunicode) -> dict[str, Tensor]:
+    """The tensors of a `Folding`, covering code points up to `last`."""
+    starts: list[int] = []
+    rows: list[list[int]] = []
+    for code_point in range(last + 1):
+        row = _table_row(chr(code_point))
+        if not rows or row != rows[-1]:
+            starts.append(code_point)
+            rows.append(row)
+    return {
+        "range_starts": torch.tensor(starts, dtype=torch.int32),
+        "range_codes": torch.tensor(rows, dtype=torch.int32),
+    }
+
+
+def _table_row(character: str) -> list[int]:
+    if unicodedata.category(character) in ("Cn", "Co", "Cs"):
+        return [kinds.SYMBOL, 0, 0, 0]
+    if character.isspace():
+        return [kinds.SPACE | ord(" ")] * 4
+    folded = fold_character(character)
+    if folded == character:
+        return [kind_of(character), 0, 0, 0]
+    codes = [kind_of(part) | ord(part) for part in folded]
+    return codes + [kinds.SILENT] * (4 - len(codes))
+
+
+def _fold_decomposed(character: str) -> str:
+    if character.isspace():
+        return " "
+    if _is_silent(character):
+        return ""
+    # Symbols keep their form: "10²" is not "102", nor "Acme™" "acmetm".
+    is_wide = unicodedata.decomposition(character).startswith("<wide>")
+    expands = is_wide or unicodedata.category(character).startswith(("L", "P", "Nd", "Nl"))
+    for form in ("NFKD" if expands else "NFD", "NFD"):
+        lowered = unicodedata.normalize("NFD", unicodedata.normalize(form, character).casefold())
+        folded = "".join(part for part in lowered if not _is_silent(part)).translate(_PLAIN_FORMS)
+        if " " not in folded and len(folded) <= len(character.encode()):
+            return folded
+    return character
+
+
+def _is_silent(character: str) -> bool:
+    category = unicodedata.category(character)
+    if category[0] != "M" or character == _NEGATING_STROKE:
+        return category == "Cf"
+    name = unicodedata.name(character, "")
+    return unicodedata.combining(character) != 0 or name.startswith(_INVISIBLE_NAMES)
