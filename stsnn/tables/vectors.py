@@ -1,0 +1,80 @@
+"""A vector and a weight for any word."""
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from stsnn.tables import pieces, quantising
+from stsnn.tables.vocabulary import Vocabulary
+from stsnn.text.lexicon import Lexicon
+
+
+class Entries(NamedTuple):
+    """What a table holds for each id of a lexicon. Padding has zeros."""
+
+    vectors: Tensor  # (ids, dimensions): unit length
+    weights: Tensor  # (ids,): how much the word counts in a sentence
+
+
+class WordVectors(nn.Module):
+    """Known words have rows of their own; the others are composed from character n-grams.
+
+    The parameters start frozen; `requires_grad_()` makes them trainable.
+    """
+
+    def __init__(
+        self,
+        spellings: Tensor,  # (bytes,): see `Vocabulary`
+        vectors: Tensor,  # (words, dimensions): only the direction counts
+        log_weights: Tensor,  # (words + 1,): the last is for every unknown word
+        piece_vectors: Tensor,  # (buckets, dimensions)
+        piece_weights: Tensor,  # (buckets,)
+    ) -> None:
+        super().__init__()
+        self.vocabulary = Vocabulary(spellings)
+        self.vectors = nn.Parameter(quantising.unpack(vectors))
+        self.log_weights = nn.Parameter(log_weights)
+        self.piece_vectors = nn.Parameter(quantising.unpack(piece_vectors))
+        self.piece_weights = nn.Parameter(piece_weights)
+        self.requires_grad_(False)
+
+    def stored_tensors(self) -> dict[str, Tensor]:
+        """The constructor's arguments."""
+        return {
+            "spellings": self.vocabulary.spellings,
+            "vectors": quantising.pack(self.vectors.detach()),
+            "log_weights": self.log_weights.detach(),
+            "piece_vectors": quantising.pack(self.piece_vectors.detach()),
+            "piece_weights": self.piece_weights.detach(),
+        }
+
+    def forward(self, lexicon: Lexicon) -> Entries:
+        rows = self.vocabulary(lexicon.hashes)
+        unknown = (rows < 0).nonzero().squeeze(1)
+        composed = pieces.compose(
+            lexicon.characters,
+            lexicon.starts[unknown],
+            lexicon.lengths[unknown],
+            self.piece_vectors,
+            self.piece_weights,
+        )
+        vectors = self.vectors.index_select(0, rows.clamp(min=0)).index_copy_(0, unknown, composed)
+        weights = self.log_weights[rows].exp() * (lexicon.lengths > 0)
+        return Entries(functional.normalize(vectors, eps=1e-6), weights)
+
+    def similarity(self, entries: Entries, left_ids: Tensor, right_ids: Tensor) -> Tensor:
+        """Word cosines, negative ones raised to 0: (left words, right words, pairs)."""
+        # On a CPU, gathering a few pairs at a time keeps their vectors in cache for the product.
+        floats_per_pair = (left_ids.size(0) + right_ids.size(0)) * entries.vectors.size(1)
+        block = max(1, (1 << 26 if left_ids.is_cuda else 1 << 19) // floats_per_pair)
+        left_blocks = left_ids.t().contiguous().split(block)
+        right_blocks = right_ids.t().contiguous().split(block)
+        cosines: list[Tensor] = []
+        for index in range(len(left_blocks)):
+            left = functional.embedding(left_blocks[index], entries.vectors)
+            right = functional.embedding(right_blocks[index], entries.vectors)
+            cosines.append(torch.bmm(left, right.transpose(1, 2)))
+        pairs_last = torch.cat(cosines).flatten(1).t().contiguous()
+        return pairs_last.view(left_ids.size(0), right_ids.size(0), -1).clamp(0.0, 1.0)
