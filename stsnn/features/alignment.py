@@ -1,0 +1,33 @@
+"""KLUE's alignment: each word is linked to its most similar word in the other text."""
+
+import torch
+from torch import Tensor
+
+from stsnn.features.base import Feature, PairBatch, Side
+
+
+class Alignment(Feature):
+    """The mean best match of the shorter text's words, and of the longer text's.
+
+    Words count by their weight in the table. When lengths tie, both values are the mean of the two.
+    """
+
+    def __init__(self, table: str) -> None:
+        names = ["alignment_short", "alignment_long"]
+        super().__init__(names, table=table, reads_similarities=True)
+
+    def forward(self, batch: PairBatch) -> Tensor:
+        similarity = batch.similarities[self.table]
+        weights = batch.entries[self.table].weights
+        left = _weighted_mean(similarity.amax(1), batch.left, weights)
+        right = _weighted_mean(similarity.amax(0), batch.right, weights)
+        right_is_shorter = ((batch.left.lengths - batch.right.lengths).sign() + 1) / 2  # ½ on a tie
+        return torch.stack(
+            [torch.lerp(left, right, right_is_shorter), torch.lerp(right, left, right_is_shorter)],
+            1,
+        )
+
+
+def _weighted_mean(values: Tensor, side: Side, weight_by_id: Tensor) -> Tensor:
+    weights = weight_by_id.index_select(0, side.ids.flatten()).view_as(values)
+    return (values * weights).sum(0) / weights.sum(0).clamp(min=1e-12)

@@ -1,0 +1,66 @@
+"""What every feature reads, and what it declares.
+
+The pair axis is last in every batched tensor. Sentences are short and batches are long, so
+operations then run over contiguous pairs, which vectorises on a CPU and coalesces on a GPU.
+"""
+
+from typing import NamedTuple
+
+from torch import Tensor, nn
+
+from stsnn.tables.vectors import Entries
+
+
+class Side(NamedTuple):
+    """The left or the right texts of a batch."""
+
+    ids: Tensor  # (words, pairs) int32: lexicon ids, 0 for padding
+    mask: Tensor  # (words, pairs): a word, not padding
+    lengths: Tensor  # (pairs,): words in the text
+    repeats: Tensor  # (words, words, pairs): the two positions hold the same word
+    character_starts: Tensor  # (pairs,): where the text starts in `PairBatch.characters`
+    character_lengths: Tensor  # (pairs,)
+
+
+class PairBatch(NamedTuple):
+    """Pairs of texts, with the work that features share done once."""
+
+    left: Side
+    right: Side
+    characters: Tensor  # (characters,): the folded code points of all words
+    same: Tensor  # (left words, right words, pairs): the two words are the same
+    entries: dict[str, Entries]  # by table
+    # By table, (left words, right words, pairs): in [0, 1], 1 for the same word, 0 for padding
+    similarities: dict[str, Tensor]
+
+
+class Feature(nn.Module):
+    """Maps a `PairBatch` to (pairs, len(names)) floats that do not depend on which side is left."""
+
+    def __init__(
+        self,
+        names: list[str],
+        *,
+        table: str = "",
+        reads_similarities: bool = False,
+        bounds: tuple[float, float] = (0.0, 1.0),
+    ) -> None:
+        super().__init__()
+        self.names = [f"{table}.{name}" if table else name for name in names]
+        self.table = table
+        self.reads_similarities = reads_similarities
+        self.bounds = bounds
+
+
+def mean_of_both(
+    left_total: Tensor, left_size: Tensor, right_total: Tensor, right_size: Tensor
+) -> Tensor:
+    """The mean of the two sides' rates. A side with nothing to count has rate 0."""
+    return (left_total / left_size.clamp(min=1) + right_total / right_size.clamp(min=1)) / 2
+
+
+def orders(max_order: int) -> range:
+    """The n-gram orders from 1 to a config's `max_order`."""
+    if max_order < 1:
+        raise ValueError(f"max_order must be 1 or more, not {max_order}")
+    return range(1, max_order + 1)

@@ -1,0 +1,65 @@
+"""DeepPurple's word-level string similarities: containment and skip-bigrams."""
+
+import torch
+from torch import Tensor
+
+from stsnn.features import ngrams
+from stsnn.features.base import Feature, PairBatch, mean_of_both, orders
+
+
+class Containment(Feature):
+    """The share of one text's distinct n-grams that the other has, as the mean of both directions.
+
+    The n-grams of all orders up to `max_order` form one set.
+    """
+
+    def __init__(self, max_order: int = 2) -> None:
+        super().__init__(["containment"])
+        self.order_count = len(orders(max_order))
+
+    def forward(self, batch: PairBatch) -> Tensor:
+        same, left, right = batch.same, batch.left.repeats, batch.right.repeats
+        shared = left_size = right_size = torch.zeros_like(batch.left.lengths)
+        for order in range(self.order_count):
+            if order > 0:
+                same, left, right = ngrams.extend(same), ngrams.extend(left), ngrams.extend(right)
+            is_first = ngrams.occurrence(left) == 1
+            shared = shared + ngrams.count(is_first & (ngrams.count(same, 1) > 0), 0)
+            left_size = left_size + ngrams.count(is_first, 0)
+            right_size = right_size + ngrams.count(ngrams.occurrence(right) == 1, 0)
+        return mean_of_both(shared, left_size, shared, right_size).unsqueeze(1)
+
+
+class SkipBigrams(Feature):
+    """ROUGE-S: the F-measure of ordered word pairs at any distance, with clipped counts.
+
+    Where either text has only one word, and so no pairs, it is the F-measure of the words.
+    """
+
+    def __init__(self) -> None:
+        super().__init__(["skip_bigrams"])
+
+    def forward(self, batch: PairBatch) -> Tensor:
+        # Only words that both texts have can match. Number those from 1, and the others 0.
+        repeats = batch.left.repeats
+        is_new = (ngrams.occurrence(repeats) == 1) & (ngrams.count(batch.same, 1) > 0)
+        numbers = (is_new.cumsum(0, dtype=torch.int16) * is_new).unsqueeze(1)
+        shared_words = numbers.amax([0, 1])
+        most = int(shared_words.max())
+        left_counts = _ordered_pair_counts((repeats * numbers).amax(0), most)
+        right_counts = _ordered_pair_counts((batch.same * numbers).amax(0), most)
+        shared = torch.minimum(left_counts, right_counts).sum([0, 1], dtype=torch.int32)
+
+        left, right = batch.left.lengths, batch.right.lengths
+        of_pairs = 4 * shared / (left * (left - 1) + right * (right - 1)).clamp(min=1)
+        of_words = 2 * shared_words / (left + right).clamp(min=1)
+        return torch.where(torch.minimum(left, right) > 1, of_pairs, of_words).unsqueeze(1)
+
+
+def _ordered_pair_counts(numbers: Tensor, most: int) -> Tensor:
+    """(later word, earlier word, pairs): how often two numbered words come in that order."""
+    every_number = torch.arange(1, most + 1, dtype=numbers.dtype, device=numbers.device)
+    is_number = numbers.unsqueeze(1) == every_number.unsqueeze(1)  # (words, numbers, pairs)
+    earlier = is_number[:-1].cumsum(0, dtype=torch.int32)
+    later = numbers[1:].long().unsqueeze(1).expand_as(earlier)
+    return earlier.new_zeros([most + 1, most, numbers.size(1)]).scatter_add_(0, later, earlier)[1:]

@@ -1,0 +1,16 @@
+"""A weighted sum of the features."""
+
+import torch
+from torch import Tensor, nn
+
+
+class LinearHead(nn.Module):
+    def __init__(self, feature_count: int) -> None:
+        super().__init__()
+        self.weight = nn.Parameter(torch.zeros(feature_count))
+        self.bias = nn.Parameter(torch.zeros(()))
+
+    def forward(self, features: Tensor) -> Tensor:
+        """(pairs, features) to unclamped scores: (pairs,)."""
+        # Not a matrix product, which autocast or TF32 would run at low precision.
+        return (features * self.weight).sum(1) + self.bias

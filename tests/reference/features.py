@@ -1,0 +1,96 @@
+"""Every feature in plain Python, written from its definition. Each takes two lists of words."""
+
+import itertools
+from collections import Counter
+from statistics import fmean
+
+from tests.reference.vectors import cosine, weighted_sum
+
+
+def ngrams(words, n):
+    return [tuple(words[at : at + n]) for at in range(len(words) - n + 1)]
+
+
+def share(part, whole):
+    return part / whole if whole else 0.0
+
+
+def clipped_overlap(left, right):
+    return sum((Counter(left) & Counter(right)).values())
+
+
+def _hit_rates(left, right, max_order, hits):
+    rates = []
+    for order in range(1, max_order + 1):
+        n = min(order, len(left), len(right))
+        if n == 0:
+            return [0.0] * max_order
+        first, second = ngrams(left, n), ngrams(right, n)
+        rates.append(fmean([hits(first, second) / len(first), hits(second, first) / len(second)]))
+    return rates
+
+
+def hard_hit_rates(left, right, max_order=4):
+    return _hit_rates(left, right, max_order, clipped_overlap)
+
+
+def soft_hit_rates(left, right, table, max_order=4):
+    def two_passes(hypothesis, reference, compare):
+        unmatched = list((Counter(hypothesis) - Counter(reference)).elements())
+        soft = sum(max(compare(term, other) for other in reference) for term in unmatched)
+        return len(hypothesis) - len(unmatched) + soft
+
+    def compare_ngrams(first, second):
+        return two_passes(first, second, table.similarity) / len(first)
+
+    return _hit_rates(left, right, max_order, lambda a, b: two_passes(a, b, compare_ngrams))
+
+
+def alignment(left, right, table):
+    def mean_best(source, target):
+        best = [
+            max((table.similarity(word, other) for other in target), default=0) for word in source
+        ]
+        weights = [table.weight(word) for word in source]
+        return share(sum(b * w for b, w in zip(best, weights, strict=True)), sum(weights))
+
+    short, long = sorted([left, right], key=len)
+    both = [mean_best(short, long), mean_best(long, short)]
+    return [fmean(both)] * 2 if len(left) == len(right) else both
+
+
+def centroid(left, right, table):
+    sums = [
+        weighted_sum([table.vector(word) for word in words], [table.weight(word) for word in words])
+        for words in (left, right)
+    ]
+    return [cosine(*sums)]
+
+
+def containment(left, right, max_order=2):
+    first, second = (
+        {ngram for n in range(1, max_order + 1) for ngram in ngrams(words, n)}
+        for words in (left, right)
+    )
+    return [fmean(share(len(first & second), len(side)) for side in (first, second))]
+
+
+def skip_bigrams(left, right):
+    size = 2 if min(len(left), len(right)) > 1 else 1
+    first, second = (list(itertools.combinations(words, size)) for words in (left, right))
+    return [share(2 * clipped_overlap(first, second), len(first) + len(second))]
+
+
+def lcs_length(first, second):
+    row = [0] * (len(second) + 1)
+    for character in first:
+        above, row = row, [0]
+        for at, other in enumerate(second):
+            row.append(above[at] + 1 if character == other else max(row[-1], above[at + 1]))
+    return row[-1]
+
+
+def character_lcs(left, right):
+    first, second = "".join(left), "".join(right)
+    common = lcs_length(first, second)
+    return [fmean([share(common, len(first)), share(common, len(second))])]
