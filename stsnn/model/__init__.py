@@ -1,0 +1,1 @@
+"""The config, the module that it assembles, and batching."""
