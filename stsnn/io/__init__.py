@@ -1,0 +1,1 @@
+"""Pairs in memory and in files, and checkpoints."""

@@ -1,0 +1,164 @@
+"""Pairs in memory: from whatever the caller holds to Arrow columns, and from those to tensors."""
+
+import dataclasses
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from stsnn.errors import InputError, RowError
+
+MAX_TEXT_BYTES = 8192
+_SIDES = ("first", "second")
+_TEXT_TYPES = (pa.string(), pa.large_string(), pa.string_view(), pa.null())
+
+
+@dataclasses.dataclass(frozen=True)
+class Pairs:
+    """Two equally long `large_string` columns. A null is a missing text."""
+
+    left: pa.LargeStringArray
+    right: pa.LargeStringArray
+
+    def __len__(self) -> int:
+        return len(self.left)
+
+    def take(self, rows: NDArray[np.intp]) -> "Pairs":
+        return Pairs(self.left.take(rows), self.right.take(rows))
+
+    def sizes(self) -> NDArray[np.int64]:
+        """Each text's bytes: (2, rows)."""
+        return np.stack([np.diff(_offsets(side)) for side in (self.left, self.right)])
+
+    def unusable(self) -> NDArray[np.bool_]:
+        """Which rows have a missing or an over-long text."""
+        missing = [
+            side.is_null().to_numpy(zero_copy_only=False) for side in (self.left, self.right)
+        ]
+        return np.asarray((missing | (self.sizes() > MAX_TEXT_BYTES)).any(axis=0))
+
+    def check(self) -> None:
+        """Raise a `RowError` for the first unusable row."""
+        for row in np.flatnonzero(self.unusable())[:1].tolist():
+            for side, column in zip(_SIDES, (self.left, self.right), strict=True):
+                if not column[row].is_valid:
+                    raise RowError(row, f"the {side} text is missing")
+                if (size := column[row].as_buffer().size) > MAX_TEXT_BYTES:
+                    reason = (
+                        f"the {side} text has {size:,} bytes, over the limit of {MAX_TEXT_BYTES:,}"
+                    )
+                    raise RowError(row, reason)
+
+    def chunks(self, max_bytes: int) -> Iterator["Pairs"]:
+        """Runs of rows of about `max_bytes`, sharing this object's memory."""
+        # Each row costs a little beyond its text, which bounds a chunk of empty texts too.
+        ends = _offsets(self.left) + _offsets(self.right) + 16 * np.arange(len(self) + 1)
+        start = 0
+        while start < len(self):
+            stop = int(np.searchsorted(ends, ends[start] + max_bytes))
+            yield Pairs(self.left[start:stop], self.right[start:stop])
+            start = stop
+
+    def tensors(self, device: torch.device) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+        """The arguments of `SimilarityModel`."""
+        return (*text_tensors(self.left, device), *text_tensors(self.right, device))
+
+
+def text_tensors(texts: pa.LargeStringArray, device: torch.device) -> tuple[Tensor, Tensor]:
+    """A column's bytes, and its offsets from 0."""
+    offsets = _offsets(texts)
+    data = np.frombuffer(texts.buffers()[2] or b"", dtype=np.uint8)[offsets[0] : offsets[-1]]
+    return torch.tensor(data, device=device), torch.tensor(offsets - offsets[0], device=device)
+
+
+def as_pairs(pairs: Any) -> Pairs:
+    """Two-string rows, or a two-column array, DataFrame or Arrow table, taken by position."""
+    if isinstance(pairs, pa.Table | pa.RecordBatch):
+        _check_width(pairs.num_columns)
+        left, right = pairs.columns
+    elif hasattr(pairs, "iloc") and pairs.ndim == 2:  # pandas
+        _check_width(pairs.shape[1])
+        left, right = pairs.iloc[:, 0], pairs.iloc[:, 1]
+    elif hasattr(pairs, "__arrow_c_stream__") and hasattr(pairs, "columns"):  # such as Polars
+        return as_pairs(pa.table(pairs))
+    elif isinstance(pairs, np.ndarray) and pairs.ndim == 2:
+        _check_width(pairs.shape[1])
+        left, right = pairs.T.tolist()
+    else:
+        left, right = _unzip(pairs)
+    return Pairs(_text_column(left, _SIDES[0]), _text_column(right, _SIDES[1]))
+
+
+def is_text_type(arrow_type: pa.DataType) -> bool:
+    if pa.types.is_dictionary(arrow_type):
+        arrow_type = arrow_type.value_type
+    return arrow_type in _TEXT_TYPES
+
+
+def _check_width(columns: int) -> None:
+    if columns != 2:
+        raise InputError(
+            f"pairs must have two columns, not {columns}; select the two with the texts"
+        )
+
+
+def _unzip(pairs: Any) -> tuple[list[Any], list[Any]]:
+    if not _is_ordered(type(pairs)):
+        raise InputError(f"pairs must be a sequence of two-string rows, not {type(pairs).__name__}")
+    rows = pairs if isinstance(pairs, list | tuple) else list(pairs)
+    if not (set(map(type, rows)) <= {tuple, list} and set(map(len, rows)) <= {2}):
+        for index, row in enumerate(rows):
+            if not _is_ordered(type(row)) or not hasattr(row, "__len__"):
+                raise RowError(index, f"expected a pair of texts, not {type(row).__name__}")
+            if len(row) != 2:
+                raise RowError(index, f"expected a pair of texts, not {len(row)} values")
+    return [left for left, _ in rows], [right for _, right in rows]
+
+
+def _is_ordered(kind: type) -> bool:
+    return issubclass(kind, Iterable) and not issubclass(kind, str | bytes | Mapping | Set)
+
+
+def _text_column(values: Any, side: str) -> pa.LargeStringArray:
+    try:
+        column = values
+        if not isinstance(values, pa.Array | pa.ChunkedArray):
+            column = pa.array(values, from_pandas=True)  # NaN and pd.NA become null
+        if is_text_type(column.type) or column.null_count == len(column):
+            column = column.cast(pa.large_string())
+            return column.combine_chunks() if isinstance(column, pa.ChunkedArray) else column
+        values = column.to_pylist() if column is values else values
+    except (pa.ArrowException, UnicodeEncodeError, OverflowError):
+        pass  # Arrow does not say which value it refused.
+    return _checked_text_column(list(values), side)
+
+
+def _checked_text_column(values: Sequence[Any], side: str) -> pa.LargeStringArray:
+    texts: list[bytes | None] = []
+    for row, value in enumerate(values):
+        if isinstance(value, str):
+            try:
+                texts.append(value.encode())
+            except UnicodeEncodeError as error:
+                raise RowError(row, f"the {side} text holds a lone surrogate") from error
+        elif _is_missing(value):
+            texts.append(None)
+        else:
+            raise RowError(row, f"the {side} text is {type(value).__name__}, not a string")
+    return pa.array(texts, pa.large_string())
+
+
+def _is_missing(value: Any) -> bool:
+    if isinstance(value, float | np.floating):
+        return bool(np.isnan(value))
+    return value is None or type(value).__name__ in ("NAType", "NaTType")
+
+
+def _offsets(texts: pa.LargeStringArray) -> NDArray[np.int64]:
+    if len(texts) == 0:  # an empty column may have no buffer
+        return np.zeros(1, dtype=np.int64)
+    return np.frombuffer(texts.buffers()[1], np.int64, len(texts) + 1, 8 * texts.offset)

@@ -1,0 +1,92 @@
+"""The object that users hold."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+from stsnn.errors import InputError
+from stsnn.io.checkpoint import Checkpoint, find_checkpoint, load_checkpoint, save_checkpoint
+from stsnn.io.pairs import as_pairs
+from stsnn.model.device import choose_device
+from stsnn.model.similarity import SimilarityModel
+from stsnn.tasks.predict import device_of, predict_features, predict_scores
+
+
+class Scorer:
+    """Scores how alike two English sentences are, from 0 to 5. Get one from `stsnn.load`.
+
+    `pairs` is a sequence of two-string rows, or a two-column array, DataFrame or Arrow table. A row
+    with a missing text, or a text over 8,192 bytes, raises `RowError`; with `skip_errors=True` it
+    gets NaN. Threads may share a scorer.
+    """
+
+    def __init__(self, checkpoint: Checkpoint) -> None:
+        self._checkpoint = checkpoint
+
+    def __repr__(self) -> str:
+        return f"<stsnn.Scorer: {len(self.feature_names)} features, on {device_of(self.module)}>"
+
+    @property
+    def module(self) -> SimilarityModel:
+        """The `nn.Module` that does the scoring."""
+        return self._checkpoint.model
+
+    @property
+    def feature_names(self) -> list[str]:
+        """The columns of `features`, in order."""
+        return list(self.module.feature_names)
+
+    @property
+    def domains(self) -> list[str]:
+        """The domains that have a head of their own; a linear model has none."""
+        return []
+
+    def score(self, a: str, b: str, domain: str | None = None) -> float:
+        """The score of one pair."""
+        return float(self.predict([(a, b)], domain=domain)[0])
+
+    def predict(
+        self,
+        pairs: Any,
+        batch_size: int | None = None,
+        domain: str | Iterable[str | None] | None = None,
+        *,
+        skip_errors: bool = False,
+    ) -> NDArray[np.float32]:
+        """A score for each pair, in input order. `batch_size` only limits memory."""
+        columns = as_pairs(pairs)
+        self._check_domain(domain, len(columns))
+        return predict_scores(self.module, columns, batch_size, skip_errors)
+
+    def features(
+        self, pairs: Any, batch_size: int | None = None, *, skip_errors: bool = False
+    ) -> NDArray[np.float32]:
+        """What the head sees: (pairs, features)."""
+        return predict_features(self.module, as_pairs(pairs), batch_size, skip_errors)
+
+    def save(self, folder: str | os.PathLike[str]) -> None:
+        """Write a folder that `stsnn.load` opens, and that is whole by itself."""
+        save_checkpoint(self._checkpoint, Path(folder).expanduser())
+
+    def _check_domain(self, domain: str | Iterable[str | None] | None, rows: int) -> None:
+        if isinstance(domain, str) or not isinstance(domain, Iterable):
+            names = [domain]
+        elif len(names := list(domain)) != rows:
+            raise InputError(f"there are {len(names)} domains for {rows} pairs")
+        for name in names:
+            if name is not None and name not in self.domains:
+                known = ", ".join(self.domains) or "none"
+                raise InputError(f"unknown domain {name!r}; this model has {known}")
+
+
+def load(model: str | os.PathLike[str] = "default", device: str | torch.device = "auto") -> Scorer:
+    """Open a shipped model by name, or a saved folder, on `auto`, `cpu` or `cuda`."""
+    chosen = choose_device(device)
+    checkpoint = load_checkpoint(find_checkpoint(model if isinstance(model, str) else Path(model)))
+    checkpoint.model.to(chosen)
+    return Scorer(checkpoint)

@@ -1,0 +1,1 @@
+"""What users do with a model: score pairs and files, evaluate."""
