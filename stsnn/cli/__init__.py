@@ -1,0 +1,42 @@
+"""The `stsnn` command. Each command imports the library as it runs, so `--help` needs no torch."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+import stsnn
+from stsnn.cli.evaluate import evaluate
+from stsnn.cli.score import score
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+app.command()(score)
+app.command()(evaluate)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        typer.echo(f"stsnn {stsnn.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    _version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    """Score how alike English sentences are, from 0 (unrelated) to 5 (the same meaning)."""
+
+
+def main() -> None:
+    try:
+        app(prog_name="stsnn")
+    except (stsnn.StsnnError, OSError) as error:
+        typer.echo(f"stsnn: error: {' '.join(str(error).splitlines())}", err=True)
+        sys.exit(1)

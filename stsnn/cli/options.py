@@ -1,0 +1,29 @@
+"""Options that several commands share."""
+
+from typing import Annotated
+
+import typer
+
+Model = Annotated[
+    str, typer.Option("--model", metavar="M", help="A shipped model's name, or a saved folder.")
+]
+Device = Annotated[str, typer.Option("--device", metavar="D", help="auto, cpu, cuda or cuda:N.")]
+Columns = Annotated[
+    tuple[str, str] | None,
+    typer.Option("--columns", metavar="A B", help="The text columns: names, or positions from 1."),
+]
+Header = Annotated[
+    bool | None,
+    typer.Option(
+        "--header/--no-header",
+        help="Whether a TSV or CSV file starts with column names, where that is not clear.",
+        show_default=False,
+    ),
+]
+Encoding = Annotated[
+    str, typer.Option("--encoding", metavar="E", help="The encoding of a text file.")
+]
+SkipErrors = Annotated[
+    bool,
+    typer.Option("--skip-errors", help="Pass over rows with a missing or an over-long text."),
+]

@@ -1,0 +1,91 @@
+"""Opening a file of pairs, whatever its format."""
+
+import contextlib
+import math
+import shutil
+import sys
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from stsnn.errors import InputError, RowError
+from stsnn.io.files.delimited import DelimitedFile
+from stsnn.io.files.json_lines import JsonLinesFile
+from stsnn.io.files.parquet import ParquetFile
+from stsnn.io.files.source import Block, ReadOptions, Source, parse_number
+from stsnn.io.pairs import Pairs, as_pairs
+
+STANDARD_INPUT = Path("-")
+
+_READERS: dict[str, type[Source]] = {
+    ".csv": DelimitedFile,
+    ".json": JsonLinesFile,
+    ".jsonl": JsonLinesFile,
+    ".ndjson": JsonLinesFile,
+    ".parquet": ParquetFile,
+    ".tsv": DelimitedFile,
+}
+_UNSUPPORTED = (".bz2", ".gz", ".ods", ".xls", ".xlsx", ".xz", ".zip", ".zst")
+_NO_LABEL = ("", "na", "n/a", "nan", "none", "null")
+
+
+@contextlib.contextmanager
+def open_source(path: Path, options: ReadOptions) -> Iterator[Source]:
+    """The file at `path`, or standard input for `-`."""
+    name = "standard input" if path == STANDARD_INPUT else str(path)
+    suffix = path.suffix.lower()
+    if suffix in _UNSUPPORTED:
+        raise InputError(f"{name}: cannot read {suffix} files; use TSV, CSV, JSON Lines or Parquet")
+    with contextlib.ExitStack() as stack:
+        try:
+            if path == STANDARD_INPUT or not path.is_file():
+                path = _spool(path, Path(stack.enter_context(tempfile.TemporaryDirectory())))
+            source = (_READERS.get(suffix) or _reader_by_content(path))(path, name, options)
+        except OSError as error:
+            raise InputError(f"cannot read {name}: {error.strerror}") from error
+        yield source
+
+
+def pairs_in(source: Source, block: Block, left: int, right: int, skip_errors: bool) -> Pairs:
+    """Two of a block's columns as pairs. An error names the file's own line or row."""
+    try:
+        pairs = as_pairs(pa.table([block.columns[left], block.columns[right]], ["left", "right"]))
+        if not skip_errors:
+            pairs.check()
+    except RowError as error:
+        raise source.error(error.reason, block.places[error.row]) from error
+    return pairs
+
+
+def labels_in(source: Source, block: Block, column: int) -> NDArray[np.float64]:
+    """One of a block's columns as numbers, with NaN where a row has no label."""
+    labels = []
+    for place, value in zip(block.places, block.columns[column].to_pylist(), strict=True):
+        text = str(int(value) if isinstance(value, bool) else value)
+        label = math.nan if text.strip().strip('"').lower() in _NO_LABEL else parse_number(text)
+        if label is None or math.isinf(label):
+            raise source.error(f"the gold score {text[:40]!r} is not a number", place)
+        labels.append(label)
+    return np.array(labels)
+
+
+def _spool(path: Path, folder: Path) -> Path:
+    """A copy of a stream, since readers pass over their input twice."""
+    copy = folder / "input"
+    opened = contextlib.nullcontext(sys.stdin.buffer) if path == STANDARD_INPUT else path.open("rb")
+    with opened as stream, copy.open("wb") as file:
+        shutil.copyfileobj(stream, file)
+    return copy
+
+
+def _reader_by_content(path: Path) -> type[Source]:
+    with path.open("rb") as file:
+        start = file.read(256)
+    if start.startswith(b"PAR1\x15"):
+        return ParquetFile
+    is_json = b"".join(start.split()).removeprefix(b"\xef\xbb\xbf").startswith(b'{"')
+    return JsonLinesFile if is_json else DelimitedFile

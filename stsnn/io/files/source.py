@@ -1,0 +1,84 @@
+"""What the readers of all formats have in common."""
+
+import abc
+import contextlib
+import dataclasses
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import TextIO
+
+import pyarrow as pa
+
+from stsnn.errors import InputError
+
+BLOCK_ROWS = 16_384
+
+
+@dataclasses.dataclass(frozen=True)
+class ReadOptions:
+    columns: tuple[str, str] | None = None  # names, or positions from 1
+    label: str | None = None
+    header: bool | None = None
+    encoding: str = "utf-8"
+
+
+@dataclasses.dataclass(frozen=True)
+class Block:
+    """Consecutive rows of a file."""
+
+    columns: list[pa.Array]
+    places: Sequence[int]  # each row's line or row number, from 1
+    json_lines: list[str] | None = None  # the rows as they were written, if they were JSON
+
+
+class Source(abc.ABC):
+    """A file whose columns and length are known, and whose rows are read a block at a time."""
+
+    schema: pa.Schema
+    row_count: int
+    text_like: list[int]  # the columns that could hold the texts
+    number_like: list[int]  # the columns that could hold labels
+    has_header = True
+    delimiter = ","
+    place_word = "line"
+
+    def __init__(self, path: Path, name: str, options: ReadOptions) -> None:
+        self.path = path
+        self.name = name
+        self.options = options
+
+    @abc.abstractmethod
+    def blocks(self, columns: Sequence[int]) -> Iterator[Block]:
+        """The given columns of every row."""
+
+    def error(self, reason: str, place: int | None = None) -> InputError:
+        where = self.name if place is None else f"{self.name}, {self.place_word} {place}"
+        return InputError(f"{where}: {reason}")
+
+    @contextlib.contextmanager
+    def open_text(self, newline: str) -> Iterator[TextIO]:
+        encoding = self.options.encoding
+        try:
+            codec = "utf-8-sig" if encoding.lower() in ("utf-8", "utf8") else encoding
+            file = self.path.open(encoding=codec, newline=newline)
+        except LookupError as error:
+            raise InputError(f"unknown encoding {encoding!r}") from error
+        with file:
+            try:
+                yield file
+            except UnicodeError as error:
+                with self.path.open(encoding=codec, errors="replace") as again:
+                    line = next((n for n, text in enumerate(again, 1) if "\ufffd" in text), None)
+                raise self.error(
+                    f"not {encoding} text; name its encoding, as in --encoding cp1252 or utf-16",
+                    line,
+                ) from error
+
+
+def parse_number(cell: str) -> float | None:
+    """A label as people write it, with a decimal point or comma; None for anything else."""
+    text = cell.strip().strip('"').replace(",", ".")
+    try:
+        return float(text) if text[-1:].isdigit() or text.endswith(".") else None
+    except ValueError:
+        return None
