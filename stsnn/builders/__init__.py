@@ -1,0 +1,1 @@
+"""Offline work: corpora and teachers in, tables and checkpoints out. Needs the `build` extra."""

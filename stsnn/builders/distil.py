@@ -1,0 +1,159 @@
+"""Training word vectors so that a sentence's weighted sum points where the teacher's does."""
+
+import collections
+import dataclasses
+import math
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+from tqdm import tqdm
+
+from stsnn.builders.spelling import split_texts, words_of
+from stsnn.tables import quantising
+from stsnn.tables.vectors import WordVectors
+from stsnn.tables.vocabulary import pack_spellings
+from stsnn.text import ragged
+from stsnn.text.folding import Folding
+from stsnn.text.lexicon import Lexicon, index_words
+
+
+@dataclasses.dataclass(frozen=True)
+class Distillation:
+    vocabulary: int  # words with rows of their own
+    buckets: int  # rows for the pieces of all other words
+    dimensions: int
+    epochs: int
+    batch_size: int
+    vector_rate: float  # learning rates
+    weight_rate: float
+    word_loss: float  # how much a word alone must stay like the teacher's vector of it
+
+
+def candidate_words(tokens: Sequence[str], sentences: Sequence[str], folding: Folding) -> list[str]:
+    """The teacher's tokens that are whole words, then the corpus' other words by frequency."""
+    whole = [t for t, words in zip(tokens, words_of(tokens, folding), strict=True) if words == (t,)]
+    counts = collections.Counter(word for words in words_of(sentences, folding) for word in words)
+    return list(dict.fromkeys(whole + [word for word, _ in counts.most_common()]))
+
+
+def distil(
+    sentences: Sequence[str],
+    sentence_vectors: Tensor,
+    words: Sequence[str],
+    word_vectors: Tensor,
+    folding: Folding,
+    settings: Distillation,
+    seed: int,
+) -> WordVectors:
+    """A table from the teacher's vectors of `sentences`, and of `words` each taken alone.
+
+    The first words form the vocabulary. All of them teach the pieces to stand in for a word.
+    """
+    torch.manual_seed(seed)
+    sentence_targets, word_targets = _reduce(sentence_vectors, word_vectors, settings.dimensions)
+    corpus = split_texts(sentences, folding)
+    lexicon, ids = index_words(corpus)
+    spelled = _as_unknown(words)
+    table = _initial_table(words, word_targets, lexicon, ids, settings)
+    known_targets = word_targets[: settings.vocabulary]
+
+    vectors = [table.vectors, table.piece_vectors]
+    optimizer = torch.optim.Adam(
+        [{"params": vectors}, {"params": [table.log_weights, table.piece_weights]}], fused=True
+    )
+    steps = settings.epochs * math.ceil(len(sentences) / settings.batch_size)
+    rates = [settings.vector_rate, settings.weight_rate]
+    schedule = torch.optim.lr_scheduler.OneCycleLR(
+        optimizer, rates, total_steps=steps, pct_start=0.1, cycle_momentum=False
+    )
+    batches = (
+        rows
+        for _ in range(settings.epochs)
+        for rows in torch.randperm(len(sentences)).split(settings.batch_size)
+    )
+    for rows in tqdm(batches, total=steps, desc="distilling", disable=None):
+        padded = ragged.pad(ids, corpus.word_offsets[rows], corpus.word_offsets.diff()[rows])
+        distinct, local_ids = torch.unique(padded.t().contiguous(), return_inverse=True)
+        unknown = torch.randint(len(words), [settings.batch_size])
+        entries = table(_join(_select(lexicon, distinct), _select(spelled, unknown)))
+
+        sums = functional.embedding_bag(
+            local_ids, entries.vectors, mode="sum", per_sample_weights=entries.weights[local_ids]
+        )
+        known = torch.randint(len(known_targets), [4 * settings.batch_size])
+        loss = (
+            _cosine_loss(sums, sentence_targets[rows])
+            + settings.word_loss * _cosine_loss(table.vectors[known], known_targets[known])
+            + settings.word_loss
+            * _cosine_loss(entries.vectors[len(distinct) :], word_targets[unknown])
+        )
+        loss.backward()
+        optimizer.step()
+        schedule.step()
+        optimizer.zero_grad()
+    return _quantised(table)
+
+
+def _reduce(sentences: Tensor, words: Tensor, dimensions: int) -> tuple[Tensor, Tensor]:
+    """Unit vectors in the sentences' main directions, each set less its own mean."""
+    sentences, words = sentences - sentences.mean(0), words - words.mean(0)
+    axes = torch.linalg.eigh(sentences.T @ sentences).eigenvectors.flip(1)[:, :dimensions]
+    return functional.normalize(sentences @ axes), functional.normalize(words @ axes)
+
+
+def _initial_table(
+    words: Sequence[str], targets: Tensor, lexicon: Lexicon, ids: Tensor, settings: Distillation
+) -> WordVectors:
+    known = words[: settings.vocabulary]
+    table = WordVectors(
+        spellings=pack_spellings(known),
+        vectors=targets[: len(known)].clone(),
+        log_weights=torch.zeros(len(known) + 1),
+        piece_vectors=torch.randn(settings.buckets, targets.size(1)) / targets.size(1) ** 0.5,
+        piece_weights=torch.ones(settings.buckets),
+    )
+    # Frequent words start light: the smooth inverse frequency of Arora et al. 2017.
+    rows = table.vocabulary(lexicon.hashes)[ids]
+    frequency = torch.bincount(rows[rows >= 0], minlength=len(known) + 1) / len(ids)
+    table.log_weights.copy_(-torch.log1p(frequency / 3e-3))
+    return table.requires_grad_()
+
+
+def _as_unknown(words: Sequence[str]) -> Lexicon:
+    """`words` under a hash that no vocabulary has, so that a table composes them from pieces."""
+    lengths = torch.tensor([len(word) for word in words])
+    characters = torch.tensor([ord(character) for word in words for character in word])
+    return Lexicon(
+        torch.zeros_like(lengths), characters.int(), ragged.offsets_of(lengths)[:-1], lengths
+    )
+
+
+def _select(lexicon: Lexicon, ids: Tensor) -> Lexicon:
+    return Lexicon(
+        lexicon.hashes[ids], lexicon.characters, lexicon.starts[ids], lexicon.lengths[ids]
+    )
+
+
+def _join(first: Lexicon, second: Lexicon) -> Lexicon:
+    second = second._replace(starts=second.starts + len(first.characters))
+    return Lexicon(*(torch.cat(fields) for fields in zip(first, second, strict=True)))
+
+
+def _cosine_loss(vectors: Tensor, targets: Tensor) -> Tensor:
+    return 1 - functional.cosine_similarity(vectors, targets).mean()
+
+
+@torch.no_grad()
+def _quantised(table: WordVectors) -> WordVectors:
+    pieces = table.piece_vectors * table.piece_weights.unsqueeze(1)
+    # Uncentred, many pieces sum to their mean, and all long unknown words would look alike.
+    piece_vectors, piece_weights = quantising.quantise(pieces - pieces.mean(0))
+    return WordVectors(
+        spellings=table.vocabulary.spellings,
+        vectors=quantising.quantise(table.vectors)[0],
+        log_weights=table.log_weights.clone(),
+        piece_vectors=piece_vectors,
+        piece_weights=piece_weights,
+    )

@@ -1,0 +1,78 @@
+"""The transformer whose sentence vectors a word-vector table learns to imitate."""
+
+import math
+from collections.abc import Sequence
+from pathlib import Path
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+from tqdm import tqdm
+from transformers import AutoModel, AutoTokenizer, get_linear_schedule_with_warmup
+
+MAX_TOKENS = 128
+
+
+class Teacher:
+    """A mean-pooled sentence encoder, from a Hugging Face name or a folder."""
+
+    def __init__(self, name: str | Path, device: torch.device) -> None:
+        self.tokenizer = AutoTokenizer.from_pretrained(name)
+        self.network = AutoModel.from_pretrained(name).to(device).eval()
+        self.device = device
+
+    def vocabulary(self) -> list[str]:
+        """The tokenizer's tokens, in its order."""
+        ids = self.tokenizer.get_vocab()
+        return sorted(ids, key=ids.__getitem__)
+
+    def fine_tune(
+        self,
+        pairs: Sequence[tuple[str, str]],
+        cosines: Tensor,
+        *,
+        epochs: int,
+        batch_size: int,
+        learning_rate: float,
+        seed: int,
+    ) -> None:
+        """Pull the cosine of each pair's two vectors toward `cosines`."""
+        torch.manual_seed(seed)
+        steps = epochs * math.ceil(len(pairs) / batch_size)
+        optimizer = torch.optim.AdamW(self.network.parameters(), lr=learning_rate, fused=True)
+        schedule = get_linear_schedule_with_warmup(optimizer, steps // 10, steps)
+        batches = [
+            rows for _ in range(epochs) for rows in torch.randperm(len(pairs)).split(batch_size)
+        ]
+        self.network.train()
+        for rows in tqdm(batches, desc="fine-tuning the teacher", disable=None):
+            left, right = (self._pool([pairs[row][side] for row in rows]) for side in (0, 1))
+            predicted = functional.cosine_similarity(left, right)
+            functional.mse_loss(predicted, cosines[rows].to(self.device)).backward()
+            torch.nn.utils.clip_grad_norm_(self.network.parameters(), 1.0)
+            optimizer.step()
+            schedule.step()
+            optimizer.zero_grad()
+        self.network.eval()
+
+    @torch.no_grad()
+    def encode(self, texts: Sequence[str], batch_size: int = 128) -> Tensor:
+        """Unit vectors on the CPU: (texts, dimensions)."""
+        tokens = self.tokenizer(list(texts), truncation=True, max_length=MAX_TOKENS)["input_ids"]
+        by_length = torch.tensor([len(ids) for ids in tokens]).argsort(stable=True)
+        vectors = torch.empty(len(texts), self.network.config.hidden_size)
+        for rows in tqdm(by_length.split(batch_size), desc="encoding", disable=None):
+            vectors[rows] = self._pool([texts[row] for row in rows]).cpu()
+        return functional.normalize(vectors)
+
+    def save(self, folder: Path) -> None:
+        self.tokenizer.save_pretrained(folder)
+        self.network.save_pretrained(folder)
+
+    def _pool(self, texts: list[str]) -> Tensor:
+        inputs = self.tokenizer(
+            texts, padding=True, truncation=True, max_length=MAX_TOKENS, return_tensors="pt"
+        ).to(self.device)
+        outputs: Tensor = self.network(**inputs).last_hidden_state  # (texts, tokens, dimensions)
+        mask: Tensor = inputs["attention_mask"].unsqueeze(2)
+        return (outputs * mask).sum(1) / mask.sum(1)
