@@ -1,0 +1,122 @@
+"""The whole rebuild, on a tiny teacher with random weights and a made-up data folder."""
+
+import dataclasses
+import itertools
+import random
+from pathlib import Path
+
+import pytest
+import torch
+from torch.nn import functional
+
+from stsnn.builders import corpus
+from stsnn.builders.distil import Distillation, distil
+from stsnn.builders.recipe import build_checkpoint
+from stsnn.io.pairs import as_pairs
+from stsnn.model.config import Config
+from stsnn.model.similarity import SimilarityModel
+from stsnn.tasks.predict import predict_features, predict_scores
+from tests.helpers import make_folding
+
+WORDS = ["man", "dog", "cat", "sings", "runs", "eats", "red", "old", "fish", "park"]
+SMALL = {"vocabulary": 10, "buckets": 64, "dimensions": 8, "epochs": 30, "batch_size": 32}
+CONFIG = Path(__file__).parents[2] / "configs/default.yaml"
+
+
+def sentences(count, seed):
+    generator = random.Random(seed)
+    return [" ".join(generator.sample(WORDS, 4)) for _ in range(count)]
+
+
+def overlap(left, right):
+    return len(set(left.split()) & set(right.split())) * 5 / 4
+
+
+@pytest.fixture
+def config(tmp_path):
+    from transformers import BertConfig, BertModel, BertTokenizer
+
+    folder = tmp_path / "teacher"
+    folder.mkdir()
+    tokens = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "##s", ".", *WORDS]
+    (folder / "vocab.txt").write_text("\n".join(tokens))
+    BertTokenizer.from_pretrained(folder).save_pretrained(folder)
+    sizes = {"hidden_size": 16, "intermediate_size": 16, "num_attention_heads": 1}
+    torch.manual_seed(0)
+    BertModel(BertConfig(vocab_size=len(tokens), num_hidden_layers=1, **sizes)).save_pretrained(
+        folder
+    )
+
+    config = Config.from_yaml(CONFIG)
+    recipe = config.training["tables"]["vectors"]
+    recipe["teacher"]["name"] = str(folder)
+    recipe["corpus"]["sentences"] = {"stsb_train": 1000}
+    recipe["distillation"] |= SMALL | {"epochs": 2}
+    return config
+
+
+@pytest.fixture
+def tiny_data(tmp_path):
+    pairs = itertools.pairwise(sentences(61, seed=0))
+    train = [f"g\tcaptions\ty\t1\t{overlap(*pair)}\t{pair[0]}\t{pair[1]}\n" for pair in pairs]
+    train += ["g\tMSRpar\ty\t1\t5\tnoncommercial row\tnoncommercial row\n"]
+    train += ["g\tcaptions\ty\t1\t0\tA zebra, leaking.\tman runs\n"]
+    files = {"stsb/sts-train.csv": "".join(train), "stsb/sts-test.csv": "a zebra leaking\n"}
+    others = ["stsb/sts-dev.csv", "sick/SICK_test_annotated.txt"]
+    others += [f"sts{year}/OnWN.test.tsv" for year in (2012, 2013, 2014)]
+    for name, content in (files | dict.fromkeys(others, "")).items():
+        (tmp_path / "data" / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / "data" / name).write_text(content)
+    return tmp_path / "data"
+
+
+def test_a_rebuild_keeps_the_data_rules_and_repeats_from_its_cache(config, tiny_data, tmp_path):
+    def build():
+        return build_checkpoint(config, tiny_data, tmp_path / "cache", torch.device("cpu"))
+
+    config.training["tables"]["vectors"]["distillation"]["vocabulary"] = 100
+    first = build()
+    assert first.model.tables["vectors"].vocabulary.words() == [".", *WORDS]
+    assert first.sources["head"][0]["pairs"] == 61
+
+    pairs = list(itertools.pairwise(sentences(100, seed=1)))
+    scores = torch.from_numpy(predict_scores(first.model, as_pairs(pairs)))
+    assert (scores - torch.tensor([overlap(*pair) for pair in pairs])).abs().mean() < 0.5
+
+    (tmp_path / "teacher/model.safetensors").unlink()
+    torch.testing.assert_close(build().model.state_dict(), first.model.state_dict())
+
+
+def test_an_absent_test_set_stops_the_build(config, tiny_data, tmp_path):
+    (tiny_data / "stsb/sts-dev.csv").unlink()
+    with pytest.raises(FileNotFoundError, match="sts-dev"):
+        build_checkpoint(config, tiny_data, tmp_path / "cache", torch.device("cpu"))
+
+
+def test_held_out_sentences_are_dropped_however_they_are_typed():
+    texts = ["A Man sings!", "to move fast; to run", "go up", "a dog runs", "A dog runs.", "a " * 9]
+    held_out = ["a man sings", "to run.", "go up; rise", ""]
+    kept = corpus.select_sentences(texts, held_out, make_folding(), limit=9, max_words=8, seed=0)
+    assert kept == ["a dog runs"]
+
+
+def test_distilling_recovers_a_teacher_that_sums_word_vectors():
+    generator = torch.Generator().manual_seed(0)
+    truth = dict(zip(WORDS, torch.randn(len(WORDS), 8, generator=generator), strict=True))
+
+    def teach(texts):
+        return torch.stack([sum(truth[word] for word in text.split()) for text in texts])
+
+    config, folding, texts = Config.from_yaml(CONFIG), make_folding(), sentences(300, seed=0)
+    recipe = config.training["tables"]["vectors"]["distillation"]
+    settings = Distillation(**recipe | SMALL | {"word_loss": 0, "vector_rate": 0.05})
+    uninformative = torch.randn(len(WORDS), 8, generator=generator)
+    table = distil(texts, teach(texts), WORDS, uninformative, folding, settings, seed=0)
+
+    config = dataclasses.replace(config, features=[{"type": "centroid", "table": "vectors"}])
+    model = SimilarityModel(config, folding, {"vectors": table})
+    left, right = sentences(100, seed=1), sentences(100, seed=2)
+    cosines = predict_features(model, as_pairs(zip(left, right, strict=True)))[:, 0]
+    mean = teach(texts).mean(0)
+    expected = functional.cosine_similarity(teach(left) - mean, teach(right) - mean)
+    assert (torch.from_numpy(cosines) - expected).abs().mean() < 0.05

@@ -1,0 +1,29 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+import stsnn
+from stsnn.io.checkpoint import shipped_names
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def default():
+    return stsnn.load(device="cpu")
+
+
+@pytest.fixture(scope="session", params=shipped_names())
+def shipped(request):
+    """Each shipped model in turn."""
+    return stsnn.load(request.param, device="cpu")
+
+
+@pytest.fixture(scope="session")
+def data():
+    if not os.environ.get("STSNN_DATA"):
+        pytest.skip("needs the public data sets: set STSNN_DATA (docs/model-card.md)")
+    return Path(os.environ["STSNN_DATA"])

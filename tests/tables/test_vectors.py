@@ -1,0 +1,33 @@
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+from torch.testing import assert_close
+
+from stsnn.builders.spelling import split_texts
+from stsnn.tables import quantising
+from stsnn.text.lexicon import index_words
+from tests.helpers import KNOWN, make_folding, make_table
+from tests.reference.text import words
+from tests.reference.vectors import Table
+
+FOLDING, TABLE = make_folding(), make_table()
+
+
+@given(st.lists(st.sampled_from(KNOWN) | st.text(max_size=12), max_size=8))
+def test_any_word_has_the_oracles_vector_and_weight(texts):
+    lexicon, ids = index_words(split_texts(texts, FOLDING))
+    entries, oracle = TABLE(lexicon), Table(TABLE)
+    for word, word_id in zip([w for text in texts for w in words(text)], ids, strict=True):
+        assert_close(entries.vectors[word_id], torch.tensor(oracle.vector(word)))
+        assert_close(entries.weights[word_id], torch.tensor(oracle.weight(word)))
+    assert not entries.vectors[0].any()
+    assert entries.weights[0] == 0
+
+
+def test_quantising_is_close_once_and_exact_after_that():
+    vectors = torch.randn(50, 32, generator=torch.Generator().manual_seed(0))
+    stored, sizes = quantising.quantise(vectors)
+    unpacked = quantising.unpack(stored)
+    assert_close(unpacked * sizes.unsqueeze(1), vectors, atol=vectors.abs().max() / 254, rtol=0)
+    assert_close(quantising.pack(unpacked), stored)
+    assert_close(quantising.pack(vectors), vectors, atol=0, rtol=0)
