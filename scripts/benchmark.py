@@ -115,12 +115,21 @@ def measure_stages(arguments: argparse.Namespace) -> dict[str, float]:
     stages: list[tuple[str, Any, str]] = [
         ("strings to Arrow", sys.modules["stsnn.scorer"], "as_pairs"),
         ("folding", module.folding, "forward"),
-        ("splitting and hashing", similarity, "split_words"),
+        ("splitting and hashing", similarity, "split_text"),
+        *(("tags and lemmas", part, "forward") for part in [module.annotator] if part),
         ("distinct words", similarity, "index_words"),
         *(("table look-up", table, "forward") for table in module.tables.values()),
-        *(("batching", batching, step) for step in ("plan_batches", "lay_out", "same_words")),
-        *(("similarity matrices", table, "similarity") for table in module.tables.values()),
-        *((type(feature).__name__, feature, "forward") for feature in module.features),
+        *(("batching", batching, step) for step in ("plan_batches", "make_batch")),
+        *(
+            ("similarity matrices", table, "similarity")
+            for table in module.tables.values()
+            if "similarities" in table.provides
+        ),
+        *(
+            (type(feature).__name__, feature, "forward")
+            for view in module.views
+            for feature in view.features
+        ),
         ("head", module.head, "forward"),
     ]
     seconds: dict[str, float] = collections.defaultdict(float)

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from stsnn.errors import (
     CheckpointError,
     ConfigError,
+    DependencyError,
     DeviceError,
     InputError,
     RowError,
@@ -23,6 +24,7 @@ __version__ = "0.1.0"
 __all__ = [
     "CheckpointError",
     "ConfigError",
+    "DependencyError",
     "DeviceError",
     "InputError",
     "RowError",

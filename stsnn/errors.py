@@ -25,6 +25,10 @@ class ConfigError(StsnnError):
     """A config does not describe a model."""
 
 
+class DependencyError(StsnnError):
+    """An optional package, or data that it needs, is not installed."""
+
+
 class CheckpointError(StsnnError):
     """A checkpoint is absent, damaged or too new, or cannot be written."""
 

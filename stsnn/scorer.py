@@ -1,7 +1,6 @@
 """The object that users hold."""
 
 import os
-from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -9,12 +8,11 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from stsnn.errors import InputError
 from stsnn.io.checkpoint import Checkpoint, find_checkpoint, load_checkpoint, save_checkpoint
 from stsnn.io.pairs import as_pairs
 from stsnn.model.device import choose_device
 from stsnn.model.similarity import SimilarityModel
-from stsnn.tasks.predict import device_of, predict_features, predict_scores
+from stsnn.tasks.predict import Domain, device_of, predict_features, predict_scores
 
 
 class Scorer:
@@ -44,7 +42,7 @@ class Scorer:
     @property
     def domains(self) -> list[str]:
         """The domains that have a head of their own; a linear model has none."""
-        return []
+        return list(self.module.domains)
 
     def score(self, a: str, b: str, domain: str | None = None) -> float:
         """The score of one pair."""
@@ -54,14 +52,15 @@ class Scorer:
         self,
         pairs: Any,
         batch_size: int | None = None,
-        domain: str | Iterable[str | None] | None = None,
+        domain: Domain = None,
         *,
         skip_errors: bool = False,
     ) -> NDArray[np.float32]:
-        """A score for each pair, in input order. `batch_size` only limits memory."""
-        columns = as_pairs(pairs)
-        self._check_domain(domain, len(columns))
-        return predict_scores(self.module, columns, batch_size, skip_errors)
+        """A score for each pair, in input order. `batch_size` only limits memory.
+
+        `domain` is one of `domains`, or None for the fallback head, or one of those for each row.
+        """
+        return predict_scores(self.module, as_pairs(pairs), batch_size, domain, skip_errors)
 
     def features(
         self, pairs: Any, batch_size: int | None = None, *, skip_errors: bool = False
@@ -72,16 +71,6 @@ class Scorer:
     def save(self, folder: str | os.PathLike[str]) -> None:
         """Write a folder that `stsnn.load` opens, and that is whole by itself."""
         save_checkpoint(self._checkpoint, Path(folder).expanduser())
-
-    def _check_domain(self, domain: str | Iterable[str | None] | None, rows: int) -> None:
-        if isinstance(domain, str) or not isinstance(domain, Iterable):
-            names = [domain]
-        elif len(names := list(domain)) != rows:
-            raise InputError(f"there are {len(names)} domains for {rows} pairs")
-        for name in names:
-            if name is not None and name not in self.domains:
-                known = ", ".join(self.domains) or "none"
-                raise InputError(f"unknown domain {name!r}; this model has {known}")
 
 
 def load(model: str | os.PathLike[str] = "default", device: str | torch.device = "auto") -> Scorer:

@@ -25,5 +25,5 @@ def shipped(request):
 @pytest.fixture(scope="session")
 def data():
     if not os.environ.get("STSNN_DATA"):
-        pytest.skip("needs the public data sets: set STSNN_DATA (docs/model-card.md)")
+        pytest.skip("needs the public data sets: set STSNN_DATA (docs/models.md)")
     return Path(os.environ["STSNN_DATA"])

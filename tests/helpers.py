@@ -6,19 +6,54 @@ import random
 import pytest
 import torch
 
+import stsnn
+from stsnn.annotate.tagger import Tagger
+from stsnn.annotate.word_forms import WordForms
 from stsnn.io.pairs import as_pairs
 from stsnn.model.config import Config
 from stsnn.model.similarity import SimilarityModel
+from stsnn.tables.affect import Affect
+from stsnn.tables.contexts import Contexts
 from stsnn.tables.vectors import WordVectors
 from stsnn.tables.vocabulary import pack_spellings
+from stsnn.tables.word_pairs import WordPairs
 from stsnn.text.folding import Folding
 from stsnn.text.unicode import build_fold_table
 
 needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
 
-KNOWN = ["a", "the", "man", "dog", "sings", "runs", "is", "not", "3.5", "creme", "€", "'s"]
+KNOWN = [
+    "a",
+    "the",
+    "man",
+    "dog",
+    "sings",
+    "runs",
+    "is",
+    "not",
+    "3.5",
+    "creme",
+    "€",
+    "'s",
+    "run",
+    "old",
+    "good",
+    "quickly",
+]
 UNKNOWN = ["zorblat", "quindled", "x", "Łódź", "東", "京", "λόγος", "1,500", "🙂"]
-SPELLINGS = [*KNOWN, *UNKNOWN, "The", "Crème", "isn't", "dog's", "runs.", "?"]
+SPELLINGS = [
+    *KNOWN,
+    *UNKNOWN,
+    "The",
+    "Crème",
+    "isn't",
+    "dog's",
+    "runs.",
+    "?",
+    "ran",
+    "better",
+    "often",
+]
 
 EDGE_PAIRS = [
     ("", ""),
@@ -60,9 +95,43 @@ def make_table(dimensions=8, buckets=64):
     )
 
 
-def make_model(features):
-    config = Config({"vectors": {"type": "word_vectors"}}, features, {"type": "linear"})
-    return SimilarityModel(config, make_folding(), {"vectors": make_table()})
+def make_tables():
+    """One of each type, named after it."""
+    generator = torch.Generator().manual_seed(1)
+    words, spellings = len(KNOWN), pack_spellings(KNOWN)
+    levels = torch.randint(-80, 256, (words, words), generator=generator).clamp(min=0).triu(1)
+    sizes, columns = levels.count_nonzero(1), levels.nonzero()[:, 1]
+    return {
+        "word_vectors": make_table(),
+        "word_pairs": WordPairs(spellings, sizes, columns, levels[levels > 0].to(torch.uint8)),
+        "contexts": Contexts(spellings, torch.randint(256, (words, 3), generator=generator).byte()),
+        "affect": Affect(spellings, torch.rand(words, 2, generator=generator) * 2 - 1),
+    }
+
+
+@functools.cache
+def annotation_tensors():
+    parts = stsnn.load("deeppurple", "cpu").module.parts()
+    return parts["tagger"].stored_tensors(), parts["word_forms"].stored_tensors()
+
+
+def make_parts():
+    """Small tables, with the shipped tagger and word forms."""
+    tagger, forms = annotation_tensors()
+    parts = {
+        "folding": make_folding(),
+        "tagger": Tagger(**tagger),
+        "word_forms": WordForms(**forms),
+    }
+    return parts | {f"table.{name}": table for name, table in make_tables().items()}
+
+
+def make_model(features, head=None, **settings):
+    tables = {spec["table"]: {"type": spec["table"]} for spec in features if "table" in spec}
+    if any("form" in spec or "words" in spec for spec in features):
+        settings.setdefault("annotator", {"type": "tensor"})
+    config = Config(tables, features, head or {"type": "linear"}, **settings)
+    return SimilarityModel(config, make_parts())
 
 
 def random_pairs(count, seed=0, max_words=14):

@@ -22,6 +22,7 @@ def evaluate(
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON, not a table.")] = False,
     model: options.Model = "default",
     device: options.Device = "auto",
+    domain: options.Domain = None,
     columns: options.Columns = None,
     label: Annotated[
         str | None,
@@ -38,9 +39,12 @@ def evaluate(
 
     reading = ReadOptions(columns, label, header, encoding)
     module = stsnn.load(model, device).module
-    rows = [(str(file), evaluate_file(module, file, reading, skip_errors)) for file in files]
+    rows = [
+        (str(file), evaluate_file(module, file, reading, domain, skip_errors)) for file in files
+    ]
     weighted = weighted_mean([result for _, result in rows])
     signature = f"stsnn:{stsnn.__version__}|model:{model}|{fingerprint(find_checkpoint(model))}"
+    signature += f"|domain:{domain}" if domain else ""
 
     if as_json:
         by_file = [{"file": name, **_as_json(result)} for name, result in rows]

@@ -8,6 +8,12 @@ Model = Annotated[
     str, typer.Option("--model", metavar="M", help="A shipped model's name, or a saved folder.")
 ]
 Device = Annotated[str, typer.Option("--device", metavar="D", help="auto, cpu, cuda or cuda:N.")]
+Domain = Annotated[
+    str | None,
+    typer.Option(
+        "--domain", metavar="NAME", help="One of the model's domains; else its fallback head."
+    ),
+]
 Columns = Annotated[
     tuple[str, str] | None,
     typer.Option("--columns", metavar="A B", help="The text columns: names, or positions from 1."),

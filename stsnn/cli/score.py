@@ -28,6 +28,7 @@ def score(
     ] = None,
     model: options.Model = "default",
     device: options.Device = "auto",
+    domain: options.Domain = None,
     columns: options.Columns = None,
     header: options.Header = None,
     encoding: options.Encoding = "utf-8",
@@ -39,5 +40,7 @@ def score(
 
     reading = ReadOptions(columns=columns, header=header, encoding=encoding)
     module = stsnn.load(model, device).module
-    if skipped := score_file(module, file, output or sys.stdout.buffer, reading, skip_errors):
+    if skipped := score_file(
+        module, file, output or sys.stdout.buffer, reading, domain, skip_errors
+    ):
         typer.echo(f"stsnn: rows left without a score: {skipped:,}", err=True)

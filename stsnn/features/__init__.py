@@ -1,16 +1,20 @@
 """Feature modules, a file a family. `FEATURE_TYPES` holds the names that a config may use."""
 
+from stsnn.features.affect import AffectSimilarity
 from stsnn.features.alignment import Alignment
 from stsnn.features.base import Feature
 from stsnn.features.centroids import Centroid
 from stsnn.features.hit_rates import HardHitRates, SoftHitRates
 from stsnn.features.lcs import CharacterLcs
 from stsnn.features.overlap import Containment, SkipBigrams
+from stsnn.features.substring import CharacterSubstring
 
 FEATURE_TYPES: dict[str, type[Feature]] = {
+    "affect": AffectSimilarity,
     "alignment": Alignment,
     "centroid": Centroid,
     "character_lcs": CharacterLcs,
+    "character_substring": CharacterSubstring,
     "containment": Containment,
     "hard_hit_rates": HardHitRates,
     "skip_bigrams": SkipBigrams,

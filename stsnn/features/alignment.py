@@ -14,7 +14,7 @@ class Alignment(Feature):
 
     def __init__(self, table: str) -> None:
         names = ["alignment_short", "alignment_long"]
-        super().__init__(names, table=table, reads_similarities=True)
+        super().__init__(names, table=table, reads="similarities")
 
     def forward(self, batch: PairBatch) -> Tensor:
         similarity = batch.similarities[self.table]

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from torch import Tensor, nn
 
-from stsnn.tables.vectors import Entries
+from stsnn.tables.base import Entries
 
 
 class Side(NamedTuple):
@@ -35,20 +35,23 @@ class PairBatch(NamedTuple):
 
 
 class Feature(nn.Module):
-    """Maps a `PairBatch` to (pairs, len(names)) floats that do not depend on which side is left."""
+    """Maps a `PairBatch` to (pairs, len(names)) floats that do not depend on which side is left.
+
+    `reads` is "characters", or what `table` must provide. Only what is read is computed.
+    """
 
     def __init__(
         self,
         names: list[str],
         *,
         table: str = "",
-        reads_similarities: bool = False,
+        reads: str = "",
         bounds: tuple[float, float] = (0.0, 1.0),
     ) -> None:
         super().__init__()
         self.names = [f"{table}.{name}" if table else name for name in names]
         self.table = table
-        self.reads_similarities = reads_similarities
+        self.reads = reads
         self.bounds = bounds
 
 

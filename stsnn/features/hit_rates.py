@@ -38,7 +38,7 @@ class SoftHitRates(Feature):
 
     def __init__(self, table: str, max_order: int = 4) -> None:
         names = [f"soft_hit_rate_{order}" for order in orders(max_order)]
-        super().__init__(names, table=table, reads_similarities=True)
+        super().__init__(names, table=table, reads="similarities")
         self.max_order = max_order
 
     def forward(self, batch: PairBatch) -> Tensor:

@@ -4,24 +4,17 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from stsnn.features.base import Feature, PairBatch, mean_of_both
-from stsnn.text import ragged
+from stsnn.features.characters import CharacterFeature
 
 
-class CharacterLcs(Feature):
-    """The LCS as a share of each text, averaged. A text is its folded words, run together."""
+class CharacterLcs(CharacterFeature):
+    """The most characters that both texts have in the same order, with any gaps."""
 
     def __init__(self) -> None:
-        super().__init__(["character_lcs"])
+        super().__init__("character_lcs")
 
-    def forward(self, batch: PairBatch) -> Tensor:
-        left, right = batch.left, batch.right
-        common = lcs_lengths(
-            ragged.pad(batch.characters, left.character_starts, left.character_lengths),
-            ragged.pad(batch.characters, right.character_starts, right.character_lengths),
-        )
-        rate = mean_of_both(common, left.character_lengths, common, right.character_lengths)
-        return rate.unsqueeze(1)
+    def common_length(self, left: Tensor, right: Tensor) -> Tensor:
+        return lcs_lengths(left, right)
 
 
 def lcs_lengths(pattern: Tensor, text: Tensor) -> Tensor:

@@ -8,14 +8,18 @@ from stsnn.features.base import Feature, PairBatch, mean_of_both, orders
 
 
 class Containment(Feature):
-    """The share of one text's distinct n-grams that the other has, as the mean of both directions.
+    """The distinct n-grams that both texts have, s, against each text's own, a and b.
 
+    `normalise` is "mean", (s / a + s / b) / 2; "sum", 2 s / (a + b); or "product", s / (a b).
     The n-grams of all orders up to `max_order` form one set.
     """
 
-    def __init__(self, max_order: int = 2) -> None:
-        super().__init__(["containment"])
+    def __init__(self, max_order: int = 2, normalise: str = "mean") -> None:
+        if normalise not in ("mean", "sum", "product"):
+            raise ValueError(f"normalise must be mean, sum or product, not {normalise!r}")
+        super().__init__(["containment" if normalise == "mean" else f"containment_by_{normalise}"])
         self.order_count = len(orders(max_order))
+        self.normalise = normalise
 
     def forward(self, batch: PairBatch) -> Tensor:
         same, left, right = batch.same, batch.left.repeats, batch.right.repeats
@@ -27,6 +31,10 @@ class Containment(Feature):
             shared = shared + ngrams.count(is_first & (ngrams.count(same, 1) > 0), 0)
             left_size = left_size + ngrams.count(is_first, 0)
             right_size = right_size + ngrams.count(ngrams.occurrence(right) == 1, 0)
+        if self.normalise == "sum":
+            return (2 * shared / (left_size + right_size).clamp(min=1)).unsqueeze(1)
+        if self.normalise == "product":
+            return (shared / (left_size * right_size).clamp(min=1)).unsqueeze(1)
         return mean_of_both(shared, left_size, shared, right_size).unsqueeze(1)
 
 

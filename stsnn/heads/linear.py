@@ -3,6 +3,8 @@
 import torch
 from torch import Tensor, nn
 
+from stsnn.heads.base import HeadInput
+
 
 class LinearHead(nn.Module):
     def __init__(self, feature_count: int) -> None:
@@ -10,7 +12,7 @@ class LinearHead(nn.Module):
         self.weight = nn.Parameter(torch.zeros(feature_count))
         self.bias = nn.Parameter(torch.zeros(()))
 
-    def forward(self, features: Tensor) -> Tensor:
-        """(pairs, features) to unclamped scores: (pairs,)."""
+    def forward(self, inputs: HeadInput) -> Tensor:
+        """Unclamped scores: (pairs,)."""
         # Not a matrix product, which autocast or TF32 would run at low precision.
-        return (features * self.weight).sum(1) + self.bias
+        return (inputs.features * self.weight).sum(1) + self.bias

@@ -3,18 +3,24 @@
 import dataclasses
 import hashlib
 import json
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import safetensors.torch
 from torch import Tensor
 
+from stsnn.annotate.tagger import Tagger
+from stsnn.annotate.word_forms import WordForms
 from stsnn.errors import CheckpointError, ConfigError
 from stsnn.io.atomic import replacing
 from stsnn.model.config import Config
 from stsnn.model.similarity import SimilarityModel
 from stsnn.tables import TABLE_TYPES
+from stsnn.tables.base import Stored
 from stsnn.text.folding import Folding
+
+Sources = list[dict[str, Any]]  # what a part was built from, and on what terms
 
 FORMAT_VERSION = 1
 MANIFEST = "stsnn.json"
@@ -27,7 +33,7 @@ SHIPPED = (_PACKAGE if (_PACKAGE / "checkpoints").is_dir() else _PACKAGE.parent)
 @dataclasses.dataclass(frozen=True)
 class Checkpoint:
     model: SimilarityModel
-    sources: dict[str, list[dict[str, Any]]]  # by part: what it was built from, and on what terms
+    sources: dict[str, Sources]  # by part
 
 
 def shipped_names() -> list[str]:
@@ -55,15 +61,17 @@ def load_checkpoint(folder: Path) -> Checkpoint:
     try:
         manifest = _read_manifest(folder)
         config = Config.from_mapping(manifest["config"])
-        parts = {part: _read_tensors(folder, entry) for part, entry in manifest["files"].items()}
-        tables = {
-            name: TABLE_TYPES[spec["type"]](**parts[f"table.{name}"])
-            for name, spec in config.tables.items()
+        tensors = {part: _read_tensors(folder, entry) for part, entry in manifest["files"].items()}
+        types: dict[str, Any] = {"folding": Folding, "tagger": Tagger, "word_forms": WordForms}
+        types |= {
+            f"table.{name}": TABLE_TYPES[spec["type"]] for name, spec in config.tables.items()
         }
-        model = SimilarityModel(config, Folding(**parts["folding"]), tables)
+        model = SimilarityModel(
+            config, {part: types[part](**tensors[part]) for part in config.part_names()}
+        )
         if model.feature_names != manifest["feature_names"]:
             raise ValueError("its feature names are not those of its config")
-        model.head.load_state_dict(parts["head"])
+        model.head.load_state_dict(tensors["head"])
         return Checkpoint(model.eval(), manifest["sources"])
     except OSError as error:
         raise CheckpointError(f"cannot read {error.filename}: {error.strerror}") from error
@@ -71,21 +79,24 @@ def load_checkpoint(folder: Path) -> Checkpoint:
         raise CheckpointError(
             f"checkpoint {folder} is damaged: {MANIFEST} lacks {error}"
         ) from error
-    except (AttributeError, ConfigError, RuntimeError, TypeError, ValueError) as error:
+    except (AttributeError, ConfigError, IndexError, RuntimeError, TypeError, ValueError) as error:
         cause = " ".join(str(error).split())
         raise CheckpointError(f"checkpoint {folder} is damaged: {cause}") from error
 
 
-def save_checkpoint(checkpoint: Checkpoint, folder: Path) -> None:
+def save_checkpoint(checkpoint: Checkpoint, folder: Path, borrow_from: Sequence[str] = ()) -> None:
     """Write into `folder`, replacing a checkpoint that is there and leaving other files alone.
 
     Tensor files are named by their content and the manifest is replaced last, so a save that is
-    interrupted at any point leaves the old checkpoint whole.
+    interrupted at any point leaves the old checkpoint whole. A file that a sibling folder named in
+    `borrow_from` already has is referred to there, which is how shipped models share their tables.
     """
     model = checkpoint.model
-    parts = {"folding": model.folding.state_dict(), "head": model.head.state_dict()}
-    tables: dict[str, Any] = dict(model.tables.items())
-    parts |= {f"table.{name}": table.stored_tensors() for name, table in tables.items()}
+    modules = model.parts() | {"head": model.head}
+    parts = {
+        part: module.stored_tensors() if isinstance(module, Stored) else module.state_dict()
+        for part, module in modules.items()
+    }
     try:
         folder.mkdir(parents=True, exist_ok=True)
         old_files = _listed_files(folder)
@@ -93,7 +104,9 @@ def save_checkpoint(checkpoint: Checkpoint, folder: Path) -> None:
             "format_version": FORMAT_VERSION,
             "feature_names": model.feature_names,
             "config": dataclasses.asdict(model.config),
-            "files": {part: _write_tensors(folder, part, parts[part]) for part in parts},
+            "files": {
+                part: _write_tensors(folder, part, parts[part], borrow_from) for part in parts
+            },
             "sources": checkpoint.sources,
         }
         with replacing(folder / MANIFEST) as file:
@@ -104,6 +117,14 @@ def save_checkpoint(checkpoint: Checkpoint, folder: Path) -> None:
         raise CheckpointError(f"cannot save to {folder}: {error.strerror}") from error
 
 
+def check_version(version: object, path: Path) -> None:
+    if version != FORMAT_VERSION:
+        raise CheckpointError(
+            f"{path} has format version {version!r} and this release reads "
+            f"version {FORMAT_VERSION}; upgrade stsnn"
+        )
+
+
 def _read_manifest(folder: Path) -> dict[str, Any]:
     path = folder / MANIFEST
     if not path.exists():
@@ -112,12 +133,7 @@ def _read_manifest(folder: Path) -> dict[str, Any]:
         manifest: dict[str, Any] = json.loads(path.read_bytes())
     except ValueError as error:
         raise ValueError(f"{MANIFEST} is not JSON ({error})") from error
-    version = manifest["format_version"]
-    if version != FORMAT_VERSION:
-        raise CheckpointError(
-            f"checkpoint {folder} has format version {version!r} and this release reads "
-            f"version {FORMAT_VERSION}; upgrade stsnn"
-        )
+    check_version(manifest["format_version"], folder)
     return manifest
 
 
@@ -138,12 +154,17 @@ def _read_tensors(folder: Path, entry: dict[str, str]) -> dict[str, Tensor]:
         raise ValueError(f"{entry['name']} is not a safetensors file ({error})") from error
 
 
-def _write_tensors(folder: Path, part: str, tensors: dict[str, Tensor]) -> dict[str, str]:
+def _write_tensors(
+    folder: Path, part: str, tensors: dict[str, Tensor], borrow_from: Sequence[str]
+) -> dict[str, str]:
     content = safetensors.torch.save(
         {key: item.cpu().contiguous() for key, item in tensors.items()}
     )
     digest = _digest(content)
     name = f"{part}.{digest[:8]}.safetensors"
+    for sibling in borrow_from:
+        if (folder.parent / sibling / name).exists():
+            return {"name": f"../{sibling}/{name}", "sha256": digest}
     with replacing(folder / name) as file:
         file.write(content)
     return {"name": name, "sha256": digest}

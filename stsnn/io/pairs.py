@@ -65,10 +65,10 @@ class Pairs:
 
     def tensors(self, device: torch.device) -> tuple[Tensor, Tensor, Tensor, Tensor]:
         """The arguments of `SimilarityModel`."""
-        return (*text_tensors(self.left, device), *text_tensors(self.right, device))
+        return (*_text_tensors(self.left, device), *_text_tensors(self.right, device))
 
 
-def text_tensors(texts: pa.LargeStringArray, device: torch.device) -> tuple[Tensor, Tensor]:
+def _text_tensors(texts: pa.LargeStringArray, device: torch.device) -> tuple[Tensor, Tensor]:
     """A column's bytes, and its offsets from 0."""
     offsets = _offsets(texts)
     data = np.frombuffer(texts.buffers()[2] or b"", dtype=np.uint8)[offsets[0] : offsets[-1]]

@@ -5,7 +5,8 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from stsnn.features.base import Side
+from stsnn.features.base import PairBatch, Side
+from stsnn.tables.base import Entries
 from stsnn.text import ragged
 from stsnn.text.words import Words
 
@@ -19,12 +20,13 @@ class Extents(NamedTuple):
     character_lengths: Tensor
 
 
-def extents_of(words: Words) -> Extents:
-    word_offsets = words.word_offsets.int()
-    character_offsets = words.character_offsets[words.word_offsets].int()
-    return Extents(
-        word_offsets[:-1], word_offsets.diff(), character_offsets[:-1], character_offsets.diff()
-    )
+def extents_of(words: Words, with_characters: bool) -> Extents:
+    """Characters are located only on request, and only words that lie end to end can be."""
+    offsets = words.word_offsets.int()
+    character_offsets = torch.zeros_like(offsets)
+    if with_characters:
+        character_offsets = ragged.offsets_of(words.lengths)[offsets].int()
+    return Extents(offsets[:-1], offsets.diff(), character_offsets[:-1], character_offsets.diff())
 
 
 def plan_batches(extents: Extents, max_pairs: int) -> list[Tensor]:
@@ -52,7 +54,18 @@ def plan_batches(extents: Extents, max_pairs: int) -> list[Tensor]:
     return batches
 
 
-def lay_out(ids: Tensor, extents: Extents, texts: Tensor) -> Side:
+def make_batch(
+    words: Words, ids: Tensor, extents: Extents, entries: dict[str, Entries], rows: Tensor
+) -> PairBatch:
+    """The pairs at `rows`, as yet without similarities."""
+    left = _lay_out(ids, extents, rows)
+    right = _lay_out(ids, extents, rows + extents.word_starts.size(0) // 2)
+    similarities: dict[str, Tensor] = {}
+    same = _same_words(left.ids, right.ids)
+    return PairBatch(left, right, words.characters, same, entries, similarities)
+
+
+def _lay_out(ids: Tensor, extents: Extents, texts: Tensor) -> Side:
     """One side of a batch, from every word's id and the chosen texts: (pairs,)."""
     lengths = extents.word_lengths[texts]
     padded = ragged.pad(ids, extents.word_starts[texts], lengths)
@@ -60,18 +73,12 @@ def lay_out(ids: Tensor, extents: Extents, texts: Tensor) -> Side:
         ids=padded,
         mask=padded > 0,
         lengths=lengths,
-        repeats=same_words(padded, padded),
+        repeats=_same_words(padded, padded),
         character_starts=extents.character_starts[texts],
         character_lengths=extents.character_lengths[texts],
     )
 
 
-def same_words(left_ids: Tensor, right_ids: Tensor) -> Tensor:
+def _same_words(left_ids: Tensor, right_ids: Tensor) -> Tensor:
     """(left words, right words, pairs): the two words are the same. Padding equals nothing."""
     return left_ids.unsqueeze(1) == right_ids.masked_fill(right_ids == 0, -1)
-
-
-def same_texts(left: Side, right: Side) -> Tensor:
-    """(pairs,): the two texts have the same words in the same order."""
-    width = min(left.ids.size(0), right.ids.size(0))
-    return (left.lengths == right.lengths) & (left.ids[:width] == right.ids[:width]).all(0)

@@ -1,25 +1,33 @@
-"""The description of a model: its tables, features, head and training recipe."""
+"""The description of a model, and the modules that it stands for. See docs/building.md."""
 
 import dataclasses
 import inspect
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
 from typing import Any
 
+from torch import nn
+
+from stsnn.annotate.annotator import Annotator
+from stsnn.annotate.stanza import StanzaAnnotator
 from stsnn.errors import ConfigError
 from stsnn.features import FEATURE_TYPES
 from stsnn.features.base import Feature
-from stsnn.heads import HEAD_TYPES
+from stsnn.heads.gated import LengthGatedHead, PerDomainHead
+from stsnn.heads.linear import LinearHead
+from stsnn.model.view import View, WordChoice
 from stsnn.tables import TABLE_TYPES
+
+Spec = dict[str, Any]  # a `type`, and that type's options
 
 
 @dataclasses.dataclass(frozen=True)
 class Config:
-    """Each table, feature and head is a mapping with a `type` and that type's options."""
-
-    tables: dict[str, dict[str, Any]]
-    features: list[dict[str, Any]]
-    head: dict[str, Any]
+    tables: dict[str, Spec]
+    features: list[Spec]
+    head: Spec
+    annotator: Spec | None = None
+    keep: list[str] | None = None  # the feature columns that the head sees; all, by default
     training: dict[str, Any] = dataclasses.field(default_factory=dict)
 
     def __post_init__(self) -> None:
@@ -31,23 +39,24 @@ class Config:
             if not str(name).isidentifier():
                 raise ConfigError(f"table name {name!r} must be letters, digits and underscores")
             _check_type(table, TABLE_TYPES, "table")
-        _check_type(self.head, HEAD_TYPES, "head")
+        if self.annotator is not None:
+            _check_type(self.annotator, ("tensor", "stanza"), "annotator")
 
-        features = self.make_features()
-        for feature in features:
+        for choice, feature in self._features():
             if feature.table and feature.table not in self.tables:
                 raise ConfigError(f"a feature uses table {feature.table!r}, which is not defined")
-        names = [name for feature in features for name in feature.names]
-        for name in names:
-            if names.count(name) > 1:
-                raise ConfigError(f"feature {name!r} is listed twice")
+            if self.annotator is None and not choice.is_plain:
+                raise ConfigError(
+                    "'form' and 'words' need an annotator: add annotator: {type: tensor}"
+                )
+        self.make_head(len(self.feature_names()))
 
     @classmethod
     def from_mapping(cls, settings: Any) -> "Config":
         try:
             inspect.signature(cls).bind(**settings)
         except TypeError as error:
-            raise ConfigError(f"a config has tables, features, head, training: {error}") from error
+            raise ConfigError(f"a config has tables, features and a head: {error}") from error
         return cls(**settings)
 
     @classmethod
@@ -59,11 +68,67 @@ class Config:
         except (OSError, yaml.YAMLError, ConfigError) as error:
             raise ConfigError(f"{path}: {' '.join(str(error).split())}") from error
 
-    def make_features(self) -> list[Feature]:
-        return [_make(spec, FEATURE_TYPES, "feature") for spec in self.features]
+    def feature_names(self) -> list[str]:
+        names = [choice.prefix() + name for choice, item in self._features() for name in item.names]
+        if self.keep is not None and (not isinstance(self.keep, list) or not self.keep):
+            raise ConfigError("'keep' must be a list of one or more feature names")
+        for name in self.keep or names:
+            if names.count(name) != 1:
+                problem = "is listed twice" if name in names else f"is not among {', '.join(names)}"
+                raise ConfigError(f"feature {name!r} {problem}")
+        return self.keep or names
 
-    def make_head(self, feature_count: int) -> Any:
-        return _make(self.head, HEAD_TYPES, "head", feature_count)
+    def make_views(self) -> list[View]:
+        """The features that have a kept column, grouped by the words that they read."""
+        kept = set(self.feature_names())
+        groups: dict[str, tuple[WordChoice, list[Feature]]] = {}
+        for choice, feature in self._features():
+            if any(choice.prefix() + name in kept for name in feature.names):
+                groups.setdefault(choice.prefix(), (choice, []))[1].append(feature)
+        return [View(*group) for group in groups.values()]
+
+    def make_head(self, feature_count: int) -> nn.Module:
+        head: nn.Module = _make(self.head, _HEAD_TYPES, "head", feature_count)
+        return head
+
+    def make_annotator(self, parts: Mapping[str, Any]) -> Annotator | None:
+        if self.annotator is None:
+            return None
+        tables = (parts["tagger"], parts["word_forms"])
+        if self.annotator["type"] == "stanza":
+            tables = (*tables, parts["folding"])  # type: ignore[assignment]
+        types = {"tensor": Annotator, "stanza": StanzaAnnotator}
+        annotator: Annotator = _make(self.annotator, types, "annotator", *tables)
+        return annotator
+
+    def part_names(self) -> list[str]:
+        """The stored parts that the model is assembled from, apart from its head."""
+        annotation = ["tagger", "word_forms"] if self.annotator else []
+        return ["folding", *annotation, *(f"table.{name}" for name in self.tables)]
+
+    def _features(self) -> list[tuple[WordChoice, Feature]]:
+        return [_make(spec, _CHOSEN_FEATURE_TYPES, "feature") for spec in self.features]
+
+
+def _per_domain_head(
+    feature_count: int, domains: list[str], head: Spec | None = None, fallback: Spec | None = None
+) -> PerDomainHead:
+    if not isinstance(domains, list) or not domains:
+        raise ValueError("'domains' must be a list of one or more names")
+
+    def make(spec: Spec | None) -> Any:
+        return _make(spec or {"type": "linear"}, _SINGLE_HEAD_TYPES, "head", feature_count)
+
+    return PerDomainHead({str(domain): make(head) for domain in domains}, make(fallback))
+
+
+def _with_word_choice(kind: Callable[..., Feature]) -> Callable[..., tuple[WordChoice, Feature]]:
+    return lambda form="surface", words="all", **options: (WordChoice(form, words), kind(**options))
+
+
+_SINGLE_HEAD_TYPES: dict[str, Any] = {"linear": LinearHead, "length_gated": LengthGatedHead}
+_HEAD_TYPES = _SINGLE_HEAD_TYPES | {"per_domain": _per_domain_head}
+_CHOSEN_FEATURE_TYPES = {name: _with_word_choice(kind) for name, kind in FEATURE_TYPES.items()}
 
 
 def _check_type(spec: Any, types: Collection[str], role: str) -> None:
@@ -72,7 +137,7 @@ def _check_type(spec: Any, types: Collection[str], role: str) -> None:
         raise ConfigError(f"{role} {spec!r} needs a 'type' out of: {', '.join(types)}")
 
 
-def _make(spec: dict[str, Any], types: Mapping[str, type], role: str, *arguments: Any) -> Any:
+def _make(spec: Spec, types: Mapping[str, Callable[..., Any]], role: str, *arguments: Any) -> Any:
     _check_type(spec, types, role)
     options = {key: value for key, value in spec.items() if key != "type"}
     try:

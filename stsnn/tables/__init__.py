@@ -1,5 +1,14 @@
 """Word-level look-ups. `TABLE_TYPES` holds the names that a config may use."""
 
+from stsnn.tables.affect import Affect
+from stsnn.tables.base import Table
+from stsnn.tables.contexts import Contexts
 from stsnn.tables.vectors import WordVectors
+from stsnn.tables.word_pairs import WordPairs
 
-TABLE_TYPES = {"word_vectors": WordVectors}
+TABLE_TYPES: dict[str, type[Table]] = {
+    "affect": Affect,
+    "contexts": Contexts,
+    "word_pairs": WordPairs,
+    "word_vectors": WordVectors,
+}

@@ -1,24 +1,16 @@
 """A vector and a weight for any word."""
 
-from typing import NamedTuple
-
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
 from stsnn.tables import pieces, quantising
+from stsnn.tables.base import Entries, Table, join_pairs, split_pairs
 from stsnn.tables.vocabulary import Vocabulary
 from stsnn.text.lexicon import Lexicon
 
 
-class Entries(NamedTuple):
-    """What a table holds for each id of a lexicon. Padding has zeros."""
-
-    vectors: Tensor  # (ids, dimensions): unit length
-    weights: Tensor  # (ids,): how much the word counts in a sentence
-
-
-class WordVectors(nn.Module):
+class WordVectors(Table):
     """Known words have rows of their own; the others are composed from character n-grams.
 
     The parameters start frozen; `requires_grad_()` makes them trainable.
@@ -32,7 +24,7 @@ class WordVectors(nn.Module):
         piece_vectors: Tensor,  # (buckets, dimensions)
         piece_weights: Tensor,  # (buckets,)
     ) -> None:
-        super().__init__()
+        super().__init__(["vectors", "similarities"])
         self.vocabulary = Vocabulary(spellings)
         self.vectors = nn.Parameter(quantising.unpack(vectors))
         self.log_weights = nn.Parameter(log_weights)
@@ -41,7 +33,6 @@ class WordVectors(nn.Module):
         self.requires_grad_(False)
 
     def stored_tensors(self) -> dict[str, Tensor]:
-        """The constructor's arguments."""
         return {
             "spellings": self.vocabulary.spellings,
             "vectors": quantising.pack(self.vectors.detach()),
@@ -62,19 +53,14 @@ class WordVectors(nn.Module):
         )
         vectors = self.vectors.index_select(0, rows.clamp(min=0)).index_copy_(0, unknown, composed)
         weights = self.log_weights[rows].exp() * (lexicon.lengths > 0)
-        return Entries(functional.normalize(vectors, eps=1e-6), weights)
+        return Entries(rows, functional.normalize(vectors, eps=1e-6), weights)
 
     def similarity(self, entries: Entries, left_ids: Tensor, right_ids: Tensor) -> Tensor:
         """Word cosines, negative ones raised to 0: (left words, right words, pairs)."""
-        # On a CPU, gathering a few pairs at a time keeps their vectors in cache for the product.
-        floats_per_pair = (left_ids.size(0) + right_ids.size(0)) * entries.vectors.size(1)
-        block = max(1, (1 << 26 if left_ids.is_cuda else 1 << 19) // floats_per_pair)
-        left_blocks = left_ids.t().contiguous().split(block)
-        right_blocks = right_ids.t().contiguous().split(block)
+        left_blocks, right_blocks = split_pairs(left_ids, right_ids, entries.vectors.size(1))
         cosines: list[Tensor] = []
         for index in range(len(left_blocks)):
             left = functional.embedding(left_blocks[index], entries.vectors)
             right = functional.embedding(right_blocks[index], entries.vectors)
             cosines.append(torch.bmm(left, right.transpose(1, 2)))
-        pairs_last = torch.cat(cosines).flatten(1).t().contiguous()
-        return pairs_last.view(left_ids.size(0), right_ids.size(0), -1).clamp(0.0, 1.0)
+        return join_pairs(cosines).clamp(0.0, 1.0)

@@ -2,17 +2,19 @@
 
 from collections.abc import Sequence
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 
-from stsnn.text import ragged
-from stsnn.text.hashing import hash_words
+from stsnn.text.strings import as_words
 
 
 def pack_spellings(words: Sequence[str]) -> Tensor:
-    """Folded words as a vocabulary stores them: UTF-8, a line each."""
+    """Folded words as a table stores them: UTF-8, a line each."""
     return torch.frombuffer(bytearray("\n".join(words).encode()), dtype=torch.uint8)
+
+
+def unpack_spellings(spellings: Tensor) -> list[str]:
+    return spellings.cpu().numpy().tobytes().decode().split("\n")
 
 
 class Vocabulary(nn.Module):
@@ -25,17 +27,15 @@ class Vocabulary(nn.Module):
     def __init__(self, spellings: Tensor) -> None:
         super().__init__()
         self.register_buffer("spellings", spellings)
-        words = self.words()
-        code_points = np.frombuffer("".join(words).encode("utf-32-le"), dtype="<i4")
-        offsets = ragged.offsets_of(torch.tensor([len(word) for word in words]))
-        sorted_hashes, rows = hash_words(torch.tensor(code_points), offsets).sort()
+        sorted_hashes, rows = as_words(self.words()).hashes.sort()
         self.register_buffer("sorted_hashes", sorted_hashes, persistent=False)
         self.register_buffer("rows", rows, persistent=False)
+        self.size = len(rows)
 
     def words(self) -> list[str]:
-        return self.spellings.cpu().numpy().tobytes().decode().split("\n")
+        return unpack_spellings(self.spellings)
 
     def forward(self, hashes: Tensor) -> Tensor:
         """Each hash's row, or -1 for an unknown word."""
-        places = torch.searchsorted(self.sorted_hashes, hashes).clamp(max=self.rows.size(0) - 1)
+        places = torch.searchsorted(self.sorted_hashes, hashes).clamp(max=self.size - 1)
         return self.rows[places].masked_fill(self.sorted_hashes[places] != hashes, -1)

@@ -8,8 +8,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from stsnn.io.files.columns import label_column, text_columns
-from stsnn.io.files.reading import labels_in, open_source, pairs_in
+from stsnn.io.files.reading import labelled_blocks, open_source
 from stsnn.io.files.source import ReadOptions
 from stsnn.model.similarity import SimilarityModel
 from stsnn.tasks.predict import predict_scores
@@ -51,18 +50,17 @@ def weighted_mean(results: Sequence[Agreement]) -> Agreement:
 
 
 def evaluate_file(
-    model: SimilarityModel, path: Path, options: ReadOptions, skip_errors: bool = False
+    model: SimilarityModel,
+    path: Path,
+    options: ReadOptions,
+    domain: str | None = None,
+    skip_errors: bool = False,
 ) -> Agreement:
     with open_source(path, options) as source:
-        if source.row_count == 0:
-            raise source.error("there are no pairs")
         blocks = []
         with progress_bar(source) as progress:
-            for block in source.blocks([*text_columns(source), label_column(source)]):
-                pairs = pairs_in(source, block, 0, 1, skip_errors)
-                scores = predict_scores(model, pairs, skip_errors=skip_errors)
-                labels = labels_in(source, block, 2)
-                labels[pairs.sizes().sum(axis=0) == 0] = np.nan  # no texts: a row of totals, say
+            for pairs, labels in labelled_blocks(source, skip_errors):
+                scores = predict_scores(model, pairs, None, domain, skip_errors)
                 blocks.append(np.stack([scores, labels]))
                 progress.update(len(pairs))
         scores_and_labels = np.concatenate(blocks, axis=1)

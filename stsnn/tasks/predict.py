@@ -1,6 +1,6 @@
 """Running a model over any number of pairs, in bounded memory."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 import numpy as np
 import torch
@@ -10,41 +10,79 @@ from torch import Tensor
 from stsnn.errors import InputError
 from stsnn.io.pairs import Pairs
 from stsnn.model.similarity import SimilarityModel
+from stsnn.training.ridge import Examples
 
 # Larger chunks sort into tighter batches and repeat fewer look-ups; smaller ones stay in cache.
 CPU_CHUNK_BYTES = 2**21
 GPU_CHUNK_BYTES = 2**24
 
+Domain = str | Iterable[str | None] | None  # one for all rows, or one for each
+Inputs = tuple[Tensor, Tensor, Tensor, Tensor, int]
+
 
 def predict_scores(
-    model: SimilarityModel, pairs: Pairs, batch_size: int | None = None, skip_errors: bool = False
+    model: SimilarityModel,
+    pairs: Pairs,
+    batch_size: int | None = None,
+    domain: Domain = None,
+    skip_errors: bool = False,
 ) -> NDArray[np.float32]:
     """(pairs,), with NaN for a skipped row."""
-    return _run(model, model, (), pairs, batch_size, skip_errors)
+    domains = domain_positions(model, domain, len(pairs))
+
+    def compute(inputs: Inputs, rows: NDArray[np.intp]) -> Tensor:
+        scores: Tensor = model(*inputs, torch.tensor(domains[rows], device=inputs[0].device))
+        return scores
+
+    return _run(model, compute, (), pairs, batch_size, skip_errors)
 
 
 def predict_features(
     model: SimilarityModel, pairs: Pairs, batch_size: int | None = None, skip_errors: bool = False
 ) -> NDArray[np.float32]:
     """(pairs, features), with NaN for a skipped row."""
-    row_shape = (len(model.feature_names),)
-    return _run(
-        model,
-        lambda *inputs: model.compare(*inputs).features,
-        row_shape,
-        pairs,
-        batch_size,
-        skip_errors,
+    return _features_and_lengths(model, pairs, batch_size, skip_errors)[:, :-1].copy()
+
+
+def examples_of(model: SimilarityModel, pairs: Pairs, labels: Iterable[float]) -> Examples:
+    """What a head needs to be fitted on `pairs`, on the CPU."""
+    columns = torch.from_numpy(_features_and_lengths(model, pairs, None, False))
+    return Examples(
+        columns[:, :-1], columns[:, -1].contiguous(), torch.tensor(list(labels)).float()
     )
 
 
+def domain_positions(model: SimilarityModel, domain: Domain, rows: int) -> NDArray[np.int64]:
+    """Each row's position in `model.domains`, or -1 for the fallback head."""
+    is_one = isinstance(domain, str) or not isinstance(domain, Iterable)
+    names = [domain] if is_one else list(domain)  # type: ignore[arg-type]
+    if not is_one and len(names) != rows:
+        raise InputError(f"there are {len(names)} domains for {rows} pairs")
+    positions: dict[object, int] = {name: at for at, name in enumerate([None, *model.domains], -1)}
+    for row, name in enumerate(names):
+        if not isinstance(name, str | None) or name not in positions:
+            where, known = "" if is_one else f"row {row}: ", ", ".join(model.domains) or "none"
+            raise InputError(f"{where}unknown domain {name!r}; this model has {known}")
+    return np.broadcast_to(np.array([positions[name] for name in names], np.int64), rows)
+
+
 def device_of(model: SimilarityModel) -> torch.device:
-    return model.folding.byte_codes.device
+    return model.columns.device
+
+
+def _features_and_lengths(
+    model: SimilarityModel, pairs: Pairs, batch_size: int | None, skip_errors: bool
+) -> NDArray[np.float32]:
+    def compute(inputs: Inputs, _: NDArray[np.intp]) -> Tensor:
+        compared = model.compare(*inputs)
+        return torch.column_stack([compared.features, compared.lengths])
+
+    return _run(model, compute, (len(model.feature_names) + 1,), pairs, batch_size, skip_errors)
 
 
 def _run(
     model: SimilarityModel,
-    compute: Callable[..., Tensor],
+    compute: Callable[[Inputs, NDArray[np.intp]], Tensor],
     row_shape: tuple[int, ...],
     pairs: Pairs,
     batch_size: int | None,
@@ -55,16 +93,15 @@ def _run(
     if not skip_errors:
         pairs.check()
     results = np.full((len(pairs), *row_shape), np.nan, dtype=np.float32)
-    rows = np.flatnonzero(~pairs.unusable())
-    if len(rows) < len(pairs):
-        pairs = pairs.take(rows)
+    waiting = np.flatnonzero(~pairs.unusable())
+    if len(waiting) < len(pairs):
+        pairs = pairs.take(waiting)
 
     device = device_of(model)
-    done = 0
     # A caller's autocast would lower the precision, and make scores depend on where they are asked.
     with torch.inference_mode(), torch.autocast(device.type, enabled=False):
         for chunk in pairs.chunks(CPU_CHUNK_BYTES if device.type == "cpu" else GPU_CHUNK_BYTES):
-            values = compute(*chunk.tensors(device), int(batch_size or 0))
-            results[rows[done : done + len(chunk)]] = values.cpu().numpy()
-            done += len(chunk)
+            rows, waiting = waiting[: len(chunk)], waiting[len(chunk) :]
+            inputs = (*chunk.tensors(device), int(batch_size or 0))
+            results[rows] = compute(inputs, rows).cpu().numpy()
     return results

@@ -25,6 +25,7 @@ def score_file(
     path: Path,
     output: Path | BinaryIO,
     options: ReadOptions,
+    domain: str | None = None,
     skip_errors: bool = False,
 ) -> int:
     """Write the rows and their scores to a path, or the scores alone to a stream.
@@ -47,7 +48,7 @@ def score_file(
         with progress_bar(source) as progress:
             for block in source.blocks(columns):
                 pairs = pairs_in(source, block, left, right, skip_errors)
-                scores = predict_scores(model, pairs, skip_errors=skip_errors)
+                scores = predict_scores(model, pairs, None, domain, skip_errors)
                 skipped += int(np.isnan(scores).sum())
                 yield block, scores
                 progress.update(len(scores))

@@ -27,6 +27,7 @@ def find_joiners(codes: Tensor, offsets: Tensor) -> Joiners:
     text = torch.searchsorted(offsets, places, right=True)
     outside = (around < offsets[text - 1]) | (around >= offsets[text])
     window = codes[around.masked_fill(outside, 0)].masked_fill(outside, kinds.SPACE)
+    window = torch.where(window >= kinds.CAPITAL, window - (kinds.CAPITAL - kinds.LETTER), window)
     before, mark, after = window[1], window[2], window[3:]
     wordy = window >= kinds.DIGIT
     letter = window >= kinds.LETTER

@@ -12,6 +12,7 @@ PUNCTUATION = 2 << 21
 SYMBOL = 3 << 21  # a word by itself: $, %, an emoji, an ideograph
 DIGIT = 4 << 21
 LETTER = 5 << 21
+CAPITAL = 6 << 21  # a letter that was upper case, which the tagger wants to know
 
 APOSTROPHE = PUNCTUATION | ord("'")
 COLON = PUNCTUATION | ord(":")
@@ -19,3 +20,4 @@ COMMA = PUNCTUATION | ord(",")
 HYPHEN = PUNCTUATION | ord("-")
 OPEN_BRACKET = PUNCTUATION | ord("(")
 PERIOD = PUNCTUATION | ord(".")
+QUOTE = PUNCTUATION | ord('"')

@@ -24,11 +24,10 @@ def index_words(words: Words) -> tuple[Lexicon, Tensor]:
     every_word = torch.arange(inverse.size(0), device=inverse.device)
     # Equal words are spelled alike, so it does not matter which occurrence the scatter keeps.
     example = torch.empty_like(hashes).scatter_(0, inverse, every_word)
-    starts = words.character_offsets[example]
     lexicon = Lexicon(
         hashes=functional.pad(hashes, [1, 0]),
         characters=words.characters,
-        starts=functional.pad(starts, [1, 0]),
-        lengths=functional.pad(words.character_offsets[example + 1] - starts, [1, 0]),
+        starts=functional.pad(words.starts[example], [1, 0]),
+        lengths=functional.pad(words.lengths[example], [1, 0]),
     )
     return lexicon, inverse.int() + 1

@@ -32,6 +32,16 @@ def positions_within(offsets: Tensor, total: int) -> Tensor:
     return steps[:total].cumsum(0, dtype=torch.int32)
 
 
+def gather(values: Tensor, starts: Tensor, lengths: Tensor) -> Tensor:
+    """Chosen sequences, end to end.
+
+    >>> gather(torch.tensor([7, 8, 9]), torch.tensor([1, 0]), torch.tensor([2, 1])).tolist()
+    [8, 9, 7]
+    """
+    shifts = (starts - offsets_of(lengths)[:-1]).repeat_interleave(lengths)
+    return values.index_select(0, shifts + torch.arange(shifts.size(0), device=shifts.device))
+
+
 def pad(values: Tensor, starts: Tensor, lengths: Tensor) -> Tensor:
     """Chosen sequences side by side, filled with 0: (longest length or 1, sequences).
 

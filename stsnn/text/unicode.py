@@ -44,6 +44,11 @@ def kind_of(character: str) -> int:
     return kinds.SYMBOL if unicodedata.name(character, "").startswith("CJK") else kinds.LETTER
 
 
+def is_capital(character: str) -> bool:
+    """The same for a composed character as for its base letter."""
+    return unicodedata.normalize("NFD", character)[0].isupper()
+
+
 def build_fold_table(last: int = sys.maxunicode) -> dict[str, Tensor]:
     """The tensors of a `Folding`, covering code points up to `last`."""
     starts: list[int] = []
@@ -68,6 +73,9 @@ def _table_row(character: str) -> list[int]:
     if folded == character:
         return [kind_of(character), 0, 0, 0]
     codes = [kind_of(part) | ord(part) for part in folded]
+    if is_capital(character):
+        raised = kinds.CAPITAL - kinds.LETTER
+        codes = [code + raised if code >= kinds.LETTER else code for code in codes]
     return codes + [kinds.SILENT] * (4 - len(codes))
 
 

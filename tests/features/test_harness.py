@@ -9,24 +9,34 @@ from hypothesis import strategies as st
 from torch.testing import assert_close
 
 from stsnn.features import FEATURE_TYPES
-from tests.helpers import EDGE_PAIRS, make_model, needs_cuda, random_pairs, tensors
+from tests.helpers import EDGE_PAIRS, make_model, make_tables, needs_cuda, random_pairs, tensors
 from tests.reference import features as oracles
-from tests.reference.text import words
-from tests.reference.vectors import Table
+from tests.reference import tables as table_oracles
+from tests.reference.annotate import chosen_words
 
 PAIRS = EDGE_PAIRS + random_pairs(200) + random_pairs(3, seed=1, max_words=60)
+OPTIONS = [{"max_order": 1}, {"max_order": 5}, {"normalise": "sum"}, {"normalise": "product"}]
 
 
 def specs():
+    """Each feature with every type of table that can drive it, and with each of its options."""
+    tables = make_tables()
     for name, kind in FEATURE_TYPES.items():
         parameters = inspect.signature(kind).parameters
-        spec = {"type": name} | ({"table": "vectors"} if "table" in parameters else {})
-        yield pytest.param(spec, id=name)
-        if "max_order" in parameters:
-            yield from (pytest.param(spec | {"max_order": n}, id=f"{name}-{n}") for n in (1, 5))
+        plain = [{"type": name}]
+        if "table" in parameters:
+            reads = kind("any").reads
+            plain = [{"type": name, "table": t} for t in tables if reads in tables[t].provides]
+        yield from plain
+        yield from (plain[0] | option for option in OPTIONS if option.keys() <= parameters.keys())
+        yield plain[0] | {"form": "lemma", "words": "content"}
+    for form, words in [("stem", "all"), ("surface", "non_stop"), ("lemma", "adverbs")]:
+        yield {"type": "soft_hit_rates", "table": "word_vectors", "form": form, "words": words}
 
 
-@pytest.fixture(scope="module", params=list(specs()))
+@pytest.fixture(
+    scope="module", params=list(specs()), ids=lambda spec: "-".join(map(str, spec.values()))
+)
 def spec(request):
     return request.param
 
@@ -46,11 +56,14 @@ def compute(model, pairs, batch_size=0, device="cpu"):
 
 
 def expected(spec, model, pairs):
-    options = {key: value for key, value in spec.items() if key != "type"}
+    options = dict(spec)
+    oracle = getattr(oracles, options.pop("type"))
+    choice = options.pop("form", "surface"), options.pop("words", "all")
     if "table" in options:
-        options["table"] = Table(model.tables[options["table"]])
-    oracle = getattr(oracles, spec["type"])
-    return torch.tensor([oracle(words(left), words(right), **options) for left, right in pairs])
+        table = model.tables[options["table"]]
+        options["table"] = getattr(table_oracles, type(table).__name__)(table)
+    texts = [[chosen_words(text, *choice) for text in pair] for pair in pairs]
+    return torch.tensor([oracle(left, right, **options) for left, right in texts])
 
 
 def test_equals_its_oracle_on_every_row(spec, model, values):
@@ -81,7 +94,7 @@ def test_is_symmetric(model, values):
 
 
 def test_is_in_range_and_varies(model, values):
-    low, high = model.features[0].bounds
+    low, high = model.views[0].features[0].bounds
     assert values.min() >= low
     assert values.max() <= high
     assert (values.std(0) > 0.05).all()
@@ -103,13 +116,12 @@ def test_makes_no_tensor_on_the_default_device(model, values):
 def test_sends_finite_gradients_to_its_table(spec):
     model = make_model([spec]).requires_grad_()
     features = compute(model, PAIRS)
-    assert features.requires_grad == ("table" in spec)
+    assert features.requires_grad == (spec.get("table") in ("word_vectors", "affect"))
     if features.requires_grad:
         features.sum().backward()
-        table = model.tables["vectors"]
-        assert all(p.grad.isfinite().all() for p in table.parameters() if p.grad is not None)
-        assert table.vectors.grad.any()
-        assert table.piece_vectors.grad.any()
+        gradients = [p.grad for p in model.tables.parameters() if p.grad is not None]
+        assert gradients
+        assert all(gradient.isfinite().all() and gradient.any() for gradient in gradients)
 
 
 @needs_cuda

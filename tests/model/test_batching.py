@@ -1,12 +1,14 @@
 import torch
 
-from stsnn.builders.spelling import split_texts
 from stsnn.model.batching import extents_of, plan_batches
+from stsnn.text.strings import split_strings
 from tests.helpers import make_folding, make_model, tensors
 
 
 def plan(left, right, max_pairs=0):
-    batches = plan_batches(extents_of(split_texts(left + right, make_folding())), max_pairs)
+    batches = plan_batches(
+        extents_of(split_strings(left + right, make_folding()).words, True), max_pairs
+    )
     assert sorted(torch.cat(batches).tolist()) == list(range(len(left)))
     return [batch.tolist() for batch in batches]
 
@@ -25,8 +27,8 @@ def test_batch_size_is_an_upper_limit():
 
 def test_a_matrix_is_computed_once_a_batch_and_only_if_it_is_read(monkeypatch):
     def matrices_computed(*types):
-        model = make_model([{"type": name, "table": "vectors"} for name in types])
-        table, calls = model.tables["vectors"], []
+        model = make_model([{"type": name, "table": "word_vectors"} for name in types])
+        table, calls = model.tables["word_vectors"], []
         similarity = table.similarity
         monkeypatch.setattr(table, "similarity", lambda *a: calls.append(a) or similarity(*a))
         model(*tensors([("a man", "the dog")]))

@@ -1,10 +1,11 @@
 """Every feature in plain Python, written from its definition. Each takes two lists of words."""
 
+import difflib
 import itertools
 from collections import Counter
 from statistics import fmean
 
-from tests.reference.vectors import cosine, weighted_sum
+from tests.reference.tables import cosine, weighted_sum
 
 
 def ngrams(words, n):
@@ -67,12 +68,16 @@ def centroid(left, right, table):
     return [cosine(*sums)]
 
 
-def containment(left, right, max_order=2):
+def containment(left, right, max_order=2, normalise="mean"):
     first, second = (
         {ngram for n in range(1, max_order + 1) for ngram in ngrams(words, n)}
         for words in (left, right)
     )
-    return [fmean(share(len(first & second), len(side)) for side in (first, second))]
+    shared, a, b = len(first & second), len(first), len(second)
+    mean = fmean([share(shared, a), share(shared, b)])
+    return [
+        {"mean": mean, "sum": share(2 * shared, a + b), "product": share(shared, a * b)}[normalise]
+    ]
 
 
 def skip_bigrams(left, right):
@@ -90,7 +95,23 @@ def lcs_length(first, second):
     return row[-1]
 
 
-def character_lcs(left, right):
+def substring_length(first, second):
+    return difflib.SequenceMatcher(None, first, second, autojunk=False).find_longest_match().size
+
+
+def character_lcs(left, right, common_length=lcs_length):
     first, second = "".join(left), "".join(right)
-    common = lcs_length(first, second)
+    common = common_length(first, second)
     return [fmean([share(common, len(first)), share(common, len(second))])]
+
+
+def character_substring(left, right):
+    return character_lcs(left, right, substring_length)
+
+
+def affect(left, right, table):
+    first, second = (table.ratings(words) or [[0, 0]] for words in (left, right))
+    return [
+        2 - abs(fmean(row[axis] for row in first) - fmean(row[axis] for row in second))
+        for axis in (0, 1)
+    ]

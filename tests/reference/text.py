@@ -19,12 +19,19 @@ _ENDING = r"'(?:s|d|m|re|ve|ll)(?![a-z\d])"
 _KEPT = rf"{_ENDING}|(?<=\d)[.:](?=\d)|(?<![^ (])[-.](?=\d)|(?<=[a-z\d])'(?=[a-z])"
 _NEGATION = r"n't(?![a-z\d])"
 _PART = rf"(?:[a-z\d]|{_KEPT}|{_DROPPED})"
-_WORD = re.compile(rf"\$|{_PART}(?:(?!{_NEGATION}|{_ENDING}){_PART})*")
+_WORD = re.compile(rf"\$|{_PART}(?:(?!{_NEGATION}|{_ENDING}){_PART})*(?<!\.)")
 
 
 def _stand_in(character):
     kind = kind_of(character)
     return character if character.isascii() and kind != kinds.SYMBOL else _STAND_INS[kind]
+
+
+def word_places(text):
+    """The first and the last position of each word in the folded text."""
+    shape = "".join(_stand_in(part) for character in text for part in fold_character(character))
+    matches = list(_WORD.finditer(shape)) or re.finditer("[^ ]", shape)
+    return [(match.start(), match.end() - 1) for match in matches]
 
 
 def located_words(text):
@@ -38,10 +45,9 @@ def located_words(text):
         characters[match.start()] = ""
 
     found = []
-    for match in list(_WORD.finditer(shape)) or re.finditer("[^ ]", shape):
-        start, last = folded[match.start()][1], folded[match.end() - 1][1]
-        end = next((at for _, at in folded if at > last), len(text))
-        found.append(("".join(characters[match.start() : match.end()]), start, end))
+    for first, last in word_places(text):
+        end = next((at for _, at in folded if at > folded[last][1]), len(text))
+        found.append(("".join(characters[first : last + 1]), folded[first][1], end))
     return found
 
 

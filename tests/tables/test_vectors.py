@@ -3,20 +3,20 @@ from hypothesis import given
 from hypothesis import strategies as st
 from torch.testing import assert_close
 
-from stsnn.builders.spelling import split_texts
 from stsnn.tables import quantising
 from stsnn.text.lexicon import index_words
+from stsnn.text.strings import split_strings
 from tests.helpers import KNOWN, make_folding, make_table
+from tests.reference.tables import WordVectors
 from tests.reference.text import words
-from tests.reference.vectors import Table
 
 FOLDING, TABLE = make_folding(), make_table()
 
 
 @given(st.lists(st.sampled_from(KNOWN) | st.text(max_size=12), max_size=8))
 def test_any_word_has_the_oracles_vector_and_weight(texts):
-    lexicon, ids = index_words(split_texts(texts, FOLDING))
-    entries, oracle = TABLE(lexicon), Table(TABLE)
+    lexicon, ids = index_words(split_strings(texts, FOLDING).words)
+    entries, oracle = TABLE(lexicon), WordVectors(TABLE)
     for word, word_id in zip([w for text in texts for w in words(text)], ids, strict=True):
         assert_close(entries.vectors[word_id], torch.tensor(oracle.vector(word)))
         assert_close(entries.weights[word_id], torch.tensor(oracle.weight(word)))

@@ -1,34 +1,26 @@
 import sys
 import unicodedata
 
-import pyarrow as pa
 import pytest
 import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from stsnn.builders.spelling import split_texts, words_of
-from stsnn.io.pairs import text_tensors
 from stsnn.text import kinds
+from stsnn.text.splitting import word_spans
+from stsnn.text.strings import split_strings, words_of
 from stsnn.text.unicode import fold_character
-from stsnn.text.words import split_words, word_spans
 from tests.helpers import make_folding
 from tests.reference import text as oracle
-from tests.reference.vectors import signed, word_hash
+from tests.reference.tables import signed, word_hash
 
 FOLDING = make_folding()
 FRAGMENTS = [*"ansdt0159 .,:-'’($?é東ß\u0301\u200b\u00a0…≠", "n't", "'re", "'ll", ",000", "U.S."]
 TEXTS = st.lists(st.lists(st.sampled_from(FRAGMENTS), max_size=16).map("".join) | st.text())
 
 
-def as_tensors(texts):
-    return text_tensors(pa.array(texts, pa.large_string()), torch.device("cpu"))
-
-
 def spans(texts, locate=word_spans):
-    data, offsets = as_tensors(texts)
-    codes = FOLDING(data)
-    return locate(split_words(codes, offsets), data, codes, offsets).tolist()
+    return locate(split_strings(texts, FOLDING)).tolist()
 
 
 @pytest.mark.parametrize(
@@ -69,9 +61,9 @@ def test_words_spans_and_hashes_equal_the_oracle(texts):
     flat = [word for found in located for word in found]
     assert words_of(texts, FOLDING) == [tuple(word for word, _, _ in found) for found in located]
     assert spans(texts) == [[start, end] for _, start, end in flat]
-    words = split_texts(texts, FOLDING)
-    assert words.hashes.tolist() == [signed(word_hash(word)) for word, _, _ in flat]
-    assert words.is_blank.tolist() == [not text.strip() for text in texts]
+    split = split_strings(texts, FOLDING)
+    assert split.words.hashes.tolist() == [signed(word_hash(word)) for word, _, _ in flat]
+    assert split.is_blank.tolist() == [not text.strip() for text in texts]
 
 
 @pytest.mark.parametrize("form", ["NFC", "NFD"])
@@ -94,14 +86,16 @@ def test_every_character_folds_as_in_python_and_as_its_decomposition_does():
         if unicodedata.category(character) not in ("Cn", "Co", "Cs") and not character.isspace()
     ]
     expected = [ord(part) for character in characters for part in fold_character(character)]
-    for text in ("".join(characters), unicodedata.normalize("NFD", "".join(characters))):
-        codes = FOLDING(as_tensors([text])[0])
-        codes = codes[codes > kinds.PUNCTUATION - 1]
-        assert (codes & kinds.CODE_POINT).tolist() == expected
+    composed, decomposed = (
+        FOLDING(torch.tensor(list(text.encode()), dtype=torch.uint8))
+        for text in ("".join(characters), unicodedata.normalize("NFD", "".join(characters)))
+    )
+    assert (composed[composed != kinds.SILENT] & kinds.CODE_POINT).tolist() == expected
+    assert torch.equal(composed[composed != kinds.SILENT], decomposed[decomposed != kinds.SILENT])
 
 
 def test_words_that_break_a_polynomial_hash_stay_apart():
     thue_morse = "".join("ab"[n.bit_count() % 2] for n in range(2048))
     texts = [thue_morse, thue_morse.translate(str.maketrans("ab", "ba"))]
     texts += ["a" * at + "b" + "a" * (299 - at) for at in range(300)]
-    assert len(set(split_texts(texts, FOLDING).hashes.tolist())) == len(texts)
+    assert len(set(split_strings(texts, FOLDING).words.hashes.tolist())) == len(texts)

@@ -67,7 +67,7 @@ def text_columns(source: Source) -> tuple[int, int]:
 
 def label_column(source: Source) -> int:
     if source.options.label is not None:
-        return _requested(source, source.options.label)
+        return named_column(source, source.options.label)
     if _is_stsb(source):
         return _STSB_LABEL
     found = source.number_like
@@ -84,13 +84,14 @@ def _is_stsb(source: Source) -> bool:
 
 
 def _requested_text(source: Source, choice: str) -> int:
-    column = _requested(source, choice)
+    column = named_column(source, choice)
     if column in source.number_like and plain(choice) != plain(source.schema.names[column]):
         raise source.error(f"column {choice} holds numbers, not text; positions count from 1")
     return column
 
 
-def _requested(source: Source, choice: str) -> int:
+def named_column(source: Source, choice: str) -> int:
+    """The column with this name, or at this position from 1."""
     names = source.schema.names
     found = [n for n, name in enumerate(names) if name == choice]
     found = found or [n for n, name in enumerate(names) if plain(name) == plain(choice)]

@@ -13,6 +13,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from stsnn.errors import InputError, RowError
+from stsnn.io.files.columns import label_column, text_columns
 from stsnn.io.files.delimited import DelimitedFile
 from stsnn.io.files.json_lines import JsonLinesFile
 from stsnn.io.files.parquet import ParquetFile
@@ -61,14 +62,39 @@ def pairs_in(source: Source, block: Block, left: int, right: int, skip_errors: b
     return pairs
 
 
-def labels_in(source: Source, block: Block, column: int) -> NDArray[np.float64]:
-    """One of a block's columns as numbers, with NaN where a row has no label."""
+def read_labelled(path: Path, options: ReadOptions) -> tuple[Pairs, NDArray[np.float64]]:
+    """A whole file's pairs and gold scores, less the rows that have no gold score."""
+    with open_source(path, options) as source:
+        blocks = list(labelled_blocks(source, skip_errors=False))
+        labels = np.concatenate([labels for _, labels in blocks])
+        rows = np.flatnonzero(~np.isnan(labels))
+        if len(rows) == 0:
+            raise source.error("no row has two texts and a gold score")
+    left = pa.concat_arrays([pairs.left for pairs, _ in blocks])
+    right = pa.concat_arrays([pairs.right for pairs, _ in blocks])
+    return Pairs(left, right).take(rows), labels[rows]
+
+
+def labelled_blocks(
+    source: Source, skip_errors: bool
+) -> Iterator[tuple[Pairs, NDArray[np.float64]]]:
+    """Pairs and their gold scores, with NaN for a row that does not count."""
+    if source.row_count == 0:
+        raise source.error("there are no pairs")
+    for block in source.blocks([*text_columns(source), label_column(source)]):
+        pairs, labels = pairs_in(source, block, 0, 1, skip_errors), numbers_in(source, block, 2)
+        labels[pairs.sizes().sum(axis=0) == 0] = np.nan  # no texts: a row of totals, say
+        yield pairs, labels
+
+
+def numbers_in(source: Source, block: Block, column: int) -> NDArray[np.float64]:
+    """One of a block's columns as numbers, with NaN where a row has none."""
     labels = []
     for place, value in zip(block.places, block.columns[column].to_pylist(), strict=True):
         text = str(int(value) if isinstance(value, bool) else value)
         label = math.nan if text.strip().strip('"').lower() in _NO_LABEL else parse_number(text)
         if label is None or math.isinf(label):
-            raise source.error(f"the gold score {text[:40]!r} is not a number", place)
+            raise source.error(f"{text[:40]!r} is not a number", place)
         labels.append(label)
     return np.array(labels)
 

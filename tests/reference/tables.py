@@ -1,4 +1,4 @@
-"""A word-vector table in plain Python, with unbounded integers for its hashes."""
+"""The tables in plain Python, with unbounded integers for the hashes."""
 
 import functools
 import math
@@ -43,8 +43,42 @@ class Table:
     def __init__(self, module):
         self.module = module
         self.rows = {word: row for row, word in enumerate(module.vocabulary.words())}
-        self.vector = functools.cache(self._vector)
         self.similarity = functools.cache(self._similarity)
+
+    def weight(self, word):
+        return 1.0
+
+    def _similarity(self, first, second):
+        if first == second or first not in self.rows or second not in self.rows:
+            return float(first == second)
+        return self._of_rows(*sorted([self.rows[first], self.rows[second]]))
+
+
+class WordPairs(Table):
+    def _of_rows(self, row, column):
+        stored = {name: tensor.tolist() for name, tensor in self.module.stored_tensors().items()}
+        rows = [row for row, size in enumerate(stored["row_sizes"]) for _ in range(size)]
+        cells = dict(zip(zip(rows, stored["columns"], strict=True), stored["levels"], strict=True))
+        return cells.get((row, column), 0) / 255
+
+
+class Contexts(Table):
+    def _of_rows(self, *rows):
+        first, second = (int.from_bytes(self.module.bits[row].tolist(), "little") for row in rows)
+        return (first & second).bit_count() / math.sqrt(first.bit_count() * second.bit_count())
+
+
+class Affect(Table):
+    def ratings(self, words):
+        return [
+            self.module.ratings[self.rows[word]].tolist() for word in words if word in self.rows
+        ]
+
+
+class WordVectors(Table):
+    def __init__(self, module):
+        super().__init__(module)
+        self.vector = functools.cache(self._vector)
 
     def weight(self, word):
         return math.exp(self.module.log_weights[self.rows.get(word, -1)].item())

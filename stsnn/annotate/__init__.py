@@ -1,0 +1,1 @@
+"""Words to tags, lemmas and stems: the tensor tagger, or stanza."""

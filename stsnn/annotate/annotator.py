@@ -1,0 +1,42 @@
+"""Tags, lemmas, stems and stop words, from tensors alone."""
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+
+from stsnn.annotate.tagger import Tagger
+from stsnn.annotate.word_forms import WordForms
+from stsnn.text.lexicon import Lexicon, index_words
+from stsnn.text.splitting import SplitText
+from stsnn.text.words import Words
+
+
+class Annotation(NamedTuple):
+    """Each form, and each tensor, has one item for each word of the text."""
+
+    forms: dict[str, Words]  # "surface", and "lemma" and "stem" where they were asked for
+    tags: Tensor  # (words,): see `tags.NAMES`
+    is_stop: Tensor  # (words,)
+
+
+class Annotator(nn.Module):
+    def __init__(self, tagger: Tagger, word_forms: WordForms) -> None:
+        super().__init__()
+        self.tagger = tagger
+        self.word_forms = word_forms
+
+    def forward(self, text: SplitText, wanted_forms: list[str]) -> Annotation:
+        lexicon, ids = index_words(text.words)
+        rows = self.word_forms.vocabulary(lexicon.hashes)[ids]
+        tags, lemmas = self.tag_and_lemmatise(text, lexicon, ids, rows)
+        forms = {"surface": text.words, "lemma": lemmas}
+        if "stem" in wanted_forms:
+            forms["stem"] = self.word_forms(text.words, rows, torch.full_like(rows, -1))
+        return Annotation(forms, tags, self.word_forms.is_stop[rows])
+
+    def tag_and_lemmatise(
+        self, text: SplitText, lexicon: Lexicon, ids: Tensor, rows: Tensor
+    ) -> tuple[Tensor, Words]:
+        tags = self.tagger(text, lexicon, ids)
+        return tags, self.word_forms(text.words, rows, tags)

@@ -1,0 +1,57 @@
+"""What every table returns, and what it declares."""
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+
+from stsnn.text.lexicon import Lexicon
+
+
+class Entries(NamedTuple):
+    """What a table holds for each id of a lexicon."""
+
+    rows: Tensor  # (ids,): the word's row in the table; -1 for an unknown word and for padding
+    vectors: Tensor  # (ids, dimensions): zeros for padding; no dimensions if the table has none
+    weights: Tensor  # (ids,): how much the word counts in a sentence; 0 for padding
+
+
+class Stored(nn.Module):
+    """A module that is nothing but tensors, and so can be saved without pickle."""
+
+    def stored_tensors(self) -> dict[str, Tensor]:
+        """The constructor's arguments."""
+        return {name.split(".")[-1]: tensor for name, tensor in self.state_dict().items()}
+
+
+class Table(Stored):
+    """Maps a `Lexicon` to `Entries`.
+
+    `provides` names what features may read of it: "vectors" (of unit length), "affect" (vectors of
+    valence and arousal) or "similarities". A table that provides the last has a method
+    `similarity(entries, left_ids, right_ids)`, which gives (left words, right words, pairs) in
+    [0, 1], symmetric, and 0 for padding.
+    """
+
+    def __init__(self, provides: list[str]) -> None:
+        super().__init__()
+        self.provides = provides
+
+
+def plain_entries(rows: Tensor, lexicon: Lexicon) -> Entries:
+    """For a table without vectors, in which all words count alike."""
+    weights = (lexicon.lengths > 0).float()
+    return Entries(rows, weights.new_zeros([rows.size(0), 0]), weights)
+
+
+def split_pairs(left: Tensor, right: Tensor, dimensions: int) -> tuple[list[Tensor], list[Tensor]]:
+    """Two (words, pairs) tensors as (pairs, words) blocks whose gathered vectors stay in cache."""
+    floats_per_pair = (left.size(0) + right.size(0)) * dimensions
+    block = max(1, (1 << 26 if left.is_cuda else 1 << 19) // floats_per_pair)
+    return list(left.t().contiguous().split(block)), list(right.t().contiguous().split(block))
+
+
+def join_pairs(blocks: list[Tensor]) -> Tensor:
+    """(pairs, left words, right words) blocks as one (left words, right words, pairs) tensor."""
+    whole = torch.cat(blocks)
+    return whole.flatten(1).t().contiguous().view(whole.size(1), whole.size(2), whole.size(0))

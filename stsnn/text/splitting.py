@@ -1,0 +1,82 @@
+"""Splitting folded text into words."""
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from stsnn.text import kinds, ragged
+from stsnn.text.joiners import find_joiners
+from stsnn.text.words import Words, packed_words
+
+
+class SplitText(NamedTuple):
+    """Words, with the way back from them to the folded text and to the original bytes."""
+
+    words: Words
+    is_blank: Tensor  # (texts,): the text is empty or only white space
+    places: Tensor  # (words' characters,): where each is in `codes`
+    codes: Tensor  # (folded characters,): all but the silent ones
+    code_offsets: Tensor  # (texts + 1,)
+    byte_positions: Tensor  # (folded characters,): a byte of `data` that each came from
+    data: Tensor  # (bytes,)
+    byte_offsets: Tensor  # (texts + 1,): from 0 to the length of `data`
+
+
+def split_text(data: Tensor, byte_codes: Tensor, byte_offsets: Tensor) -> SplitText:
+    """`byte_codes` is what `Folding` makes of `data`."""
+    audible = byte_codes.nonzero().squeeze(1)
+    codes = byte_codes.index_select(0, audible)
+    offsets = torch.searchsorted(audible, byte_offsets)
+
+    joiners = find_joiners(codes, offsets)
+    # n't becomes "not", so that a contraction and its long form share their negation.
+    codes.index_fill_(0, joiners.negations, kinds.LETTER | ord("o"))
+    # In a run of joinable characters, only the first starts a word.
+    joinable = (codes >= kinds.DIGIT).index_fill_(0, torch.cat([joiners.kept, joiners.dropped]), 1)
+    continues = functional.pad(joinable[:-1] & joinable[1:], [1, 1])
+    continues.index_fill_(0, torch.cat([offsets, joiners.clitics]), 0)
+
+    in_word = (codes >= kinds.SYMBOL).index_fill_(0, joiners.kept, 1)
+    places = in_word.nonzero().squeeze(1)
+    text_starts = torch.searchsorted(places, offsets)
+    is_blank = text_starts.diff() == 0
+    if bool(is_blank.any()):
+        # A text without words, such as "???", is compared by its punctuation.
+        is_wordless = is_blank.repeat_interleave(offsets.diff())
+        places = (in_word | (is_wordless & (codes >= kinds.PUNCTUATION))).nonzero().squeeze(1)
+        text_starts = torch.searchsorted(places, offsets)
+        is_blank = ragged.sums(byte_codes != (kinds.SPACE | ord(" ")), byte_offsets) == 0
+
+    characters = codes.index_select(0, places) & kinds.CODE_POINT
+    starts_word = functional.pad(~continues.index_select(0, places), [0, 1], value=1.0)
+    character_offsets = starts_word.nonzero().squeeze(1)
+    word_offsets = torch.searchsorted(character_offsets, text_starts)
+    words = packed_words(characters, character_offsets, word_offsets)
+    return SplitText(words, is_blank, places, codes, offsets, audible, data, byte_offsets)
+
+
+def word_ends(text: SplitText) -> tuple[Tensor, Tensor]:
+    """Where each word's first and last characters are in `text.codes`."""
+    return text.places[text.words.starts], text.places[text.words.starts + text.words.lengths - 1]
+
+
+def word_spans(text: SplitText) -> Tensor:
+    """Each word's start and end in its own text, in code points as Python slices: (words, 2).
+
+    A span takes in the combining accents that follow its last letter.
+    """
+    is_lead = (text.data & 0xC0) != 0x80
+    is_audible = torch.zeros_like(is_lead).index_fill_(0, text.byte_positions, 1)
+    is_edge = functional.pad(is_lead & is_audible, [0, 1]).index_fill_(0, text.byte_offsets, 1)
+    edges = is_edge.nonzero().squeeze(1)
+    first, last = word_ends(text)
+    starts = edges[torch.searchsorted(edges, text.byte_positions[first], right=True) - 1]
+    ends = edges[torch.searchsorted(edges, text.byte_positions[last], right=True)]
+
+    code_points_before = ragged.offsets_of(is_lead)
+    text_starts = text.byte_offsets[:-1].repeat_interleave(text.words.word_offsets.diff())
+    return (
+        code_points_before[torch.stack([starts, ends], 1)] - code_points_before[text_starts, None]
+    )
