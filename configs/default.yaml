@@ -1,4 +1,4 @@
-# The default model. docs/model-card.md describes it; scripts/rebuild_checkpoint.py builds it.
+# The default model. docs/models.md describes it; scripts/rebuild_checkpoint.py builds it.
 tables:
   vectors: {type: word_vectors}
 
@@ -15,23 +15,24 @@ head: {type: linear}
 
 training:
   seed: 0
+  labels: stsb_train
   ridge_alpha: 10.0
   tables:
     vectors:
+      build: distil
       teacher:
         name: sentence-transformers/all-MiniLM-L6-v2
         terms: Apache-2.0
         fine_tuning: {epochs: 2, batch_size: 16, learning_rate: 3.0e-5}
-      corpus:
-        max_words: 32
-        sentences:  # at most so many from each source
-          stsb_train: 50000
-          ud_ewt: 50000
-          wordnet_examples: 50000
-          wordnet_definitions: 50000
-          masc: 50000
-          europarl: 8000
-          state_union: 8000
+      max_words: 32
+      sentences:  # at most so many from each source
+        stsb_train: 50000
+        ud_ewt: 50000
+        wordnet_examples: 50000
+        wordnet_definitions: 50000
+        masc: 50000
+        europarl: 8000
+        state_union: 8000
       distillation:
         vocabulary: 40000
         buckets: 16384
@@ -40,4 +41,5 @@ training:
         batch_size: 1024
         vector_rate: 0.005
         weight_rate: 0.02
+        misspelt: 50000
         word_loss: 0.1

@@ -1,4 +1,4 @@
-"""Rebuild a shipped checkpoint from its config. docs/model-card.md lists what that needs."""
+"""Rebuild a shipped checkpoint from its config. docs/models.md lists what that needs."""
 
 import argparse
 import logging
@@ -6,7 +6,7 @@ import os
 import sys
 from pathlib import Path
 
-from stsnn.builders.recipe import build_checkpoint
+from stsnn.builders.recipe import Workshop, build_checkpoint
 from stsnn.errors import StsnnError
 from stsnn.io.checkpoint import save_checkpoint
 from stsnn.model.config import Config
@@ -31,8 +31,9 @@ def main() -> None:
     output = arguments.output or ROOT / "checkpoints" / arguments.config.stem
     try:
         config = Config.from_yaml(arguments.config)
-        device = choose_device(arguments.device)
-        save_checkpoint(build_checkpoint(config, arguments.data, arguments.cache, device), output)
+        workshop = Workshop(arguments.data, arguments.cache, choose_device(arguments.device))
+        base = [config.training["base"]] if "base" in config.training else []
+        save_checkpoint(build_checkpoint(config, workshop), output, borrow_from=base)
     except (StsnnError, OSError) as error:
         sys.exit(f"error: {error}")
     print(f"wrote {output}")

@@ -3,6 +3,7 @@
 import collections
 import dataclasses
 import math
+import random
 from collections.abc import Sequence
 
 import torch
@@ -10,13 +11,13 @@ from torch import Tensor
 from torch.nn import functional
 from tqdm import tqdm
 
-from stsnn.builders.spelling import split_texts, words_of
 from stsnn.tables import quantising
 from stsnn.tables.vectors import WordVectors
 from stsnn.tables.vocabulary import pack_spellings
 from stsnn.text import ragged
 from stsnn.text.folding import Folding
 from stsnn.text.lexicon import Lexicon, index_words
+from stsnn.text.strings import as_words, split_strings, words_of
 
 
 @dataclasses.dataclass(frozen=True)
@@ -28,6 +29,7 @@ class Distillation:
     batch_size: int
     vector_rate: float  # learning rates
     weight_rate: float
+    misspelt: int  # how many mistyped copies of common words also teach the pieces
     word_loss: float  # how much a word alone must stay like the teacher's vector of it
 
 
@@ -53,9 +55,11 @@ def distil(
     """
     torch.manual_seed(seed)
     sentence_targets, word_targets = _reduce(sentence_vectors, word_vectors, settings.dimensions)
-    corpus = split_texts(sentences, folding)
+    corpus = split_strings(sentences, folding).words
     lexicon, ids = index_words(corpus)
-    spelled = _as_unknown(words)
+    originals, typos = _misspell(words, settings.misspelt, seed)
+    spelled = _as_unknown([*words, *typos])
+    spelled_targets = torch.cat([word_targets, word_targets[originals]])
     table = _initial_table(words, word_targets, lexicon, ids, settings)
     known_targets = word_targets[: settings.vocabulary]
 
@@ -76,7 +80,7 @@ def distil(
     for rows in tqdm(batches, total=steps, desc="distilling", disable=None):
         padded = ragged.pad(ids, corpus.word_offsets[rows], corpus.word_offsets.diff()[rows])
         distinct, local_ids = torch.unique(padded.t().contiguous(), return_inverse=True)
-        unknown = torch.randint(len(words), [settings.batch_size])
+        unknown = torch.randint(len(spelled_targets), [2 * settings.batch_size])
         entries = table(_join(_select(lexicon, distinct), _select(spelled, unknown)))
 
         sums = functional.embedding_bag(
@@ -87,7 +91,7 @@ def distil(
             _cosine_loss(sums, sentence_targets[rows])
             + settings.word_loss * _cosine_loss(table.vectors[known], known_targets[known])
             + settings.word_loss
-            * _cosine_loss(entries.vectors[len(distinct) :], word_targets[unknown])
+            * _cosine_loss(entries.vectors[len(distinct) :], spelled_targets[unknown])
         )
         loss.backward()
         optimizer.step()
@@ -121,13 +125,25 @@ def _initial_table(
     return table.requires_grad_()
 
 
+def _misspell(words: Sequence[str], count: int, seed: int) -> tuple[list[int], list[str]]:
+    """Positions of words, early ones most often, and each with a letter lost, doubled or moved."""
+    generator = random.Random(seed)
+    long = [row for row, word in enumerate(words) if len(word) > 4 and word.isalpha()]
+    rows = generator.choices(long, [1 / (500 + rank) for rank in range(len(long))], k=count)
+    typos = []
+    for word in (words[row] for row in rows):
+        at = generator.randrange(1, len(word) - 1)
+        middle = generator.choice(
+            [word[at + 1], word[at] + word[at : at + 2], word[at + 1] + word[at]]
+        )
+        typos.append(word[:at] + middle + word[at + 2 :])
+    return rows, typos
+
+
 def _as_unknown(words: Sequence[str]) -> Lexicon:
     """`words` under a hash that no vocabulary has, so that a table composes them from pieces."""
-    lengths = torch.tensor([len(word) for word in words])
-    characters = torch.tensor([ord(character) for word in words for character in word])
-    return Lexicon(
-        torch.zeros_like(lengths), characters.int(), ragged.offsets_of(lengths)[:-1], lengths
-    )
+    spelled = as_words(words)
+    return Lexicon(spelled.hashes * 0, spelled.characters, spelled.starts, spelled.lengths)
 
 
 def _select(lexicon: Lexicon, ids: Tensor) -> Lexicon:

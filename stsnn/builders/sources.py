@@ -1,19 +1,32 @@
-"""Openly licensed sentences to build tables from, kept apart from every dev and test set."""
+"""The openly licensed text that the shipped tables are built from."""
 
 import dataclasses
+import functools
 import gzip
-import random
+import html
+import os
 import re
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
-from stsnn.builders.spelling import words_of
-from stsnn.text.folding import Folding
+from stsnn.builders.held_out import tab_separated
+from stsnn.builders.treebank import read_treebank
 
-_HELD_OUT = ("stsb/sts-dev.csv", "stsb/sts-test.csv", "sick/SICK_test_annotated.txt")
-_HELD_OUT_FOLDERS = ("sts2012", "sts2013", "sts2014")
+EWT = "ud-ewt/en_ewt-ud-{}.conllu.gz"
+
 _SPACE_BEFORE_CLITIC = re.compile(r" (?=n't\b|' ?(?:s|d|m|re|ve|ll)\b|[.,;:?!%)])|(?<=') (?=s\b)")
 _SENTENCE_END = re.compile(r"(?<=[a-z]{2}[.?!])\s+(?=[A-Z])|\n")
+_DICTIONARY_NOTES = "|".join(
+    [
+        r"\\[^\\\n]*\\",  # pronunciations
+        r"\[[^\]]*\]",  # etymologies and sources
+        r"\((?:[A-Z][a-z]*\. ?)+\)",  # subject labels
+        r"--[A-Z][^\n]*",  # quoted authors
+        r"(?<= )\d+\. ",  # sense numbers
+        r"\(\d{4}-[\d-]+\)",  # dates
+        r"\bSyn:",
+    ]
+)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -25,49 +38,8 @@ class Source:
 
 def stsb_train(data: Path) -> tuple[list[tuple[str, str]], list[float]]:
     """The pairs and scores of STS-B train, less its non-commercial MSRpar rows."""
-    rows = [row for row in _tab_separated(data / "stsb/sts-train.csv") if row[1] != "MSRpar"]
+    rows = [row for row in tab_separated(data / "stsb/sts-train.csv") if row[1] != "MSRpar"]
     return [(row[5], row[6]) for row in rows], [float(row[4]) for row in rows]
-
-
-def held_out_texts(data: Path) -> list[str]:
-    """Every cell of every dev and test file. A set that is absent is an error, not a leak."""
-    paths = [data / name for name in _HELD_OUT]
-    for folder in _HELD_OUT_FOLDERS:
-        paths += [path for path in (data / folder).iterdir() if path.name.endswith(".test.tsv")]
-    return [cell for path in paths for row in _tab_separated(path) for cell in row]
-
-
-def select_sentences(
-    texts: Iterable[str],
-    held_out: Iterable[str],
-    folding: Folding,
-    *,
-    limit: int,
-    max_words: int,
-    seed: int,
-) -> list[str]:
-    """Up to `limit` distinct short texts, none of which has the words of a held-out text.
-
-    Glosses are matched clause by clause too, since OnWN's sentences are parts of WordNet's.
-    """
-    barred = set(words_of([part for text in held_out for part in _with_clauses(text)], folding))
-    candidates = [_with_clauses(text) for text in texts]
-    spelled = iter(words_of([part for parts in candidates for part in parts], folding))
-    chosen: dict[tuple[str, ...], str] = {}
-    for parts in candidates:
-        forms = [next(spelled) for _ in parts]
-        if 2 <= len(forms[0]) <= max_words and barred.isdisjoint(filter(None, forms)):
-            chosen.setdefault(forms[0], parts[0])
-    return random.Random(seed).sample(list(chosen.values()), min(limit, len(chosen)))
-
-
-def _with_clauses(text: str) -> list[str]:
-    return [text, *text.split(";")] if ";" in text else [text]
-
-
-def _tab_separated(path: Path) -> list[list[str]]:
-    with path.open(encoding="utf-8") as file:
-        return [line.rstrip("\n").split("\t") for line in file]
 
 
 def _stsb_sentences(data: Path) -> Iterator[str]:
@@ -76,8 +48,7 @@ def _stsb_sentences(data: Path) -> Iterator[str]:
 
 
 def _ewt_sentences(data: Path) -> list[str]:
-    with gzip.open(data / "ud-ewt/en_ewt-ud-train.conllu.gz", "rt", encoding="utf-8") as file:
-        return re.findall(r"^# text = (.*)$", file.read(), flags=re.MULTILINE)
+    return [sentence.text for sentence in read_treebank(data / EWT.format("train"))]
 
 
 def _wordnet_examples(_: Path) -> list[str]:
@@ -104,10 +75,49 @@ def _europarl_sentences(_: Path) -> list[str]:
     return _SPACE_BEFORE_CLITIC.sub("", europarl_raw.english.raw()).split("\n")
 
 
-def _state_union_sentences(_: Path) -> list[str]:
-    from nltk.corpus import state_union
+def _prose(corpus: str, _: Path) -> list[str]:
+    import nltk.corpus
 
-    return _SENTENCE_END.split(state_union.raw())
+    return _SENTENCE_END.split(getattr(nltk.corpus, corpus).raw())
+
+
+def _wrapped_prose(corpus: str, _: Path) -> list[str]:
+    import nltk.corpus
+
+    reader = getattr(nltk.corpus, corpus)
+    text = "\n".join(reader.raw(name) for name in reader.fileids()).replace("\r", "")
+    return _SENTENCE_END.split(re.sub(r"(?<!\n)\n(?!\n)", " ", text))
+
+
+def _wordnet_entries(_: Path) -> list[str]:
+    from nltk.corpus import wordnet
+
+    return [
+        f"{', '.join(synset.lemma_names()).replace('_', ' ')}; {synset.definition()}"
+        for synset in wordnet.all_synsets()
+    ]
+
+
+def _framenet_sentences(_: Path) -> Iterator[str]:
+    """The example sentences alone: FNWN's test sentences are FrameNet's definitions."""
+    from nltk.corpus import framenet
+
+    for name in framenet.root.join("lu"), framenet.root.join("fulltext"):
+        for path in sorted(Path(str(name)).glob("*.xml")):
+            for text in re.findall("<text>(.*?)</text>", path.read_text(encoding="utf-8")):
+                yield _SPACE_BEFORE_CLITIC.sub("", html.unescape(text))
+
+
+def _dictionary(name: str, _: Path) -> Iterator[str]:
+    """Each sense and quotation of a dictd dictionary, after its headword."""
+    path = Path(os.environ.get("STSNN_DICTD", "/usr/share/dictd")) / f"{name}.dict.dz"
+    with gzip.open(path, "rt", encoding="utf-8", errors="replace") as file:
+        entries = re.split(r"\n\n(?=\S)", file.read())
+    for entry in entries:
+        head, _newline, body = re.sub(_DICTIONARY_NOTES, "", entry).partition("\n")
+        for paragraph in body.split("\n\n"):
+            if paragraph.strip():
+                yield f"{head.split(',')[0].strip()}; {' '.join(paragraph.split())}"
 
 
 SOURCES = {
@@ -118,7 +128,7 @@ SOURCES = {
     ),
     "ud_ewt": Source(
         "English Web Treebank train (Silveira et al. 2014)",
-        "annotations CC BY-SA 4.0; only the text is used",
+        "annotations CC BY-SA 4.0",
         _ewt_sentences,
     ),
     "wordnet_examples": Source("WordNet 3.0 examples", "WordNet 3.0 licence", _wordnet_examples),
@@ -136,6 +146,35 @@ SOURCES = {
         _europarl_sentences,
     ),
     "state_union": Source(
-        "State of the Union addresses, 1945 to 2006", "public domain", _state_union_sentences
+        "State of the Union addresses, 1945 to 2006",
+        "public domain",
+        functools.partial(_prose, "state_union"),
+    ),
+    "inaugural": Source(
+        "US inaugural addresses", "public domain", functools.partial(_prose, "inaugural")
+    ),
+    "gutenberg": Source(
+        "Project Gutenberg, NLTK's selection",
+        "public domain",
+        functools.partial(_wrapped_prose, "gutenberg"),
+    ),
+    "movie_reviews": Source(
+        "Sentiment Polarity Dataset 2.0 (Pang and Lee 2004)",
+        "CC BY 4.0",
+        functools.partial(_prose, "movie_reviews"),
+    ),
+    "wordnet_entries": Source(
+        "WordNet 3.0 synonyms with their definitions", "WordNet 3.0 licence", _wordnet_entries
+    ),
+    "framenet": Source("FrameNet 1.7 example sentences", "CC BY 3.0", _framenet_sentences),
+    "gcide": Source(
+        "The Collaborative International Dictionary of English",
+        "GPL 2 or later; only counts of its words are used",
+        functools.partial(_dictionary, "gcide"),
+    ),
+    "foldoc": Source(
+        "The Free On-line Dictionary of Computing",
+        "GFDL 1.1 or later; only counts of its words are used",
+        functools.partial(_dictionary, "foldoc"),
     ),
 }

@@ -6,7 +6,9 @@ from typing import Annotated
 import typer
 
 import stsnn
+from stsnn.cli import build
 from stsnn.cli.evaluate import evaluate
+from stsnn.cli.reproduce import reproduce
 from stsnn.cli.score import score
 
 app = typer.Typer(
@@ -17,6 +19,8 @@ app = typer.Typer(
 )
 app.command()(score)
 app.command()(evaluate)
+app.add_typer(build.app, name="build")
+app.command()(reproduce)
 
 
 def _print_version(wanted: bool) -> None:

@@ -9,9 +9,9 @@ import pytest
 import torch
 from torch.nn import functional
 
-from stsnn.builders import corpus
 from stsnn.builders.distil import Distillation, distil
-from stsnn.builders.recipe import build_checkpoint
+from stsnn.builders.held_out import distinct_and_unseen
+from stsnn.builders.recipe import Workshop, build_checkpoint
 from stsnn.io.pairs import as_pairs
 from stsnn.model.config import Config
 from stsnn.model.similarity import SimilarityModel
@@ -19,7 +19,14 @@ from stsnn.tasks.predict import predict_features, predict_scores
 from tests.helpers import make_folding
 
 WORDS = ["man", "dog", "cat", "sings", "runs", "eats", "red", "old", "fish", "park"]
-SMALL = {"vocabulary": 10, "buckets": 64, "dimensions": 8, "epochs": 30, "batch_size": 32}
+SMALL = {
+    "vocabulary": 10,
+    "buckets": 64,
+    "dimensions": 8,
+    "epochs": 30,
+    "batch_size": 32,
+    "misspelt": 20,
+}
 CONFIG = Path(__file__).parents[2] / "configs/default.yaml"
 
 
@@ -50,7 +57,7 @@ def config(tmp_path):
     config = Config.from_yaml(CONFIG)
     recipe = config.training["tables"]["vectors"]
     recipe["teacher"]["name"] = str(folder)
-    recipe["corpus"]["sentences"] = {"stsb_train": 1000}
+    recipe["sentences"] = {"stsb_train": 1000}
     recipe["distillation"] |= SMALL | {"epochs": 2}
     return config
 
@@ -72,7 +79,9 @@ def tiny_data(tmp_path):
 
 def test_a_rebuild_keeps_the_data_rules_and_repeats_from_its_cache(config, tiny_data, tmp_path):
     def build():
-        return build_checkpoint(config, tiny_data, tmp_path / "cache", torch.device("cpu"))
+        return build_checkpoint(
+            config, Workshop(tiny_data, tmp_path / "cache", torch.device("cpu"))
+        )
 
     config.training["tables"]["vectors"]["distillation"]["vocabulary"] = 100
     first = build()
@@ -90,14 +99,13 @@ def test_a_rebuild_keeps_the_data_rules_and_repeats_from_its_cache(config, tiny_
 def test_an_absent_test_set_stops_the_build(config, tiny_data, tmp_path):
     (tiny_data / "stsb/sts-dev.csv").unlink()
     with pytest.raises(FileNotFoundError, match="sts-dev"):
-        build_checkpoint(config, tiny_data, tmp_path / "cache", torch.device("cpu"))
+        build_checkpoint(config, Workshop(tiny_data, tmp_path / "cache", torch.device("cpu")))
 
 
 def test_held_out_sentences_are_dropped_however_they_are_typed():
-    texts = ["A Man sings!", "to move fast; to run", "go up", "a dog runs", "A dog runs.", "a " * 9]
+    texts = ["A Man sings!", "to move fast; to run", "go up", "a dog runs", "A dog runs."]
     held_out = ["a man sings", "to run.", "go up; rise", ""]
-    kept = corpus.select_sentences(texts, held_out, make_folding(), limit=9, max_words=8, seed=0)
-    assert kept == ["a dog runs"]
+    assert distinct_and_unseen(texts, held_out, make_folding()) == [("a dog runs", 3)]
 
 
 def test_distilling_recovers_a_teacher_that_sums_word_vectors():
@@ -114,7 +122,7 @@ def test_distilling_recovers_a_teacher_that_sums_word_vectors():
     table = distil(texts, teach(texts), WORDS, uninformative, folding, settings, seed=0)
 
     config = dataclasses.replace(config, features=[{"type": "centroid", "table": "vectors"}])
-    model = SimilarityModel(config, folding, {"vectors": table})
+    model = SimilarityModel(config, {"folding": folding, "table.vectors": table})
     left, right = sentences(100, seed=1), sentences(100, seed=2)
     cosines = predict_features(model, as_pairs(zip(left, right, strict=True)))[:, 0]
     mean = teach(texts).mean(0)

@@ -1,0 +1,24 @@
+"""How well a table's word similarities agree with people's."""
+
+from pathlib import Path
+
+from stsnn.builders.assemble import Parts, unfitted
+from stsnn.io.files.reading import read_labelled
+from stsnn.io.files.source import ReadOptions
+from stsnn.io.table_file import table_type
+from stsnn.model.config import Config
+from stsnn.tables.base import Table
+from stsnn.tasks.evaluate import Agreement, measure
+from stsnn.tasks.predict import predict_features
+
+
+def measure_word_pairs(table: Table, form: str, parts: Parts, path: Path) -> Agreement:
+    """Over every pair of a file such as WordSim-353. A pair that the table lacks scores 0."""
+    feature = {"type": "soft_hit_rates", "table": "words", "max_order": 1, "form": form}
+    annotator = None if form == "surface" else {"type": "tensor"}
+    config = Config(
+        {"words": {"type": table_type(table)}}, [feature], {"type": "linear"}, annotator
+    )
+    model = unfitted(config, parts | {"table.words": (table, [])}).model
+    pairs, labels = read_labelled(path, ReadOptions())
+    return measure(predict_features(model, pairs)[:, 0].astype(float), labels)

@@ -1,0 +1,246 @@
+"""`stsnn build`."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from stsnn.errors import InputError
+
+if TYPE_CHECKING:
+    from stsnn.builders.assemble import Parts
+
+app = typer.Typer(
+    help="Build tables from your own text or vectors, and a model from a config.",
+    no_args_is_help=True,
+    rich_markup_mode=None,
+)
+
+Texts = Annotated[
+    list[Path],
+    typer.Argument(metavar="CORPUS...", help="UTF-8 text, a sentence or paragraph a line."),
+]
+Output = Annotated[Path, typer.Option("--output", "-o", metavar="OUT", help="The file to write.")]
+Form = Annotated[
+    str, typer.Option(help="surface, lemma or stem: as in the features that will use it.")
+]
+WordClass = Annotated[
+    str, typer.Option(help="The words to count: all, content, non_stop, nouns, ...")
+]
+Window = Annotated[int, typer.Option(min=1, help="How many words apart two words may stand.")]
+Size = Annotated[int, typer.Option(min=2, help="How many of the commonest words to keep.")]
+MinCount = Annotated[int, typer.Option(min=1, help="How often a word must occur.")]
+ContextCount = Annotated[int, typer.Option(min=1, help="How many common words serve as contexts.")]
+WordSim = Annotated[
+    list[Path] | None,
+    typer.Option(metavar="FILE", help="Measure on rated word pairs; may be given several times."),
+]
+
+
+@app.command()
+def pmi(
+    corpus: Texts,
+    output: Output,
+    alpha: Annotated[float, typer.Option(min=0, max=1, help="1 gives plain PMI.")] = 0.8,
+    window: Window = 10,
+    max_pairs: Annotated[
+        int, typer.Option(min=2, help="How many of the commonest pairs to keep.")
+    ] = 2_000_000,
+    form: Form = "lemma",
+    words: WordClass = "content",
+    vocabulary: Size = 60_000,
+    min_count: MinCount = 3,
+    wordsim: WordSim = None,
+) -> None:
+    """Pointwise mutual information, with DeepPurple's exponent."""
+    from stsnn.builders.counted_tables import Counting, build_pmi
+
+    settings = (Counting(vocabulary, min_count, window), alpha, max_pairs)
+    _from_corpus(build_pmi, settings, corpus, form, words, output, wordsim)
+
+
+@app.command()
+def contexts(
+    corpus: Texts,
+    output: Output,
+    window: Window = 2,
+    contexts: ContextCount = 8192,
+    form: Form = "lemma",
+    words: WordClass = "content",
+    vocabulary: Size = 30_000,
+    min_count: MinCount = 3,
+    wordsim: WordSim = None,
+) -> None:
+    """The cosine of binary context vectors."""
+    from stsnn.builders.counted_tables import Counting, build_contexts
+
+    settings = (Counting(vocabulary, min_count, window), contexts)
+    _from_corpus(build_contexts, settings, corpus, form, words, output, wordsim)
+
+
+@app.command()
+def network(
+    corpus: Texts,
+    output: Output,
+    metric: Annotated[str, typer.Option(help="maximum-sense or attributional.")] = "maximum-sense",
+    base: Annotated[str, typer.Option(help="What defines neighbours: pmi or contexts.")] = "pmi",
+    neighbours: Annotated[int, typer.Option(min=2, help="The size of a neighbourhood.")] = 30,
+    keep: Annotated[int, typer.Option(min=1, help="How many partners of a word to keep.")] = 1000,
+    window: Window = 10,
+    form: Form = "lemma",
+    words: WordClass = "content",
+    vocabulary: Size = 15_000,
+    min_count: MinCount = 3,
+    wordsim: WordSim = None,
+) -> None:
+    """Similarity through each word's neighbourhood. Memory grows with the vocabulary squared."""
+    from stsnn.builders.counted_tables import Counting, build_network
+
+    settings = (Counting(vocabulary, min_count, window), metric, base, neighbours, keep)
+    _from_corpus(build_network, settings, corpus, form, words, output, wordsim)
+
+
+@app.command()
+def affect(
+    corpus: Texts,
+    output: Output,
+    norms: Annotated[Path, typer.Option(metavar="FILE", help="Ratings from 1 to 9, such as ANEW.")],
+    columns: Annotated[
+        tuple[str, str, str] | None,
+        typer.Option(metavar="WORD VALENCE AROUSAL", help="The norms' columns."),
+    ] = None,
+    seeds: Annotated[int, typer.Option(min=1, help="How many rated words serve as seeds.")] = 1500,
+    window: Window = 4,
+    contexts: ContextCount = 20_000,
+    form: Form = "lemma",
+    words: WordClass = "content",
+    vocabulary: Size = 60_000,
+    min_count: MinCount = 3,
+) -> None:
+    """Valence and arousal for every word, from its similarity to rated seed words."""
+    from stsnn.builders.counted_tables import Counting, build_affect
+
+    settings = (Counting(vocabulary, min_count, window), norms, contexts, seeds, columns)
+    _from_corpus(build_affect, settings, corpus, form, words, output, None, norms)
+
+
+@app.command()
+def vectors(
+    file: Annotated[
+        Path, typer.Argument(metavar="FILE", help="word2vec or GloVe vectors, as text.")
+    ],
+    output: Output,
+    vocabulary: Annotated[int, typer.Option(min=1, help="How many entries to read.")] = 200_000,
+    wordsim: WordSim = None,
+) -> None:
+    """A table from your own word vectors."""
+    from stsnn.builders.user_vectors import read_vectors
+
+    _check_paths([file, *(wordsim or [])], output)
+    parts = _parts("default")
+    table = read_vectors(file, parts["folding"][0], vocabulary)
+    _save((table, {"words": table.vocabulary.size}), [file], "surface", parts, output, wordsim)
+
+
+@app.command()
+def model(
+    config: Annotated[Path, typer.Argument(metavar="CONFIG", help="A YAML file.")],
+    files: Annotated[
+        list[Path], typer.Argument(metavar="FILE...", help="Pairs scored from 0 to 5.")
+    ],
+    output: Annotated[
+        Path, typer.Option("--output", "-o", metavar="FOLDER", help="Where to save.")
+    ],
+    base: Annotated[
+        str, typer.Option(metavar="M", help="The model that lends its tagger and its tables.")
+    ] = "deeppurple",
+    table: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="NAME=FILE", help="A table from stsnn build; may be given several times."
+        ),
+    ] = None,
+    select: Annotated[
+        bool, typer.Option("--select", help="Run backward feature selection.")
+    ] = False,
+) -> None:
+    """Assemble the model that a config describes, and fit its head."""
+    from stsnn.builders.assemble import assemble
+    from stsnn.io.checkpoint import save_checkpoint
+    from stsnn.io.table_file import load_table
+    from stsnn.model.config import Config
+
+    described, parts = Config.from_yaml(config), _parts(base)
+    for name, _, path in (choice.partition("=") for choice in table or []):
+        if name not in described.tables or not path:
+            raise InputError(
+                f"--table takes NAME=FILE, with a name out of: {', '.join(described.tables)}"
+            )
+        parts[f"table.{name}"] = load_table(Path(path))
+    checkpoint = assemble(described, parts, files, select)
+    save_checkpoint(checkpoint, output)
+    typer.echo("\n".join(checkpoint.model.feature_names))
+
+
+def _from_corpus(
+    build: Callable[..., Any],
+    settings: tuple[Any, ...],
+    paths: list[Path],
+    form: str,
+    words: str,
+    output: Path,
+    wordsim: list[Path] | None,
+    *other_inputs: Path,
+) -> None:
+    from stsnn.annotate.annotator import Annotator
+    from stsnn.builders.counting import Corpus
+    from stsnn.model.view import WordChoice
+
+    _check_paths([*paths, *other_inputs, *(wordsim or [])], output)
+    try:
+        choice = WordChoice(form, words)
+    except ValueError as error:
+        raise InputError(f"--{error}") from error
+    parts = _parts("deeppurple")
+    annotator = Annotator(parts["tagger"][0], parts["word_forms"][0])
+    built = build(Corpus(paths, parts["folding"][0], annotator, choice), *settings)
+    _save(built, [*paths, *other_inputs], form, parts, output, wordsim)
+
+
+def _check_paths(inputs: list[Path], output: Path) -> None:
+    """Before the long work, not after it."""
+    for path in inputs:
+        if not path.is_file():
+            raise InputError(f"cannot read {path}: it is not a file")
+        if output.exists() and output.samefile(path):
+            raise InputError(f"{output} is an input; choose another name for the output")
+    if output.is_dir() or not output.resolve().parent.is_dir():
+        raise InputError(f"cannot write {output}: it must be a file in a folder that exists")
+
+
+def _parts(model: str) -> "Parts":
+    from stsnn.builders.assemble import parts_of
+    from stsnn.io.checkpoint import find_checkpoint, load_checkpoint
+
+    return parts_of(load_checkpoint(find_checkpoint(model)))
+
+
+def _save(
+    built: Any,
+    inputs: list[Path],
+    form: str,
+    parts: "Parts",
+    output: Path,
+    wordsim: list[Path] | None,
+) -> None:
+    from stsnn.builders.word_pairs_report import measure_word_pairs
+    from stsnn.io.table_file import save_table, table_type
+
+    table, figures = built
+    save_table(table, [{"name": path.name, "terms": "not stated"} for path in inputs], output)
+    for name, figure in {"type": table_type(table), **figures}.items():
+        typer.echo(f"{name}: {figure}")
+    for path in wordsim or []:
+        result = measure_word_pairs(table, form, parts, path)
+        typer.echo(f"{path.name}: Pearson {result.pearson:.3f}, Spearman {result.spearman:.3f}")
