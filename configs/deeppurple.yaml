@@ -43,5 +43,6 @@ training:
       build: affect
       read: {words: content, form: lemma}
       counting: {vocabulary: 60000, min_count: 3, window: 4}
-      norms: {file: affect/glasgow_norms.csv, name: Glasgow Norms (Scott et al. 2019), terms: CC BY}
+      files:
+        norms: {file: affect/glasgow_norms.csv, name: Glasgow Norms (Scott et al. 2019), terms: CC BY}
       options: {contexts: 20000, seeds: 1500}

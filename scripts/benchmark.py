@@ -121,9 +121,9 @@ def measure_stages(arguments: argparse.Namespace) -> dict[str, float]:
         *(("table look-up", table, "forward") for table in module.tables.values()),
         *(("batching", batching, step) for step in ("plan_batches", "make_batch")),
         *(
-            ("similarity matrices", table, "similarity")
+            ("similarity matrices", table, "similarities")
             for table in module.tables.values()
-            if "similarities" in table.provides
+            if hasattr(table, "similarities")
         ),
         *(
             (type(feature).__name__, feature, "forward")

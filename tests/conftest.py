@@ -1,4 +1,5 @@
 import os
+import warnings
 from pathlib import Path
 
 import pytest
@@ -27,3 +28,16 @@ def data():
     if not os.environ.get("STSNN_DATA"):
         pytest.skip("needs the public data sets: set STSNN_DATA (docs/models.md)")
     return Path(os.environ["STSNN_DATA"])
+
+
+@pytest.fixture(scope="session")
+def wordnet():
+    from nltk.corpus import wordnet
+
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")  # about multilingual data, which is not used
+            wordnet.ensure_loaded()
+    except LookupError:
+        pytest.skip("needs NLTK's WordNet: run nltk.download('wordnet'), or set NLTK_DATA")
+    return wordnet

@@ -5,10 +5,12 @@ import random
 
 import pytest
 import torch
+from scipy import sparse
 
 import stsnn
 from stsnn.annotate.tagger import Tagger
 from stsnn.annotate.word_forms import WordForms
+from stsnn.builders.distributional import reduce_to_table
 from stsnn.io.pairs import as_pairs
 from stsnn.model.config import Config
 from stsnn.model.similarity import SimilarityModel
@@ -17,6 +19,8 @@ from stsnn.tables.contexts import Contexts
 from stsnn.tables.vectors import WordVectors
 from stsnn.tables.vocabulary import pack_spellings
 from stsnn.tables.word_pairs import WordPairs
+from stsnn.tables.wordnet import WordNet
+from stsnn.tasks.references import store_references
 from stsnn.text.folding import Folding
 from stsnn.text.unicode import build_fold_table
 
@@ -69,6 +73,7 @@ EDGE_PAIRS = [
     ("\u0301", "\0"),
     *(("ab" * 31 + "c" * extra, "ba" * 40 + "c") for extra in (0, 1, 62, 63)),
 ]
+REFERENCE_PAIRS = [("a man sings", "the old dog"), ("good creme", "run quickly"), ("3.5 €", "man")]
 
 
 @functools.cache
@@ -95,6 +100,14 @@ def make_table(dimensions=8, buckets=64):
     )
 
 
+def make_distributional(generator):
+    words = [*KNOWN, "man/n", "dog/n", "run/v", "old/a"]
+    matrix = sparse.csr_array(torch.randn(len(words), 6, generator=generator).numpy())
+    table = reduce_to_table(words, matrix, dimensions=5)
+    table.composite.copy_(torch.tensor([-0.2, -0.03, -0.03, 0.02, -0.04, 1.05]))
+    return table
+
+
 def make_tables():
     """One of each type, named after it."""
     generator = torch.Generator().manual_seed(1)
@@ -105,23 +118,23 @@ def make_tables():
         "word_vectors": make_table(),
         "word_pairs": WordPairs(spellings, sizes, columns, levels[levels > 0].to(torch.uint8)),
         "contexts": Contexts(spellings, torch.randint(256, (words, 3), generator=generator).byte()),
+        "distributional": make_distributional(generator),
+        "wordnet": WordNet(**shipped_tensors("klue", "table.wordnet")),
         "affect": Affect(spellings, torch.rand(words, 2, generator=generator) * 2 - 1),
     }
 
 
 @functools.cache
-def annotation_tensors():
-    parts = stsnn.load("deeppurple", "cpu").module.parts()
-    return parts["tagger"].stored_tensors(), parts["word_forms"].stored_tensors()
+def shipped_tensors(model, part):
+    return stsnn.load(model, "cpu").module.parts()[part].stored_tensors()
 
 
 def make_parts():
-    """Small tables, with the shipped tagger and word forms."""
-    tagger, forms = annotation_tensors()
+    """Small tables, with the shipped tagger, word forms and WordNet."""
     parts = {
         "folding": make_folding(),
-        "tagger": Tagger(**tagger),
-        "word_forms": WordForms(**forms),
+        "tagger": Tagger(**shipped_tensors("deeppurple", "tagger")),
+        "word_forms": WordForms(**shipped_tensors("deeppurple", "word_forms")),
     }
     return parts | {f"table.{name}": table for name, table in make_tables().items()}
 
@@ -131,7 +144,10 @@ def make_model(features, head=None, **settings):
     if any("form" in spec or "words" in spec for spec in features):
         settings.setdefault("annotator", {"type": "tensor"})
     config = Config(tables, features, head or {"type": "linear"}, **settings)
-    return SimilarityModel(config, make_parts())
+    model = SimilarityModel(config, make_parts())
+    if model.z_scores():
+        store_references(model, as_pairs(REFERENCE_PAIRS))
+    return model
 
 
 def random_pairs(count, seed=0, max_words=14):

@@ -13,3 +13,6 @@ CLASSES = {
     "adjectives": ("ADJ",),
     "adverbs": ("ADV",),
 }
+
+# What a tagged lemma ends in, as in "walk/v". Other words stay as they are.
+SUFFIXES = {"NOUN": "/n", "PROPN": "/n", "VERB": "/v", "ADJ": "/a", "ADV": "/r"}

@@ -9,10 +9,12 @@ from stsnn.errors import ConfigError, InputError
 from stsnn.io.checkpoint import Checkpoint, Sources
 from stsnn.io.files.reading import read_labelled
 from stsnn.io.files.source import ReadOptions
+from stsnn.io.pairs import Pairs
 from stsnn.io.table_file import table_type
 from stsnn.model.config import Config
 from stsnn.model.similarity import SimilarityModel
 from stsnn.tasks.predict import examples_of
+from stsnn.tasks.references import refer_within_file, store_references
 from stsnn.training.ridge import Examples, fit_ridge
 from stsnn.training.selection import select_backward
 
@@ -38,21 +40,27 @@ def unfitted(config: Config, parts: Parts) -> Checkpoint:
     return Checkpoint(model.eval(), {name: parts[name][1] for name in config.part_names()})
 
 
-def read_examples(model: SimilarityModel, path: Path) -> Examples:
+def read_examples(model: SimilarityModel, path: Path, within_file: bool = False) -> Examples:
     pairs, labels = read_labelled(path, ReadOptions())
     low, high = labels.min(), labels.max()
     if low < 0 or high > 5:
         raise InputError(
             f"{path}: gold scores must lie from 0 to 5, but run from {low:g} to {high:g}"
         )
+    if within_file:
+        refer_within_file(model, pairs)
     return examples_of(model, pairs, labels)
 
 
-def read_sets(model: SimilarityModel, paths: Sequence[Path]) -> dict[str, Examples]:
+def read_sets(
+    model: SimilarityModel, paths: Sequence[Path], within_file: bool = False
+) -> dict[str, Examples]:
     """The examples of each set. A file belongs to the set that its name gives, up to a dot."""
     groups: dict[str, list[Examples]] = {}
     for path in paths:
-        groups.setdefault(path.name.split(".")[0], []).append(read_examples(model, path))
+        groups.setdefault(path.name.split(".")[0], []).append(
+            read_examples(model, path, within_file)
+        )
     return {name: Examples.join(group) for name, group in groups.items()}
 
 
@@ -77,15 +85,20 @@ def assemble(
 ) -> Checkpoint:
     """With `select`, backward selection first cuts the config's features down."""
     checkpoint = unfitted(config, parts)
+    if checkpoint.model.z_scores():
+        store_references(
+            checkpoint.model, Pairs.join([read_labelled(path, ReadOptions())[0] for path in paths])
+        )
     sets = read_sets(checkpoint.model, paths)
     if select:
         columns = select_backward(Examples.join(list(sets.values())), ridge_alpha(config.training))
         keep = [checkpoint.model.feature_names[column] for column in columns]
-        checkpoint = unfitted(dataclasses.replace(config, keep=keep), parts)
-        sets = {name: examples.columns(columns) for name, examples in sets.items()}
+        return assemble(dataclasses.replace(config, keep=keep), parts, paths)
+
     fit_on_sets(checkpoint.model.head, sets, config.training)
     terms = config.training.get("terms", "not stated")
-    checkpoint.sources["head"] = [
-        {"name": name, "terms": terms, "pairs": len(examples)} for name, examples in sets.items()
-    ]
+    credits = [{"name": name, "terms": terms, "pairs": len(found)} for name, found in sets.items()]
+    checkpoint.sources["head"] = credits
+    if checkpoint.model.z_scores():
+        checkpoint.sources["references"] = credits
     return checkpoint

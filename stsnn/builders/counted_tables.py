@@ -6,11 +6,12 @@ from typing import Any
 
 import torch
 
-from stsnn.builders import word_similarity
+from stsnn.builders import distributional, word_similarity
 from stsnn.builders.affect import fit_affect, read_norms
 from stsnn.builders.counting import Corpus, count_together
 from stsnn.errors import InputError
 from stsnn.tables.base import Table
+from stsnn.text.folding import Folding
 
 Built = tuple[Table, dict[str, Any]]  # the table, and figures about it
 
@@ -77,3 +78,32 @@ def build_affect(
         "held_out_valence": valence,
         "held_out_arousal": arousal,
     }
+
+
+def build_distributional(
+    corpus: Corpus,
+    counting: Counting,
+    weighting: str,
+    targets: int,
+    contexts: int,
+    dimensions: int,
+    ratings: Path,
+) -> Built:
+    if weighting not in distributional.WEIGHTINGS:
+        raise InputError(f"the weighting is {' or '.join(distributional.WEIGHTINGS)}")
+    words, matrix = distributional.weighted_counts(counting(corpus), weighting, targets, contexts)
+    return _reduced(words, matrix, dimensions, ratings, corpus.folding)
+
+
+def build_memory(path: Path, folding: Folding, dimensions: int, ratings: Path) -> Built:
+    words, matrix = distributional.read_distributional_memory(path, folding)
+    return _reduced(words, matrix, dimensions, ratings, folding)
+
+
+def _reduced(
+    words: list[str], matrix: Any, dimensions: int, ratings: Path, folding: Folding
+) -> Built:
+    table = distributional.reduce_to_table(words, matrix, dimensions)
+    return table, {"words": table.vocabulary.size} | distributional.fit_composite(
+        table, ratings, folding
+    )

@@ -20,6 +20,7 @@ from stsnn.builders.tagger import TaggerSettings, tagging_accuracy, train_tagger
 from stsnn.builders.teacher import Teacher
 from stsnn.builders.treebank import read_treebank
 from stsnn.builders.word_forms import build_word_forms
+from stsnn.builders.wordnet import build_wordnet
 from stsnn.io.atomic import replacing
 from stsnn.io.checkpoint import Checkpoint, Sources, find_checkpoint, load_checkpoint
 from stsnn.io.pairs import as_pairs
@@ -33,6 +34,8 @@ from stsnn.training.ridge import fit_ridge
 log = logging.getLogger(__name__)
 
 Settings = dict[str, Any]
+
+_WORDNET = {"name": "WordNet 3.0", "terms": "WordNet 3.0 licence"}
 
 
 @dataclasses.dataclass(frozen=True)
@@ -55,7 +58,7 @@ def build_checkpoint(config: Config, workshop: Workshop) -> Checkpoint:
         parts |= _annotation(recipe, parts["folding"][0], workshop)
     for name, settings in recipe.get("tables", {}).items():
         log.info("building table %s", name)
-        build = _distilled if settings["build"] == "distil" else _counted
+        build = {"distil": _distilled, "wordnet": _wordnet}.get(settings["build"], _counted)
         parts[f"table.{name}"] = build(settings, recipe, parts, workshop)
 
     log.info("fitting the head")
@@ -101,7 +104,7 @@ def _annotation(recipe: Settings, folding: Folding, workshop: Workshop) -> Parts
     treebank = _credit("ud_ewt")
     return {
         "tagger": (tagger, [treebank]),
-        "word_forms": (forms, [treebank, {"name": "WordNet 3.0", "terms": "WordNet 3.0 licence"}]),
+        "word_forms": (forms, [treebank, _WORDNET]),
     }
 
 
@@ -113,14 +116,22 @@ def _counted(
     corpus = Corpus(paths, folding, Annotator(tagger, forms), WordChoice(**settings["read"]))
     counting = counted_tables.Counting(**settings["counting"])
     options, credits = dict(settings["options"]), [_credit(name) for name in recipe["corpus"]]
-    if "norms" in settings:
-        options["norms"] = workshop.data / settings["norms"]["file"]
-        credits.insert(0, {key: settings["norms"][key] for key in ("name", "terms")})
+    for option, rated in settings.get("files", {}).items():
+        options[option] = workshop.data / rated["file"]
+        credits.insert(0, {key: rated[key] for key in ("name", "terms")})
     table, figures = getattr(counted_tables, f"build_{settings['build']}")(
         corpus, counting, **options
     )
     log.info("%s", figures)
     return table, credits
+
+
+def _wordnet(
+    _settings: Settings, _recipe: Settings, parts: Parts, _: Workshop
+) -> tuple[Any, Sources]:
+    from nltk.corpus import wordnet
+
+    return build_wordnet(wordnet, parts["folding"][0]), [_WORDNET]
 
 
 def _distilled(

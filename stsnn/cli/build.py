@@ -1,15 +1,11 @@
 """`stsnn build`."""
 
-from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated
 
 import typer
 
 from stsnn.errors import InputError
-
-if TYPE_CHECKING:
-    from stsnn.builders.assemble import Parts
 
 app = typer.Typer(
     help="Build tables from your own text or vectors, and a model from a config.",
@@ -22,9 +18,7 @@ Texts = Annotated[
     typer.Argument(metavar="CORPUS...", help="UTF-8 text, a sentence or paragraph a line."),
 ]
 Output = Annotated[Path, typer.Option("--output", "-o", metavar="OUT", help="The file to write.")]
-Form = Annotated[
-    str, typer.Option(help="surface, lemma or stem: as in the features that will use it.")
-]
+Form = Annotated[str, typer.Option(help="surface, lemma or stem: as the features will read words.")]
 WordClass = Annotated[
     str, typer.Option(help="The words to count: all, content, non_stop, nouns, ...")
 ]
@@ -32,6 +26,10 @@ Window = Annotated[int, typer.Option(min=1, help="How many words apart two words
 Size = Annotated[int, typer.Option(min=2, help="How many of the commonest words to keep.")]
 MinCount = Annotated[int, typer.Option(min=1, help="How often a word must occur.")]
 ContextCount = Annotated[int, typer.Option(min=1, help="How many common words serve as contexts.")]
+Dimensions = Annotated[int, typer.Option(min=1, help="How many dimensions the SVD keeps.")]
+Ratings = Annotated[
+    Path, typer.Option(metavar="FILE", help="Word pairs rated from 0 to 10, such as WordSim-353.")
+]
 WordSim = Annotated[
     list[Path] | None,
     typer.Option(metavar="FILE", help="Measure on rated word pairs; may be given several times."),
@@ -55,9 +53,10 @@ def pmi(
 ) -> None:
     """Pointwise mutual information, with DeepPurple's exponent."""
     from stsnn.builders.counted_tables import Counting, build_pmi
+    from stsnn.cli.building import from_corpus
 
     settings = (Counting(vocabulary, min_count, window), alpha, max_pairs)
-    _from_corpus(build_pmi, settings, corpus, form, words, output, wordsim)
+    from_corpus(build_pmi, settings, corpus, form, words, output, wordsim)
 
 
 @app.command()
@@ -74,9 +73,10 @@ def contexts(
 ) -> None:
     """The cosine of binary context vectors."""
     from stsnn.builders.counted_tables import Counting, build_contexts
+    from stsnn.cli.building import from_corpus
 
     settings = (Counting(vocabulary, min_count, window), contexts)
-    _from_corpus(build_contexts, settings, corpus, form, words, output, wordsim)
+    from_corpus(build_contexts, settings, corpus, form, words, output, wordsim)
 
 
 @app.command()
@@ -96,9 +96,10 @@ def network(
 ) -> None:
     """Similarity through each word's neighbourhood. Memory grows with the vocabulary squared."""
     from stsnn.builders.counted_tables import Counting, build_network
+    from stsnn.cli.building import from_corpus
 
     settings = (Counting(vocabulary, min_count, window), metric, base, neighbours, keep)
-    _from_corpus(build_network, settings, corpus, form, words, output, wordsim)
+    from_corpus(build_network, settings, corpus, form, words, output, wordsim)
 
 
 @app.command()
@@ -120,9 +121,51 @@ def affect(
 ) -> None:
     """Valence and arousal for every word, from its similarity to rated seed words."""
     from stsnn.builders.counted_tables import Counting, build_affect
+    from stsnn.cli.building import from_corpus
 
     settings = (Counting(vocabulary, min_count, window), norms, contexts, seeds, columns)
-    _from_corpus(build_affect, settings, corpus, form, words, output, None, norms)
+    from_corpus(build_affect, settings, corpus, form, words, output, None, norms)
+
+
+@app.command()
+def distributional(
+    corpus: Texts,
+    output: Output,
+    ratings: Ratings,
+    weighting: Annotated[str, typer.Option(help="log-likelihood or ppmi.")] = "log-likelihood",
+    window: Window = 2,
+    words: WordClass = "all",
+    vocabulary: Size = 30_000,
+    contexts: ContextCount = 30_000,
+    dimensions: Dimensions = 300,
+    min_count: MinCount = 3,
+) -> None:
+    """KLUE's vectors of tagged lemmas, with neighbour ranks and the composite similarity."""
+    from stsnn.builders.counted_tables import Counting, build_distributional
+    from stsnn.cli.building import from_corpus
+
+    counting = Counting(2 * max(vocabulary, contexts), min_count, window)  # function words too
+    settings = (counting, weighting, vocabulary, contexts, dimensions, ratings)
+    from_corpus(
+        build_distributional, settings, corpus, "tagged_lemma", words, output, None, ratings
+    )
+
+
+@app.command()
+def memory(
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="Lines of word, link, word, score.")],
+    output: Output,
+    ratings: Ratings,
+    dimensions: Dimensions = 300,
+) -> None:
+    """The same kind of table from Distributional Memory, plain or gzipped."""
+    from stsnn.builders.counted_tables import build_memory
+    from stsnn.cli.building import check_paths, parts_from, save_and_report
+
+    check_paths([file, ratings], output)
+    parts = parts_from("default")
+    built = build_memory(file, parts["folding"][0], dimensions, ratings)
+    save_and_report(built, [file, ratings], "tagged_lemma", parts, output, None)
 
 
 @app.command()
@@ -136,11 +179,14 @@ def vectors(
 ) -> None:
     """A table from your own word vectors."""
     from stsnn.builders.user_vectors import read_vectors
+    from stsnn.cli.building import check_paths, parts_from, save_and_report
 
-    _check_paths([file, *(wordsim or [])], output)
-    parts = _parts("default")
+    check_paths([file, *(wordsim or [])], output)
+    parts = parts_from("default")
     table = read_vectors(file, parts["folding"][0], vocabulary)
-    _save((table, {"words": table.vocabulary.size}), [file], "surface", parts, output, wordsim)
+    save_and_report(
+        (table, {"words": table.vocabulary.size}), [file], "surface", parts, output, wordsim
+    )
 
 
 @app.command()
@@ -167,11 +213,12 @@ def model(
 ) -> None:
     """Assemble the model that a config describes, and fit its head."""
     from stsnn.builders.assemble import assemble
+    from stsnn.cli.building import parts_from
     from stsnn.io.checkpoint import save_checkpoint
     from stsnn.io.table_file import load_table
     from stsnn.model.config import Config
 
-    described, parts = Config.from_yaml(config), _parts(base)
+    described, parts = Config.from_yaml(config), parts_from(base)
     for name, _, path in (choice.partition("=") for choice in table or []):
         if name not in described.tables or not path:
             raise InputError(
@@ -181,66 +228,3 @@ def model(
     checkpoint = assemble(described, parts, files, select)
     save_checkpoint(checkpoint, output)
     typer.echo("\n".join(checkpoint.model.feature_names))
-
-
-def _from_corpus(
-    build: Callable[..., Any],
-    settings: tuple[Any, ...],
-    paths: list[Path],
-    form: str,
-    words: str,
-    output: Path,
-    wordsim: list[Path] | None,
-    *other_inputs: Path,
-) -> None:
-    from stsnn.annotate.annotator import Annotator
-    from stsnn.builders.counting import Corpus
-    from stsnn.model.view import WordChoice
-
-    _check_paths([*paths, *other_inputs, *(wordsim or [])], output)
-    try:
-        choice = WordChoice(form, words)
-    except ValueError as error:
-        raise InputError(f"--{error}") from error
-    parts = _parts("deeppurple")
-    annotator = Annotator(parts["tagger"][0], parts["word_forms"][0])
-    built = build(Corpus(paths, parts["folding"][0], annotator, choice), *settings)
-    _save(built, [*paths, *other_inputs], form, parts, output, wordsim)
-
-
-def _check_paths(inputs: list[Path], output: Path) -> None:
-    """Before the long work, not after it."""
-    for path in inputs:
-        if not path.is_file():
-            raise InputError(f"cannot read {path}: it is not a file")
-        if output.exists() and output.samefile(path):
-            raise InputError(f"{output} is an input; choose another name for the output")
-    if output.is_dir() or not output.resolve().parent.is_dir():
-        raise InputError(f"cannot write {output}: it must be a file in a folder that exists")
-
-
-def _parts(model: str) -> "Parts":
-    from stsnn.builders.assemble import parts_of
-    from stsnn.io.checkpoint import find_checkpoint, load_checkpoint
-
-    return parts_of(load_checkpoint(find_checkpoint(model)))
-
-
-def _save(
-    built: Any,
-    inputs: list[Path],
-    form: str,
-    parts: "Parts",
-    output: Path,
-    wordsim: list[Path] | None,
-) -> None:
-    from stsnn.builders.word_pairs_report import measure_word_pairs
-    from stsnn.io.table_file import save_table, table_type
-
-    table, figures = built
-    save_table(table, [{"name": path.name, "terms": "not stated"} for path in inputs], output)
-    for name, figure in {"type": table_type(table), **figures}.items():
-        typer.echo(f"{name}: {figure}")
-    for path in wordsim or []:
-        result = measure_word_pairs(table, form, parts, path)
-        typer.echo(f"{path.name}: Pearson {result.pearson:.3f}, Spearman {result.spearman:.3f}")

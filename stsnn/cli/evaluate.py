@@ -31,20 +31,22 @@ def evaluate(
     header: options.Header = None,
     encoding: options.Encoding = "utf-8",
     skip_errors: options.SkipErrors = False,
+    within_file: options.WithinFile = False,
 ) -> None:
     """Compare scores with gold scores: Pearson, Spearman and RMSE, per file and weighted."""
     from stsnn.io.checkpoint import find_checkpoint, fingerprint
     from stsnn.io.files.source import ReadOptions
     from stsnn.tasks.evaluate import evaluate_file, weighted_mean
+    from stsnn.tasks.score_file import ScoreOptions
 
     reading = ReadOptions(columns, label, header, encoding)
+    scoring = ScoreOptions(domain, skip_errors, within_file)
     module = stsnn.load(model, device).module
-    rows = [
-        (str(file), evaluate_file(module, file, reading, domain, skip_errors)) for file in files
-    ]
+    rows = [(str(file), evaluate_file(module, file, reading, scoring)) for file in files]
     weighted = weighted_mean([result for _, result in rows])
     signature = f"stsnn:{stsnn.__version__}|model:{model}|{fingerprint(find_checkpoint(model))}"
     signature += f"|domain:{domain}" if domain else ""
+    signature += "|within-file" if within_file else ""
 
     if as_json:
         by_file = [{"file": name, **_as_json(result)} for name, result in rows]

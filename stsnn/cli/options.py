@@ -33,3 +33,9 @@ SkipErrors = Annotated[
     bool,
     typer.Option("--skip-errors", help="Pass over rows with a missing or an over-long text."),
 ]
+WithinFile = Annotated[
+    bool,
+    typer.Option(
+        "--within-file", help="Take KLUE's z-scores against this file, so rows affect each other."
+    ),
+]

@@ -17,10 +17,11 @@ if TYPE_CHECKING:
 
 class Paper(str, enum.Enum):
     DEEPPURPLE = "deeppurple"
+    KLUE = "klue"
 
 
 def reproduce(
-    paper: Annotated[Paper, typer.Argument(metavar="PAPER", help="deeppurple.")],
+    paper: Annotated[Paper, typer.Argument(metavar="PAPER", help="deeppurple or klue.")],
     data: Annotated[
         Path | None, typer.Option(envvar="STSNN_DATA", metavar="DIR", help="The public data sets.")
     ] = None,

@@ -33,14 +33,14 @@ def score(
     header: options.Header = None,
     encoding: options.Encoding = "utf-8",
     skip_errors: options.SkipErrors = False,
+    within_file: options.WithinFile = False,
 ) -> None:
     """Score each pair of a file. Without -o, print one score a line."""
     from stsnn.io.files.source import ReadOptions
-    from stsnn.tasks.score_file import score_file
+    from stsnn.tasks.score_file import ScoreOptions, score_file
 
     reading = ReadOptions(columns=columns, header=header, encoding=encoding)
+    scoring = ScoreOptions(domain, skip_errors, within_file)
     module = stsnn.load(model, device).module
-    if skipped := score_file(
-        module, file, output or sys.stdout.buffer, reading, domain, skip_errors
-    ):
+    if skipped := score_file(module, file, output or sys.stdout.buffer, reading, scoring):
         typer.echo(f"stsnn: rows left without a score: {skipped:,}", err=True)

@@ -3,7 +3,7 @@
 from stsnn.features.affect import AffectSimilarity
 from stsnn.features.alignment import Alignment
 from stsnn.features.base import Feature
-from stsnn.features.centroids import Centroid
+from stsnn.features.centroids import Centroid, CentroidAngle, CentroidZScore
 from stsnn.features.hit_rates import HardHitRates, SoftHitRates
 from stsnn.features.lcs import CharacterLcs
 from stsnn.features.overlap import Containment, SkipBigrams
@@ -13,6 +13,8 @@ FEATURE_TYPES: dict[str, type[Feature]] = {
     "affect": AffectSimilarity,
     "alignment": Alignment,
     "centroid": Centroid,
+    "centroid_angle": CentroidAngle,
+    "centroid_z_score": CentroidZScore,
     "character_lcs": CharacterLcs,
     "character_substring": CharacterSubstring,
     "containment": Containment,

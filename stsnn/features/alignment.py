@@ -3,21 +3,21 @@
 import torch
 from torch import Tensor
 
-from stsnn.features.base import Feature, PairBatch, Side
+from stsnn.features.base import MatrixFeature, PairBatch, Side
 
 
-class Alignment(Feature):
+class Alignment(MatrixFeature):
     """The mean best match of the shorter text's words, and of the longer text's.
 
     Words count by their weight in the table. When lengths tie, both values are the mean of the two.
     """
 
-    def __init__(self, table: str) -> None:
+    def __init__(self, table: str, measure: str = "similarity") -> None:
         names = ["alignment_short", "alignment_long"]
-        super().__init__(names, table=table, reads="similarities")
+        super().__init__(names, table, measure)
 
     def forward(self, batch: PairBatch) -> Tensor:
-        similarity = batch.similarities[self.table]
+        similarity = batch.similarities[self.matrix]
         weights = batch.entries[self.table].weights
         left = _weighted_mean(similarity.amax(1), batch.left, weights)
         right = _weighted_mean(similarity.amax(0), batch.right, weights)

@@ -30,7 +30,7 @@ class PairBatch(NamedTuple):
     characters: Tensor  # (characters,): the folded code points of all words
     same: Tensor  # (left words, right words, pairs): the two words are the same
     entries: dict[str, Entries]  # by table
-    # By table, (left words, right words, pairs): in [0, 1], 1 for the same word, 0 for padding
+    # By "table.measure", (left words, right words, pairs): in [0, 1], and 0 for padding
     similarities: dict[str, Tensor]
 
 
@@ -53,6 +53,15 @@ class Feature(nn.Module):
         self.table = table
         self.reads = reads
         self.bounds = bounds
+
+
+class MatrixFeature(Feature):
+    """A feature of the word similarities that one of a table's measures gives."""
+
+    def __init__(self, names: list[str], table: str, measure: str) -> None:
+        named = names if measure == "similarity" else [f"{measure}.{name}" for name in names]
+        super().__init__(named, table=table, reads=measure)
+        self.matrix = f"{table}.{measure}"
 
 
 def mean_of_both(

@@ -22,6 +22,56 @@ class Centroid(Feature):
         return cosine.clamp(-1.0, 1.0).unsqueeze(1)
 
 
+class CentroidAngle(Feature):
+    """The angle between the two centroids; a right angle for a text without a vector."""
+
+    def __init__(self, table: str) -> None:
+        super().__init__(["centroid_angle"], table=table, reads="vectors", bounds=(0.0, 3.1416))
+
+    def forward(self, batch: PairBatch) -> Tensor:
+        left, right = _directions(batch, self.table)
+        return _angle(left, right).unsqueeze(1)
+
+
+class CentroidZScore(Feature):
+    """KLUE's z-score: the pair's angle among each text's angles to reference texts, averaged.
+
+    A text without a vector is at a right angle to all, and has the z-score 0.
+    """
+
+    references: Tensor  # (1 or 2, texts, dimensions): the first for left texts, the last for right
+
+    def __init__(self, table: str) -> None:
+        super().__init__(["centroid_z_score"], table=table, reads="vectors", bounds=(-20.0, 20.0))
+        self.register_buffer("references", torch.zeros(1, 0, 0))
+
+    def forward(self, batch: PairBatch) -> Tensor:
+        left, right = _directions(batch, self.table)
+        angle = _angle(left, right)
+        both = _z_score(angle, left, self.references[0]) + _z_score(
+            angle, right, self.references[-1]
+        )
+        return (both / 2).clamp(-20.0, 20.0).unsqueeze(1)
+
+
+def _directions(batch: PairBatch, table: str) -> tuple[Tensor, Tensor]:
+    left = functional.normalize(weighted_sum(batch.left, batch.entries[table]), eps=1e-6)
+    return left, functional.normalize(weighted_sum(batch.right, batch.entries[table]), eps=1e-6)
+
+
+def _angle(left: Tensor, right: Tensor) -> Tensor:
+    # Unlike acos of the cosine, this is accurate near 0 and has a gradient there.
+    apart, along = (left - right).norm(2, 1), (left + right).norm(2, 1)
+    return 2 * torch.atan2(apart + 1e-9, along + 1e-9)
+
+
+def _z_score(angle: Tensor, directions: Tensor, references: Tensor) -> Tensor:
+    angles = (directions @ references.t()).clamp(-0.9999, 0.9999).acos()  # (pairs, references)
+    mean = angles.mean(1)
+    spread = (angles - mean.unsqueeze(1)).square().mean(1).clamp(min=1e-4).sqrt()
+    return (angle - mean) / spread * directions.ne(0).any(1)
+
+
 def weighted_sum(side: Side, entries: Entries) -> Tensor:
     ids = side.ids.t().contiguous()  # (pairs, words)
     weights = entries.weights.index_select(0, ids.flatten()).view_as(ids)

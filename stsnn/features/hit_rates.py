@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from stsnn.features import ngrams
-from stsnn.features.base import Feature, PairBatch, mean_of_both, orders
+from stsnn.features.base import Feature, MatrixFeature, PairBatch, mean_of_both, orders
 
 
 class HardHitRates(Feature):
@@ -29,20 +29,20 @@ class HardHitRates(Feature):
         return _rates(hits, hits, batch, self.max_order)
 
 
-class SoftHitRates(Feature):
+class SoftHitRates(MatrixFeature):
     """Each n-gram hits by its similarity to the closest n-gram of the other text.
 
     Two n-grams are compared by the same method on their words: the mean, over the words of one, of
     the best match in the other. An exact match therefore counts 1.
     """
 
-    def __init__(self, table: str, max_order: int = 4) -> None:
+    def __init__(self, table: str, max_order: int = 4, measure: str = "similarity") -> None:
         names = [f"soft_hit_rate_{order}" for order in orders(max_order)]
-        super().__init__(names, table=table, reads="similarities")
+        super().__init__(names, table, measure)
         self.max_order = max_order
 
     def forward(self, batch: PairBatch) -> Tensor:
-        similarity = batch.similarities[self.table]
+        similarity = torch.maximum(batch.similarities[self.matrix], batch.same.float())
         left = _soft_hits(similarity, batch.left.mask, self.max_order)
         right = _soft_hits(similarity.transpose(0, 1), batch.right.mask, self.max_order)
         return _rates(left, right, batch, self.max_order)

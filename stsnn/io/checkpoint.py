@@ -72,6 +72,8 @@ def load_checkpoint(folder: Path) -> Checkpoint:
         if model.feature_names != manifest["feature_names"]:
             raise ValueError("its feature names are not those of its config")
         model.head.load_state_dict(tensors["head"])
+        for name, (_, feature) in model.z_scores().items():
+            feature.references = tensors["references"][name]
         return Checkpoint(model.eval(), manifest["sources"])
     except OSError as error:
         raise CheckpointError(f"cannot read {error.filename}: {error.strerror}") from error
@@ -97,6 +99,8 @@ def save_checkpoint(checkpoint: Checkpoint, folder: Path, borrow_from: Sequence[
         part: module.stored_tensors() if isinstance(module, Stored) else module.state_dict()
         for part, module in modules.items()
     }
+    if z_scores := model.z_scores():
+        parts["references"] = {name: feature.references for name, (_, feature) in z_scores.items()}
     try:
         folder.mkdir(parents=True, exist_ok=True)
         old_files = _listed_files(folder)

@@ -27,6 +27,13 @@ class Pairs:
     def __len__(self) -> int:
         return len(self.left)
 
+    @classmethod
+    def join(cls, groups: Sequence["Pairs"]) -> "Pairs":
+        return cls(
+            pa.concat_arrays([pairs.left for pairs in groups]),
+            pa.concat_arrays([pairs.right for pairs in groups]),
+        )
+
     def take(self, rows: NDArray[np.intp]) -> "Pairs":
         return Pairs(self.left.take(rows), self.right.take(rows))
 

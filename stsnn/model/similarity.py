@@ -9,9 +9,11 @@ from torch import Tensor, nn
 from stsnn.annotate.annotator import Annotation
 from stsnn.errors import ConfigError
 from stsnn.features.base import PairBatch
+from stsnn.features.centroids import CentroidZScore
 from stsnn.heads.base import HeadInput
 from stsnn.model import batching
 from stsnn.model.config import Config
+from stsnn.model.view import View
 from stsnn.tables.base import Entries
 from stsnn.text.lexicon import Lexicon, index_words
 from stsnn.text.splitting import SplitText, split_text
@@ -40,9 +42,11 @@ class SimilarityModel(nn.Module):
         super().__init__()
         views: list[Any] = config.make_views()
         for feature in (feature for view in views for feature in view.features):
-            if feature.table and feature.reads not in parts[f"table.{feature.table}"].provides:
+            if feature.table and feature.reads not in (
+                has := parts[f"table.{feature.table}"].provides
+            ):
                 raise ConfigError(
-                    f"{feature.names[0]} needs {feature.reads}, which its table lacks"
+                    f"{feature.names[0]} needs {feature.reads}, but its table has {', '.join(has)}"
                 )
         self.config = config
         self.feature_names = config.feature_names()
@@ -64,6 +68,15 @@ class SimilarityModel(nn.Module):
         if self.annotator is not None:
             parts |= {"tagger": self.annotator.tagger, "word_forms": self.annotator.word_forms}
         return parts | {f"table.{name}": table for name, table in self.tables.items()}
+
+    def z_scores(self) -> dict[str, tuple[View, CentroidZScore]]:
+        """The features that hold reference texts, by name."""
+        return {
+            view.choice.prefix() + feature.names[0]: (view, feature)
+            for view in self.views
+            for feature in view.features
+            if isinstance(feature, CentroidZScore)
+        }
 
     def forward(
         self,
@@ -94,7 +107,7 @@ class SimilarityModel(nn.Module):
         batch_size: int = 0,
     ) -> Comparison:
         """Everything before the head."""
-        text = self._read(left_data, left_offsets, right_data, right_offsets)
+        text = self.read(left_data, left_offsets, right_data, right_offsets)
         annotation = self.annotate(text, self.forms)
         pairs = left_offsets.size(0) - 1
         outputs: list[Tensor] = []
@@ -125,7 +138,7 @@ class SimilarityModel(nn.Module):
         annotation: Annotation = self.annotator(text, forms)
         return annotation
 
-    def _read(
+    def read(
         self, left_data: Tensor, left_offsets: Tensor, right_data: Tensor, right_offsets: Tensor
     ) -> SplitText:
         """All left texts, then all right texts."""
@@ -148,6 +161,9 @@ class SimilarityModel(nn.Module):
 
     def _add_similarities(self, batch: PairBatch, names: list[str]) -> None:
         for name, table in self.tables.items():
-            if hasattr(table, "similarity") and name in names:
-                matrix = table.similarity(batch.entries[name], batch.left.ids, batch.right.ids)
-                batch.similarities[name] = torch.maximum(matrix, batch.same.to(matrix.dtype))
+            if hasattr(table, "similarities") and name in names:
+                matrices = table.similarities(batch.entries[name], batch.left.ids, batch.right.ids)
+                for measure, matrix in matrices.items():
+                    if table.same_word_scores_1:
+                        matrix = torch.maximum(matrix, batch.same.to(matrix.dtype))
+                    batch.similarities[name + "." + measure] = matrix

@@ -5,11 +5,11 @@ from torch import Tensor, nn
 
 from stsnn.annotate import tags
 from stsnn.annotate.annotator import Annotation
-from stsnn.features.base import Feature, PairBatch
-from stsnn.text.words import Words, repack, select
+from stsnn.features.base import Feature, MatrixFeature, PairBatch
+from stsnn.text.words import Words, repack, select, without_repeats
 
-FORMS = ("surface", "lemma", "stem")
-SELECTIONS = ("all", "non_stop", *tags.CLASSES)
+FORMS = ("surface", "lemma", "stem", "tagged_lemma")
+SELECTIONS = ("all", "non_stop", "keywords", *tags.CLASSES)
 
 
 class WordChoice(nn.Module):
@@ -40,6 +40,8 @@ class WordChoice(nn.Module):
             return words
         if self.words == "non_stop":
             return select(words, ~annotation.is_stop)
+        if self.words == "keywords":
+            return without_repeats(select(words, ~annotation.is_stop))
         return select(words, self.keeps_tag[annotation.tags])
 
 
@@ -55,7 +57,7 @@ class View(nn.Module):
         self.names = [choice.prefix() + name for feature in features for name in feature.names]
         self.tables = [feature.table for feature in features if feature.table]
         self.matrix_tables = [
-            feature.table for feature in features if feature.reads == "similarities"
+            feature.table for feature in features if isinstance(feature, MatrixFeature)
         ]
         self.reads_characters = any(feature.reads == "characters" for feature in features)
 

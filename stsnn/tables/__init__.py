@@ -3,12 +3,16 @@
 from stsnn.tables.affect import Affect
 from stsnn.tables.base import Table
 from stsnn.tables.contexts import Contexts
+from stsnn.tables.distributional import Distributional
 from stsnn.tables.vectors import WordVectors
 from stsnn.tables.word_pairs import WordPairs
+from stsnn.tables.wordnet import WordNet
 
 TABLE_TYPES: dict[str, type[Table]] = {
     "affect": Affect,
     "contexts": Contexts,
+    "distributional": Distributional,
     "word_pairs": WordPairs,
     "word_vectors": WordVectors,
+    "wordnet": WordNet,
 }

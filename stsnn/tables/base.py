@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 
 from stsnn.text.lexicon import Lexicon
 
@@ -14,6 +15,7 @@ class Entries(NamedTuple):
     rows: Tensor  # (ids,): the word's row in the table; -1 for an unknown word and for padding
     vectors: Tensor  # (ids, dimensions): zeros for padding; no dimensions if the table has none
     weights: Tensor  # (ids,): how much the word counts in a sentence; 0 for padding
+    details: list[Tensor]  # anything else that the table's own `similarities` needs
 
 
 class Stored(nn.Module):
@@ -28,20 +30,32 @@ class Table(Stored):
     """Maps a `Lexicon` to `Entries`.
 
     `provides` names what features may read of it: "vectors" (of unit length), "affect" (vectors of
-    valence and arousal) or "similarities". A table that provides the last has a method
-    `similarity(entries, left_ids, right_ids)`, which gives (left words, right words, pairs) in
-    [0, 1], symmetric, and 0 for padding.
+    valence and arousal), or measures of similarity, of which the main one is "similarity". A table
+    with measures has a method `similarities(entries, left_ids, right_ids)`, which gives for each a
+    (left words, right words, pairs) tensor in [0, 1], symmetric, and 0 for padding.
     """
 
-    def __init__(self, provides: list[str]) -> None:
+    def __init__(self, provides: list[str], same_word_scores_1: bool = True) -> None:
         super().__init__()
         self.provides = provides
+        self.same_word_scores_1 = same_word_scores_1
 
 
-def plain_entries(rows: Tensor, lexicon: Lexicon) -> Entries:
+def plain_entries(rows: Tensor, lexicon: Lexicon, details: list[Tensor]) -> Entries:
     """For a table without vectors, in which all words count alike."""
     weights = (lexicon.lengths > 0).float()
-    return Entries(rows, weights.new_zeros([rows.size(0), 0]), weights)
+    return Entries(rows, weights.new_zeros([rows.size(0), 0]), weights, details)
+
+
+def cosine_matrix(vectors: Tensor, left_ids: Tensor, right_ids: Tensor) -> Tensor:
+    """(left words, right words, pairs), from unit vectors by id."""
+    left_blocks, right_blocks = split_pairs(left_ids, right_ids, vectors.size(1))
+    cosines: list[Tensor] = []
+    for index in range(len(left_blocks)):
+        left = functional.embedding(left_blocks[index], vectors)
+        right = functional.embedding(right_blocks[index], vectors)
+        cosines.append(torch.bmm(left, right.transpose(1, 2)))
+    return join_pairs(cosines)
 
 
 def split_pairs(left: Tensor, right: Tensor, dimensions: int) -> tuple[list[Tensor], list[Tensor]]:

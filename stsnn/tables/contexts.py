@@ -16,16 +16,18 @@ class Contexts(Table):
     byte_bits: Tensor  # (256, 8): each byte's bits, as floats
 
     def __init__(self, spellings: Tensor, bits: Tensor) -> None:
-        super().__init__(["similarities"])
+        super().__init__(["similarity"])
         self.vocabulary = Vocabulary(spellings)
         self.register_buffer("bits", bits)
         byte_bits = (torch.arange(256).unsqueeze(1) >> torch.arange(8)) & 1
         self.register_buffer("byte_bits", byte_bits.float(), persistent=False)
 
     def forward(self, lexicon: Lexicon) -> Entries:
-        return plain_entries(self.vocabulary(lexicon.hashes), lexicon)
+        return plain_entries(self.vocabulary(lexicon.hashes), lexicon, [])
 
-    def similarity(self, entries: Entries, left_ids: Tensor, right_ids: Tensor) -> Tensor:
+    def similarities(
+        self, entries: Entries, left_ids: Tensor, right_ids: Tensor
+    ) -> dict[str, Tensor]:
         left_blocks, right_blocks = split_pairs(
             entries.rows[left_ids], entries.rows[right_ids], 8 * self.bits.size(1)
         )
@@ -34,7 +36,7 @@ class Contexts(Table):
             left, right = self._unpack(left_blocks[index]), self._unpack(right_blocks[index])
             sizes = left.sum(2).unsqueeze(2) * right.sum(2).unsqueeze(1)
             cosines.append(torch.bmm(left, right.transpose(1, 2)) / sizes.clamp(min=1).sqrt())
-        return join_pairs(cosines).clamp(max=1.0)
+        return {"similarity": join_pairs(cosines).clamp(max=1.0)}
 
     def _unpack(self, rows: Tensor) -> Tensor:
         """(pairs, words) to zeros and ones: (pairs, words, contexts)."""

@@ -1,11 +1,10 @@
 """A vector and a weight for any word."""
 
-import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
 from stsnn.tables import pieces, quantising
-from stsnn.tables.base import Entries, Table, join_pairs, split_pairs
+from stsnn.tables.base import Entries, Table, cosine_matrix
 from stsnn.tables.vocabulary import Vocabulary
 from stsnn.text.lexicon import Lexicon
 
@@ -24,7 +23,7 @@ class WordVectors(Table):
         piece_vectors: Tensor,  # (buckets, dimensions)
         piece_weights: Tensor,  # (buckets,)
     ) -> None:
-        super().__init__(["vectors", "similarities"])
+        super().__init__(["vectors", "similarity"])
         self.vocabulary = Vocabulary(spellings)
         self.vectors = nn.Parameter(quantising.unpack(vectors))
         self.log_weights = nn.Parameter(log_weights)
@@ -53,14 +52,10 @@ class WordVectors(Table):
         )
         vectors = self.vectors.index_select(0, rows.clamp(min=0)).index_copy_(0, unknown, composed)
         weights = self.log_weights[rows].exp() * (lexicon.lengths > 0)
-        return Entries(rows, functional.normalize(vectors, eps=1e-6), weights)
+        return Entries(rows, functional.normalize(vectors, eps=1e-6), weights, [])
 
-    def similarity(self, entries: Entries, left_ids: Tensor, right_ids: Tensor) -> Tensor:
-        """Word cosines, negative ones raised to 0: (left words, right words, pairs)."""
-        left_blocks, right_blocks = split_pairs(left_ids, right_ids, entries.vectors.size(1))
-        cosines: list[Tensor] = []
-        for index in range(len(left_blocks)):
-            left = functional.embedding(left_blocks[index], entries.vectors)
-            right = functional.embedding(right_blocks[index], entries.vectors)
-            cosines.append(torch.bmm(left, right.transpose(1, 2)))
-        return join_pairs(cosines).clamp(0.0, 1.0)
+    def similarities(
+        self, entries: Entries, left_ids: Tensor, right_ids: Tensor
+    ) -> dict[str, Tensor]:
+        """Word cosines, negative ones raised to 0."""
+        return {"similarity": cosine_matrix(entries.vectors, left_ids, right_ids).clamp(0.0, 1.0)}

@@ -17,7 +17,7 @@ class WordPairs(Table):
     def __init__(
         self, spellings: Tensor, row_sizes: Tensor, columns: Tensor, levels: Tensor
     ) -> None:
-        super().__init__(["similarities"])
+        super().__init__(["similarity"])
         self.vocabulary = Vocabulary(spellings)
         keys = torch.repeat_interleave(row_sizes.long()) * self.vocabulary.size + columns.long()
         self.register_buffer("keys", torch.cat([keys.new_full([1], -1), keys]))
@@ -33,9 +33,11 @@ class WordPairs(Table):
         }
 
     def forward(self, lexicon: Lexicon) -> Entries:
-        return plain_entries(self.vocabulary(lexicon.hashes), lexicon)
+        return plain_entries(self.vocabulary(lexicon.hashes), lexicon, [])
 
-    def similarity(self, entries: Entries, left_ids: Tensor, right_ids: Tensor) -> Tensor:
+    def similarities(
+        self, entries: Entries, left_ids: Tensor, right_ids: Tensor
+    ) -> dict[str, Tensor]:
         left, right = entries.rows[left_ids].unsqueeze(1), entries.rows[right_ids]
         # A row of -1 makes the key negative, so unknown words and padding need no search.
         keys = torch.minimum(left, right) * self.vocabulary.size + torch.maximum(left, right)
@@ -43,4 +45,5 @@ class WordPairs(Table):
         wanted = keys.flatten()[cells]
         places = torch.searchsorted(self.keys, wanted, right=True) - 1
         found = self.levels[places] * (self.keys[places] == wanted) / 255
-        return found.new_zeros(keys.numel()).index_copy_(0, cells, found).view_as(keys)
+        matrix = found.new_zeros(keys.numel()).index_copy_(0, cells, found)
+        return {"similarity": matrix.view_as(keys)}

@@ -11,8 +11,7 @@ from numpy.typing import NDArray
 from stsnn.io.files.reading import labelled_blocks, open_source
 from stsnn.io.files.source import ReadOptions
 from stsnn.model.similarity import SimilarityModel
-from stsnn.tasks.predict import predict_scores
-from stsnn.tasks.score_file import progress_bar
+from stsnn.tasks.score_file import ScoreOptions, block_scorer, progress_bar
 
 Values = NDArray[np.float64]
 
@@ -50,18 +49,13 @@ def weighted_mean(results: Sequence[Agreement]) -> Agreement:
 
 
 def evaluate_file(
-    model: SimilarityModel,
-    path: Path,
-    options: ReadOptions,
-    domain: str | None = None,
-    skip_errors: bool = False,
+    model: SimilarityModel, path: Path, reading: ReadOptions, options: ScoreOptions
 ) -> Agreement:
-    with open_source(path, options) as source:
-        blocks = []
+    with open_source(path, reading) as source:
+        score, blocks = block_scorer(model, options), []
         with progress_bar(source) as progress:
-            for pairs, labels in labelled_blocks(source, skip_errors):
-                scores = predict_scores(model, pairs, None, domain, skip_errors)
-                blocks.append(np.stack([scores, labels]))
+            for pairs, labels in labelled_blocks(source, options.skip_errors):
+                blocks.append(np.stack([score(pairs), labels]))
                 progress.update(len(pairs))
         scores_and_labels = np.concatenate(blocks, axis=1)
         if np.isnan(scores_and_labels).any(axis=0).all():

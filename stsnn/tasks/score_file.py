@@ -1,13 +1,15 @@
 """Scoring a file a block at a time. Output appears only once every row is done."""
 
 import contextlib
+import dataclasses
 import shutil
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import BinaryIO, NoReturn
 
 import numpy as np
+from numpy.typing import NDArray
 from tqdm import tqdm
 
 from stsnn.errors import InputError
@@ -16,17 +18,41 @@ from stsnn.io.files import writing
 from stsnn.io.files.columns import text_columns
 from stsnn.io.files.reading import open_source, pairs_in
 from stsnn.io.files.source import ReadOptions, Source
+from stsnn.io.pairs import Pairs
 from stsnn.model.similarity import SimilarityModel
 from stsnn.tasks.predict import predict_scores
+from stsnn.tasks.references import refer_within_file
+
+
+@dataclasses.dataclass(frozen=True)
+class ScoreOptions:
+    domain: str | None = None
+    skip_errors: bool = False
+    within_file: bool = False  # changes the model: its z-scores take the file as their reference
+
+
+def block_scorer(
+    model: SimilarityModel, options: ScoreOptions
+) -> Callable[[Pairs], NDArray[np.float32]]:
+    """Scores the blocks of one file, in order."""
+    needs_references = options.within_file
+
+    def score(pairs: Pairs) -> NDArray[np.float32]:
+        nonlocal needs_references
+        if needs_references:
+            refer_within_file(model, pairs)
+            needs_references = False
+        return predict_scores(model, pairs, None, options.domain, options.skip_errors)
+
+    return score
 
 
 def score_file(
     model: SimilarityModel,
     path: Path,
     output: Path | BinaryIO,
-    options: ReadOptions,
-    domain: str | None = None,
-    skip_errors: bool = False,
+    reading: ReadOptions,
+    options: ScoreOptions,
 ) -> int:
     """Write the rows and their scores to a path, or the scores alone to a stream.
 
@@ -36,7 +62,7 @@ def score_file(
     write = writing.writer_for(output) if isinstance(output, Path) else writing.write_scores_alone
     if isinstance(output, Path) and output.exists() and path.exists() and output.samefile(path):
         raise InputError(f"{output} is the input; choose another name for the output")
-    skipped = 0
+    score, skipped = block_scorer(model, options), 0
 
     def scored(source: Source) -> writing.Scored:
         nonlocal skipped
@@ -47,13 +73,12 @@ def score_file(
         left, right = map(columns.index, texts)
         with progress_bar(source) as progress:
             for block in source.blocks(columns):
-                pairs = pairs_in(source, block, left, right, skip_errors)
-                scores = predict_scores(model, pairs, None, domain, skip_errors)
+                scores = score(pairs_in(source, block, left, right, options.skip_errors))
                 skipped += int(np.isnan(scores).sum())
                 yield block, scores
                 progress.update(len(scores))
 
-    with open_source(path, options) as source, _all_or_nothing(output) as file:
+    with open_source(path, reading) as source, _all_or_nothing(output) as file:
         if keeps_rows and writing.SCORE_COLUMN in source.schema.names:
             raise source.error(f"it already has a {writing.SCORE_COLUMN!r} column; rename that one")
         write(source, scored(source), file)

@@ -39,6 +39,14 @@ def select(words: Words, keep: Tensor) -> Words:
     )
 
 
+def without_repeats(words: Words) -> Words:
+    """Each text with only the first occurrence of each of its words."""
+    texts = torch.repeat_interleave(words.word_offsets.diff())
+    keys, order = (scramble(words.hashes) + texts).sort(stable=True)
+    is_first = torch.cat([torch.ones_like(keys[:1]), keys.diff()]) != 0
+    return select(words, torch.empty_like(is_first).scatter_(0, order, is_first))
+
+
 def change_endings(
     words: Words, chosen: Tensor, cuts: Tensor, endings: Tensor, starts: Tensor, lengths: Tensor
 ) -> Words:

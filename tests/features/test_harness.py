@@ -9,7 +9,15 @@ from hypothesis import strategies as st
 from torch.testing import assert_close
 
 from stsnn.features import FEATURE_TYPES
-from tests.helpers import EDGE_PAIRS, make_model, make_tables, needs_cuda, random_pairs, tensors
+from tests.helpers import (
+    EDGE_PAIRS,
+    REFERENCE_PAIRS,
+    make_model,
+    make_tables,
+    needs_cuda,
+    random_pairs,
+    tensors,
+)
 from tests.reference import features as oracles
 from tests.reference import tables as table_oracles
 from tests.reference.annotate import chosen_words
@@ -29,9 +37,20 @@ def specs():
             plain = [{"type": name, "table": t} for t in tables if reads in tables[t].provides]
         yield from plain
         yield from (plain[0] | option for option in OPTIONS if option.keys() <= parameters.keys())
+        if "measure" in parameters:
+            for table in ("distributional", "wordnet"):
+                measures = [m for m in tables[table].provides if m not in ("vectors", "similarity")]
+                chosen = measures if name == "alignment" else measures[:1]
+                yield from ({"type": name, "table": table, "measure": m} for m in chosen)
         yield plain[0] | {"form": "lemma", "words": "content"}
     for form, words in [("stem", "all"), ("surface", "non_stop"), ("lemma", "adverbs")]:
         yield {"type": "soft_hit_rates", "table": "word_vectors", "form": form, "words": words}
+    yield {
+        "type": "alignment",
+        "table": "distributional",
+        "form": "tagged_lemma",
+        "words": "keywords",
+    }
 
 
 @pytest.fixture(
@@ -61,7 +80,13 @@ def expected(spec, model, pairs):
     choice = options.pop("form", "surface"), options.pop("words", "all")
     if "table" in options:
         table = model.tables[options["table"]]
-        options["table"] = getattr(table_oracles, type(table).__name__)(table)
+        options["table"] = getattr(table_oracles, type(table).__name__)(
+            table, options.pop("measure", "similarity")
+        )
+    if model.z_scores():
+        options["references"] = [
+            [chosen_words(t, *choice) for pair in REFERENCE_PAIRS for t in pair]
+        ] * 2
     texts = [[chosen_words(text, *choice) for text in pair] for pair in pairs]
     return torch.tensor([oracle(left, right, **options) for left, right in texts])
 
@@ -116,7 +141,9 @@ def test_makes_no_tensor_on_the_default_device(model, values):
 def test_sends_finite_gradients_to_its_table(spec):
     model = make_model([spec]).requires_grad_()
     features = compute(model, PAIRS)
-    assert features.requires_grad == (spec.get("table") in ("word_vectors", "affect"))
+    assert features.requires_grad == (
+        spec.get("table") in ("word_vectors", "affect", "distributional")
+    )
     if features.requires_grad:
         features.sum().backward()
         gradients = [p.grad for p in model.tables.parameters() if p.grad is not None]

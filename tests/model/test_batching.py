@@ -29,8 +29,8 @@ def test_a_matrix_is_computed_once_a_batch_and_only_if_it_is_read(monkeypatch):
     def matrices_computed(*types):
         model = make_model([{"type": name, "table": "word_vectors"} for name in types])
         table, calls = model.tables["word_vectors"], []
-        similarity = table.similarity
-        monkeypatch.setattr(table, "similarity", lambda *a: calls.append(a) or similarity(*a))
+        similarity = table.similarities
+        monkeypatch.setattr(table, "similarities", lambda *a: calls.append(a) or similarity(*a))
         model(*tensors([("a man", "the dog")]))
         return len(calls)
 

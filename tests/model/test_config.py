@@ -50,7 +50,9 @@ def test_a_mistake_is_named(change, message):
 
 
 def test_a_table_must_provide_what_its_feature_reads():
-    with pytest.raises(stsnn.ConfigError, match="centroid needs vectors"):
+    with pytest.raises(
+        stsnn.ConfigError, match="centroid needs vectors, but its table has similarity"
+    ):
         make_model([{"type": "centroid", "table": "word_pairs"}])
 
 

@@ -4,19 +4,19 @@ import functools
 
 import numpy as np
 
-from stsnn.annotate.tags import CLASSES, NAMES
+from stsnn.annotate.tags import CLASSES, NAMES, SUFFIXES
 from stsnn.builders.word_forms import STOP_WORDS
 from stsnn.tables.vocabulary import unpack_spellings
 from stsnn.text import kinds
 from stsnn.text.unicode import fold_character, is_capital, kind_of
-from tests.helpers import annotation_tensors
+from tests.helpers import shipped_tensors
 from tests.reference.tables import signed, splitmix, word_hash
 from tests.reference.text import word_places, words
 
 
 @functools.cache
 def _tagger():
-    tensors = annotation_tensors()[0]
+    tensors = shipped_tensors("deeppurple", "tagger")
     rows = {word: row for row, word in enumerate(unpack_spellings(tensors["spellings"]))}
     return rows, {name: tensor.numpy().astype(np.int64) for name, tensor in tensors.items()}
 
@@ -59,7 +59,7 @@ def tags(text):
 
 @functools.cache
 def _forms():
-    tensors = annotation_tensors()[1]
+    tensors = shipped_tensors("deeppurple", "word_forms")
     spellings, endings = (unpack_spellings(tensors[name]) for name in ("spellings", "endings"))
     columns, cuts, forms = [*NAMES, "stem"], tensors["cuts"].tolist(), {}
     for cell, rule in zip(tensors["cells"].tolist(), tensors["cell_rules"].tolist(), strict=True):
@@ -68,13 +68,20 @@ def _forms():
     return forms
 
 
+def _in_form(word, tag, form):
+    if form == "tagged_lemma":
+        return _in_form(word, tag, "lemma") + SUFFIXES.get(tag, "")
+    return _forms().get((word, {"surface": None, "lemma": tag, "stem": "stem"}[form]), word)
+
+
 def chosen_words(text, form, selection):
     if (form, selection) == ("surface", "all"):
         return words(text)
-    return [
-        _forms().get((word, {"surface": None, "lemma": tag, "stem": "stem"}[form]), word)
+    chosen = [
+        _in_form(word, tag, form)
         for word, tag in zip(words(text), tags(text), strict=True)
         if selection == "all"
         or tag in CLASSES.get(selection, ())
-        or (selection == "non_stop" and word not in STOP_WORDS.split())
+        or (selection in ("non_stop", "keywords") and word not in STOP_WORDS.split())
     ]
+    return list(dict.fromkeys(chosen)) if selection == "keywords" else chosen

@@ -2,8 +2,9 @@
 
 import difflib
 import itertools
+import math
 from collections import Counter
-from statistics import fmean
+from statistics import fmean, pstdev
 
 from tests.reference.tables import cosine, weighted_sum
 
@@ -41,8 +42,11 @@ def soft_hit_rates(left, right, table, max_order=4):
         soft = sum(max(compare(term, other) for other in reference) for term in unmatched)
         return len(hypothesis) - len(unmatched) + soft
 
+    def compare_words(first, second):
+        return 1.0 if first == second else table.similarity(first, second)
+
     def compare_ngrams(first, second):
-        return two_passes(first, second, table.similarity) / len(first)
+        return two_passes(first, second, compare_words) / len(first)
 
     return _hit_rates(left, right, max_order, lambda a, b: two_passes(a, b, compare_ngrams))
 
@@ -60,12 +64,32 @@ def alignment(left, right, table):
     return [fmean(both)] * 2 if len(left) == len(right) else both
 
 
+def _centroid(words, table):
+    return weighted_sum(
+        [table.vector(word) for word in words], [table.weight(word) for word in words]
+    )
+
+
 def centroid(left, right, table):
-    sums = [
-        weighted_sum([table.vector(word) for word in words], [table.weight(word) for word in words])
-        for words in (left, right)
-    ]
-    return [cosine(*sums)]
+    first, second = _centroid(left, table), _centroid(right, table)
+    return [cosine(first, second) if any(first) and any(second) else 0.0]
+
+
+def centroid_angle(left, right, table):
+    return [math.acos(max(-1, min(1, centroid(left, right, table)[0])))]
+
+
+def centroid_z_score(left, right, table, references):
+    """`references` has the texts to compare `left` with, then those for `right`."""
+
+    def z_score(words, others):
+        if not any(_centroid(words, table)):
+            return 0.0
+        cosines = [centroid(words, other, table)[0] for other in others]
+        angles = [math.acos(max(-0.9999, min(0.9999, value))) for value in cosines]
+        return (centroid_angle(left, right, table)[0] - fmean(angles)) / max(pstdev(angles), 0.01)
+
+    return [max(-20, min(20, fmean([z_score(left, references[0]), z_score(right, references[1])])))]
 
 
 def containment(left, right, max_order=2, normalise="mean"):

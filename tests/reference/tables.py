@@ -2,6 +2,9 @@
 
 import functools
 import math
+from statistics import fmean, harmonic_mean
+
+import numpy as np
 
 MASK = 2**64 - 1
 
@@ -40,7 +43,8 @@ def cosine(first, second):
 
 
 class Table:
-    def __init__(self, module):
+    def __init__(self, module, measure="similarity"):
+        self.measure = measure
         self.module = module
         self.rows = {word: row for row, word in enumerate(module.vocabulary.words())}
         self.similarity = functools.cache(self._similarity)
@@ -68,6 +72,67 @@ class Contexts(Table):
         return (first & second).bit_count() / math.sqrt(first.bit_count() * second.bit_count())
 
 
+class Distributional(Table):
+    def vector(self, word):
+        if word not in self.rows:
+            return [0.0] * self.module.vectors.size(1)
+        vector = self.module.vectors[self.rows[word]].tolist()
+        return [value / math.hypot(*vector) for value in vector]
+
+    def distances(self, *rows):
+        angle = math.acos(min(0.99999, cosine(*self.module.vectors[list(rows)].tolist())))
+        forward, backward = (
+            math.exp(np.interp(angle, self.module.rank_angles[row].tolist(), self.module.log_ranks))
+            for row in rows
+        )
+        ranks = [forward, backward, fmean([forward, backward]), harmonic_mean([forward, backward])]
+        return [angle, *map(math.log, ranks)]
+
+    def _of_rows(self, *rows):
+        distances = self.distances(*rows)
+        *weights, bias = self.module.composite.tolist()
+        similarity = min(1, max(0, bias + float(np.dot(weights, distances))))
+        value = {
+            "similarity": similarity,
+            "strict": similarity * float(np.interp(similarity, [0.69, 0.71], [0, 1])),
+            "rank": 1 - distances[3] / math.log(len(self.rows)),
+            "angle": 1 - distances[0] / (math.pi / 2),
+        }
+        return max(0, value[self.measure])
+
+
+class WordNet(Table):
+    def _similarity(self, first, second):
+        ours, theirs = self._ancestors(first), self._ancestors(second)
+        values = [0]
+        for synset in ours.keys() & theirs.keys():
+            links, depth = ours[synset] + theirs[synset], int(self.module.depths[synset])
+            lch = math.log(2 * int(self.module.taxonomy_depths[synset]) / (links + 1))
+            by_measure = {
+                "path": 1 / (links + 1),
+                "wu_palmer": 2 * depth / (links + 2 * depth),
+                "leacock_chodorow": lch / math.log(38),
+            }
+            values.append(by_measure[self.measure])
+        return max(values)
+
+    def _ancestors(self, word):
+        graph, distances = self.module, {}
+
+        def climb(synset, distance):
+            distances[synset] = min(distance, distances.get(synset, distance))
+            for parent in graph.parents[slice(*graph.parent_offsets[synset : synset + 2])].tolist():
+                climb(parent, distance + 1)
+
+        row = self.rows.get(word)
+        if row is not None:
+            for sense in graph.senses[slice(*graph.sense_offsets[row : row + 2])].tolist():
+                climb(sense, 0)
+                if graph.root_distances[sense]:
+                    climb(0, int(graph.root_distances[sense]))
+        return distances
+
+
 class Affect(Table):
     def ratings(self, words):
         return [
@@ -76,8 +141,8 @@ class Affect(Table):
 
 
 class WordVectors(Table):
-    def __init__(self, module):
-        super().__init__(module)
+    def __init__(self, module, measure="similarity"):
+        super().__init__(module, measure)
         self.vector = functools.cache(self._vector)
 
     def weight(self, word):

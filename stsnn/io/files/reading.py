@@ -70,9 +70,7 @@ def read_labelled(path: Path, options: ReadOptions) -> tuple[Pairs, NDArray[np.f
         rows = np.flatnonzero(~np.isnan(labels))
         if len(rows) == 0:
             raise source.error("no row has two texts and a gold score")
-    left = pa.concat_arrays([pairs.left for pairs, _ in blocks])
-    right = pa.concat_arrays([pairs.right for pairs, _ in blocks])
-    return Pairs(left, right).take(rows), labels[rows]
+    return Pairs.join([pairs for pairs, _ in blocks]).take(rows), labels[rows]
 
 
 def labelled_blocks(
