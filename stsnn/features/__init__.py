@@ -6,8 +6,9 @@ from stsnn.features.base import Feature
 from stsnn.features.centroids import Centroid, CentroidAngle, CentroidZScore
 from stsnn.features.hit_rates import HardHitRates, SoftHitRates
 from stsnn.features.lcs import CharacterLcs
-from stsnn.features.overlap import Containment, SkipBigrams
+from stsnn.features.overlap import Containment, SkipBigrams, SoftContainment
 from stsnn.features.substring import CharacterSubstring
+from stsnn.features.word_lcs import WordLcs
 
 FEATURE_TYPES: dict[str, type[Feature]] = {
     "affect": AffectSimilarity,
@@ -20,5 +21,7 @@ FEATURE_TYPES: dict[str, type[Feature]] = {
     "containment": Containment,
     "hard_hit_rates": HardHitRates,
     "skip_bigrams": SkipBigrams,
+    "soft_containment": SoftContainment,
     "soft_hit_rates": SoftHitRates,
+    "word_lcs": WordLcs,
 }

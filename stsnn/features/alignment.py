@@ -3,6 +3,7 @@
 import torch
 from torch import Tensor
 
+from stsnn.features import smooth
 from stsnn.features.base import MatrixFeature, PairBatch, Side
 
 
@@ -19,9 +20,13 @@ class Alignment(MatrixFeature):
     def forward(self, batch: PairBatch) -> Tensor:
         similarity = batch.similarities[self.matrix]
         weights = batch.entries[self.table].weights
-        left = _weighted_mean(similarity.amax(1), batch.left, weights)
-        right = _weighted_mean(similarity.amax(0), batch.right, weights)
-        right_is_shorter = ((batch.left.lengths - batch.right.lengths).sign() + 1) / 2  # ½ on a tie
+        left_best = smooth.maximum(similarity, batch.right.mask, 1, batch.temperature)
+        right_best = smooth.maximum(similarity, batch.left.mask.unsqueeze(1), 0, batch.temperature)
+        left = _weighted_mean(left_best, batch.left, weights)
+        right = _weighted_mean(right_best, batch.right, weights)
+        right_is_shorter = (
+            (batch.left.lengths - batch.right.lengths).sign().to(left) + 1
+        ) / 2  # ½ on a tie
         return torch.stack(
             [torch.lerp(left, right, right_is_shorter), torch.lerp(right, left, right_is_shorter)],
             1,

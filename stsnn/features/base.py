@@ -32,6 +32,7 @@ class PairBatch(NamedTuple):
     entries: dict[str, Entries]  # by table
     # By "table.measure", (left words, right words, pairs): in [0, 1], and 0 for padding
     similarities: dict[str, Tensor]
+    temperature: float  # 0 for the exact forms, which scoring uses; see `smooth`
 
 
 class Feature(nn.Module):

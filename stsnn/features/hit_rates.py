@@ -7,7 +7,7 @@ marked down for lacking 4-grams.
 import torch
 from torch import Tensor
 
-from stsnn.features import ngrams
+from stsnn.features import ngrams, smooth
 from stsnn.features.base import Feature, MatrixFeature, PairBatch, mean_of_both, orders
 
 
@@ -43,25 +43,38 @@ class SoftHitRates(MatrixFeature):
 
     def forward(self, batch: PairBatch) -> Tensor:
         similarity = torch.maximum(batch.similarities[self.matrix], batch.same.float())
-        left = _soft_hits(similarity, batch.left.mask, self.max_order)
-        right = _soft_hits(similarity.transpose(0, 1), batch.right.mask, self.max_order)
+        left_mask, right_mask = batch.left.mask, batch.right.mask
+        left = _soft_hits(similarity, left_mask, right_mask, self.max_order, batch.temperature)
+        right = _soft_hits(
+            similarity.transpose(0, 1), right_mask, left_mask, self.max_order, batch.temperature
+        )
         return _rates(left, right, batch, self.max_order)
 
 
-def _soft_hits(similarity: Tensor, hypothesis_mask: Tensor, max_order: int) -> list[Tensor]:
+def _soft_hits(
+    similarity: Tensor,
+    hypothesis_mask: Tensor,
+    reference_mask: Tensor,
+    max_order: int,
+    temperature: float,
+) -> list[Tensor]:
     """For each order, the summed hits of the first axis' n-grams: (pairs,)."""
     # (hypothesis words, reference n-grams, pairs): the word's best match in the n-gram. An n-gram
     # that runs into padding needs no mask, as the last whole n-gram holds all of its words.
     best = similarity
     hits: list[Tensor] = []
     for order in range(1, min(max_order, min(similarity.size(0), similarity.size(1))) + 1):
-        if order > 1:
+        if temperature > 0:
+            windows = similarity.unfold(1, order, 1)
+            best = smooth.maximum(windows, reference_mask.unfold(0, order, 1), 3, temperature)
+        elif order > 1:
             best = torch.maximum(best[:, :-1], best[:, 1:])
         starts = best.size(0) - order + 1
         total = best[:starts]  # (hypothesis n-grams, reference n-grams, pairs)
         for word in range(1, order):
             total = total + best[word : word + starts]
-        hits.append((total.amax(1) * hypothesis_mask[order - 1 :]).sum(0) / order)
+        closest = smooth.maximum(total, reference_mask[order - 1 :], 1, temperature * order)
+        hits.append((closest * hypothesis_mask[order - 1 :]).sum(0) / order)
     return hits
 
 

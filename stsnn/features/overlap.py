@@ -3,8 +3,8 @@
 import torch
 from torch import Tensor
 
-from stsnn.features import ngrams
-from stsnn.features.base import Feature, PairBatch, mean_of_both, orders
+from stsnn.features import ngrams, smooth
+from stsnn.features.base import Feature, MatrixFeature, PairBatch, Side, mean_of_both, orders
 
 
 class Containment(Feature):
@@ -36,6 +36,46 @@ class Containment(Feature):
         if self.normalise == "product":
             return (shared / (left_size * right_size).clamp(min=1)).unsqueeze(1)
         return mean_of_both(shared, left_size, shared, right_size).unsqueeze(1)
+
+
+class SoftContainment(MatrixFeature):
+    """`Containment` with a gradient: above temperature 0, a similar word matches in part.
+
+    It matches by exp((similarity - 1) / temperature), and an n-gram by the product over its words.
+    """
+
+    def __init__(self, table: str, max_order: int = 2, measure: str = "similarity") -> None:
+        super().__init__(["soft_containment"], table, measure)
+        self.order_count = len(orders(max_order))
+
+    def forward(self, batch: PairBatch) -> Tensor:
+        similarity = batch.similarities[self.matrix]
+        matches = batch.same.to(similarity.dtype)
+        if batch.temperature > 0:
+            # Short of 1, so that even a perfect synonym fades with the temperature.
+            partly = ((0.99 * similarity - 1) / batch.temperature).exp()
+            matches = torch.where(batch.same, matches, partly)
+        left, left_size = self._contained(matches, batch.left, batch.right, batch.temperature)
+        right, right_size = self._contained(
+            matches.transpose(0, 1), batch.right, batch.left, batch.temperature
+        )
+        return mean_of_both(left, left_size, right, right_size).unsqueeze(1)
+
+    def _contained(
+        self, words: Tensor, own: Side, other: Side, temperature: float
+    ) -> tuple[Tensor, Tensor]:
+        """How many of `own`'s distinct n-grams `other` has, and how many there are."""
+        matches, repeats = words, own.repeats
+        found = size = torch.zeros_like(words[0, 0])
+        for order in range(self.order_count):
+            if order > 0:
+                matches, repeats = matches[:-1, :-1] * words[order:, order:], ngrams.extend(repeats)
+            is_first = ngrams.occurrence(repeats) == 1
+            size = size + is_first.sum(0)
+            if matches.numel() > 0:
+                best = smooth.maximum(matches, other.mask[order:], 1, temperature)
+                found = found + (best * is_first).sum(0)
+        return found, size
 
 
 class SkipBigrams(Feature):

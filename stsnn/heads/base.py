@@ -1,11 +1,28 @@
-"""What every head is given."""
+"""What every head is given, and how it offers itself to ridge."""
 
 from typing import NamedTuple
 
-from torch import Tensor
+from torch import Tensor, nn
 
 
 class HeadInput(NamedTuple):
     features: Tensor  # (pairs, features)
     lengths: Tensor  # (pairs,): the mean of the two texts' numbers of words
     domains: Tensor  # (pairs,): a position in the head's `domains`, or -1 for its fallback
+    temperature: float = 0.0
+
+
+class LinearPart(NamedTuple):
+    """A linear last layer, and the rows that it learns from."""
+
+    layer: nn.Module  # has `weight`, (inputs,), and `bias`
+    inputs: Tensor  # (pairs, inputs)
+    learns: Tensor  # (pairs,)
+
+
+class Head(nn.Module):
+    """Maps a `HeadInput` to unclamped scores: (pairs,)."""
+
+    def linear_parts(self, inputs: HeadInput) -> list[LinearPart]:
+        """The same layers in the same order, whatever the inputs."""
+        raise NotImplementedError

@@ -1,40 +1,65 @@
 """Heads that choose one of several heads for each pair."""
 
+import math
 from collections.abc import Sequence
+from typing import Any
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 
-from stsnn.heads.base import HeadInput
+from stsnn.heads.base import Head, HeadInput, LinearPart
 from stsnn.heads.linear import LinearHead
 
 
-class LengthGatedHead(nn.Module):
+class LengthGatedHead(Head):
     """A linear head for each band of lengths: up to each of `bounds`, and beyond the last."""
-
-    bounds: Tensor
 
     def __init__(self, feature_count: int, bounds: Sequence[float] = (10, 20, 30)) -> None:
         super().__init__()
         if not bounds or list(bounds) != sorted(set(bounds)):
             raise ValueError(f"bounds must be one or more rising lengths, not {bounds}")
-        self.register_buffer("bounds", torch.tensor(bounds, dtype=torch.float32), persistent=False)
+        # Lengths come in halves, so no length lies on an edge and a smooth gate has a limit.
+        self.edges = nn.Parameter(torch.tensor(bounds) + 0.25, requires_grad=False)
         self.bands = nn.ModuleList(LinearHead(feature_count) for _ in range(len(bounds) + 1))
 
     def forward(self, inputs: HeadInput) -> Tensor:
         scores = torch.stack([band(inputs) for band in self.bands])  # (bands, pairs)
-        return scores.gather(0, torch.bucketize(inputs.lengths, self.bounds).unsqueeze(0))[0]
+        past = inputs.lengths - self.edges.sort()[0].unsqueeze(1)  # (edges, pairs), in words
+        beyond = (past > 0).to(scores.dtype)
+        if inputs.temperature > 0:
+            # 0.05 is a mild temperature for similarities, as one word is for lengths.
+            beyond = torch.sigmoid(past / (20 * inputs.temperature))
+        shares = functional.pad(beyond, [0, 0, 1, 0], value=1.0) - functional.pad(
+            beyond, [0, 0, 0, 1]
+        )
+        return (shares * scores).sum(0)
+
+    def linear_parts(self, inputs: HeadInput) -> list[LinearPart]:
+        """A band learns from all pairs up to its bound."""
+        edges = [*sorted(self.edges.tolist()), math.inf]
+        return [
+            LinearPart(band, inputs.features, inputs.lengths <= edge)
+            for band, edge in zip(self.bands, edges, strict=True)
+        ]
 
 
-class PerDomainHead(nn.Module):
+class PerDomainHead(Head):
     """A head for each named domain, and a fallback for pairs that are given none."""
 
-    def __init__(self, heads: dict[str, nn.Module], fallback: nn.Module) -> None:
+    def __init__(self, heads: dict[str, Head], fallback: Head) -> None:
         super().__init__()
         self.domains = list(heads)
-        self.heads = nn.ModuleList(heads.values())
+        self.heads: Any = nn.ModuleList(heads.values())
         self.fallback = fallback
 
     def forward(self, inputs: HeadInput) -> Tensor:
         scores = torch.stack([self.fallback(inputs)] + [head(inputs) for head in self.heads])
         return scores.gather(0, (inputs.domains + 1).unsqueeze(0))[0]
+
+    def linear_parts(self, inputs: HeadInput) -> list[LinearPart]:
+        return [
+            part._replace(learns=part.learns & (inputs.domains == domain))
+            for domain, head in enumerate([self.fallback, *self.heads], -1)
+            for part in head.linear_parts(inputs)
+        ]

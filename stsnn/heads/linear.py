@@ -3,16 +3,20 @@
 import torch
 from torch import Tensor, nn
 
-from stsnn.heads.base import HeadInput
+from stsnn.heads.base import Head, HeadInput, LinearPart
 
 
-class LinearHead(nn.Module):
+class LinearHead(Head):
     def __init__(self, feature_count: int) -> None:
         super().__init__()
         self.weight = nn.Parameter(torch.zeros(feature_count))
         self.bias = nn.Parameter(torch.zeros(()))
 
     def forward(self, inputs: HeadInput) -> Tensor:
-        """Unclamped scores: (pairs,)."""
         # Not a matrix product, which autocast or TF32 would run at low precision.
         return (inputs.features * self.weight).sum(1) + self.bias
+
+    def linear_parts(self, inputs: HeadInput) -> list[LinearPart]:
+        return [
+            LinearPart(self, inputs.features, torch.ones_like(inputs.lengths, dtype=torch.bool))
+        ]

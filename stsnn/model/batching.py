@@ -55,14 +55,19 @@ def plan_batches(extents: Extents, max_pairs: int) -> list[Tensor]:
 
 
 def make_batch(
-    words: Words, ids: Tensor, extents: Extents, entries: dict[str, Entries], rows: Tensor
+    words: Words,
+    ids: Tensor,
+    extents: Extents,
+    entries: dict[str, Entries],
+    rows: Tensor,
+    temperature: float,
 ) -> PairBatch:
     """The pairs at `rows`, as yet without similarities."""
     left = _lay_out(ids, extents, rows)
     right = _lay_out(ids, extents, rows + extents.word_starts.size(0) // 2)
     similarities: dict[str, Tensor] = {}
     same = _same_words(left.ids, right.ids)
-    return PairBatch(left, right, words.characters, same, entries, similarities)
+    return PairBatch(left, right, words.characters, same, entries, similarities, temperature)
 
 
 def _lay_out(ids: Tensor, extents: Extents, texts: Tensor) -> Side:

@@ -6,13 +6,12 @@ from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
 from typing import Any
 
-from torch import nn
-
 from stsnn.annotate.annotator import Annotator
 from stsnn.annotate.stanza import StanzaAnnotator
 from stsnn.errors import ConfigError
 from stsnn.features import FEATURE_TYPES
 from stsnn.features.base import Feature
+from stsnn.heads.base import Head
 from stsnn.heads.gated import LengthGatedHead, PerDomainHead
 from stsnn.heads.linear import LinearHead
 from stsnn.model.view import View, WordChoice
@@ -87,8 +86,8 @@ class Config:
                 groups.setdefault(choice.prefix(), (choice, []))[1].append(feature)
         return [View(*group) for group in groups.values()]
 
-    def make_head(self, feature_count: int) -> nn.Module:
-        head: nn.Module = _make(self.head, _HEAD_TYPES, "head", feature_count)
+    def make_head(self, feature_count: int) -> Head:
+        head: Head = _make(self.head, _HEAD_TYPES, "head", feature_count)
         return head
 
     def make_annotator(self, parts: Mapping[str, Any]) -> Annotator | None:

@@ -41,13 +41,11 @@ class SimilarityModel(nn.Module):
         """`parts` has a module for each of `config.part_names()`."""
         super().__init__()
         views: list[Any] = config.make_views()
-        for feature in (feature for view in views for feature in view.features):
-            if feature.table and feature.reads not in (
-                has := parts[f"table.{feature.table}"].provides
-            ):
-                raise ConfigError(
-                    f"{feature.names[0]} needs {feature.reads}, but its table has {', '.join(has)}"
-                )
+        for feature in (feature for view in views for feature in view.features if feature.table):
+            provided = parts[f"table.{feature.table}"].provides
+            if feature.reads not in provided:
+                lack = f"needs {feature.reads}, but its table has {', '.join(provided)}"
+                raise ConfigError(f"{feature.names[0]} {lack}")
         self.config = config
         self.feature_names = config.feature_names()
         self.forms = [view.choice.form for view in views]
@@ -61,6 +59,9 @@ class SimilarityModel(nn.Module):
         self.views: Any = nn.ModuleList(views)
         self.head = config.make_head(len(self.feature_names))
         self.domains = list(getattr(self.head, "domains", []))
+
+    def device(self) -> torch.device:
+        return self.columns.device
 
     def parts(self) -> dict[str, Any]:
         """What the constructor was given."""
@@ -94,7 +95,7 @@ class SimilarityModel(nn.Module):
         compared = self.compare(left_data, left_offsets, right_data, right_offsets, batch_size)
         if domains is None:
             domains = torch.full_like(compared.lengths, -1, dtype=torch.int64)
-        scores: Tensor = self.head(HeadInput(compared.features, compared.lengths, domains))
+        scores: Tensor = self.head(HeadInput(compared.features, compared.lengths, domains, 0.0))
         scores = scores.clamp(0.0, 5.0).masked_fill(compared.is_identical, 5.0)
         return scores.masked_fill(compared.has_blank, 0.0)
 
@@ -105,8 +106,9 @@ class SimilarityModel(nn.Module):
         right_data: Tensor,
         right_offsets: Tensor,
         batch_size: int = 0,
+        temperature: float = 0.0,
     ) -> Comparison:
-        """Everything before the head."""
+        """Everything before the head. A positive `temperature` gives the features' smooth forms."""
         text = self.read(left_data, left_offsets, right_data, right_offsets)
         annotation = self.annotate(text, self.forms)
         pairs = left_offsets.size(0) - 1
@@ -118,7 +120,7 @@ class SimilarityModel(nn.Module):
             extents = batching.extents_of(words, view.reads_characters)
             values = torch.zeros([pairs, len(view.names)], device=ids.device)
             for rows in batching.plan_batches(extents, batch_size):
-                batch = batching.make_batch(words, ids, extents, entries, rows)
+                batch = batching.make_batch(words, ids, extents, entries, rows, temperature)
                 self._add_similarities(batch, view.matrix_tables)
                 values.index_copy_(0, rows, view(batch))
             outputs.append(values)

@@ -140,7 +140,8 @@ def test_makes_no_tensor_on_the_default_device(model, values):
 
 def test_sends_finite_gradients_to_its_table(spec):
     model = make_model([spec]).requires_grad_()
-    features = compute(model, PAIRS)
+    temperature = 0.1 if spec["type"] == "soft_containment" else 0.0
+    features = model.compare(*tensors(PAIRS), 0, temperature).features
     assert features.requires_grad == (
         spec.get("table") in ("word_vectors", "affect", "distributional")
     )

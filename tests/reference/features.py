@@ -104,6 +104,19 @@ def containment(left, right, max_order=2, normalise="mean"):
     ]
 
 
+def soft_containment(left, right, table, max_order=2):
+    return containment(left, right, max_order)
+
+
+def word_lcs(left, right, table):
+    row = [0] * (len(right) + 1)
+    for word in left:
+        above, row = row, [0]
+        for at, other in enumerate(right):
+            row.append(max(row[-1], above[at + 1], above[at] + table.similarity(word, other)))
+    return [fmean([share(row[-1], len(left)), share(row[-1], len(right))])]
+
+
 def skip_bigrams(left, right):
     size = 2 if min(len(left), len(right)) > 1 else 1
     first, second = (list(itertools.combinations(words, size)) for words in (left, right))
