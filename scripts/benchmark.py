@@ -157,6 +157,27 @@ def measure_stages(arguments: argparse.Namespace) -> dict[str, float]:
     return {stage: 1e6 * s / (arguments.runs * arguments.pairs) for stage, s in seconds.items()}
 
 
+def measure_ridge(arguments: argparse.Namespace) -> float:
+    """The time of a ridge fit on 5,000 pairs, over the time of scoring as many."""
+    import stsnn
+
+    scorer, supply = (
+        stsnn.load(arguments.model, arguments.device),
+        fresh_pairs(arguments.data, 5000),
+    )
+    labels = np.random.default_rng(0).uniform(0, 5, 5000)
+
+    def seconds(function: Callable[..., Any], *inputs: Any) -> float:
+        pairs, start = next(supply), time.perf_counter()
+        function(pairs, *inputs)
+        return time.perf_counter() - start
+
+    ratios = [
+        seconds(scorer.fit, labels) / seconds(scorer.predict) for _ in range(arguments.runs + 1)
+    ]
+    return statistics.median(ratios[1:])
+
+
 def in_own_process(function: Callable[..., Any], *inputs: Any) -> Any:
     with ProcessPoolExecutor(1, mp_context=multiprocessing.get_context("spawn")) as pool:
         return pool.submit(function, *inputs).result()
@@ -181,6 +202,9 @@ def print_report(report: dict[str, Any]) -> None:
         spread = f"{row['slowest']:,.0f} to {row['fastest']:,.0f}"
         peak = row["peak_megabytes"]
         print(f"| {system} | {rate:,.0f} ({spread}) | {ours / rate:.2f} | {peak:,.0f} |")
+    print(
+        f"\nRidge on 5,000 pairs takes {report['ridge_over_scoring']:.2f} times as long as scoring."
+    )
     print("\n| Stage | µs a pair |\n|---|---|")
     for stage, microseconds in report["stages"].items():
         print(f"| {stage} | {microseconds:.2f} |")
@@ -202,6 +226,7 @@ def main() -> None:
     report = {
         "machine": in_own_process(describe_machine, arguments.device),
         "systems": {system: in_own_process(measure, system, arguments) for system in SYSTEMS},
+        "ridge_over_scoring": in_own_process(measure_ridge, arguments),
         "stages": in_own_process(measure_stages, arguments),
     }
     if arguments.json:

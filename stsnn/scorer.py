@@ -11,8 +11,11 @@ from numpy.typing import NDArray
 from stsnn.io.checkpoint import Checkpoint, find_checkpoint, load_checkpoint, save_checkpoint
 from stsnn.io.pairs import as_pairs
 from stsnn.model.device import choose_device
+from stsnn.model.domains import Domain
 from stsnn.model.similarity import SimilarityModel
-from stsnn.tasks.predict import Domain, device_of, predict_features, predict_scores
+from stsnn.tasks.fit import fine_tune
+from stsnn.tasks.predict import predict_features, predict_scores
+from stsnn.training.labelled import LabelRange, as_labelled
 
 
 class Scorer:
@@ -27,7 +30,7 @@ class Scorer:
         self._checkpoint = checkpoint
 
     def __repr__(self) -> str:
-        return f"<stsnn.Scorer: {len(self.feature_names)} features, on {device_of(self.module)}>"
+        return f"<stsnn.Scorer: {len(self.feature_names)} features, on {self.module.device()}>"
 
     @property
     def module(self) -> SimilarityModel:
@@ -67,6 +70,28 @@ class Scorer:
     ) -> NDArray[np.float32]:
         """What the head sees: (pairs, features)."""
         return predict_features(self.module, as_pairs(pairs), batch_size, skip_errors)
+
+    def fit(
+        self,
+        pairs: Any,
+        labels: Any,
+        method: str = "ridge",
+        domains: Domain = None,
+        *,
+        label_range: LabelRange = None,
+        alpha: float | None = None,
+        seed: int = 0,
+        **options: Any,
+    ) -> "Scorer":
+        """A new scorer, fine-tuned by "ridge" or "gradient". It too scores from 0 to 5.
+
+        `label_range` is the labels' (lowest, highest), or "binary". `alpha` holds the head's
+        weights near their current values; ridge cross-validates it unless it is given. `options`
+        are for gradient descent: train, loss, epochs, patience, validation, batch_size,
+        learning_rate, temperature and resume.
+        """
+        labelled = as_labelled(self.module, pairs, labels, domains, label_range)
+        return Scorer(fine_tune(self._checkpoint, labelled, method, alpha, seed, options))
 
     def save(self, folder: str | os.PathLike[str]) -> None:
         """Write a folder that `stsnn.load` opens, and that is whole by itself."""

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from stsnn.errors import ConfigError, InputError
+from stsnn.errors import ConfigError
 from stsnn.io.checkpoint import Checkpoint, Sources
 from stsnn.io.files.reading import read_labelled
 from stsnn.io.files.source import ReadOptions
@@ -41,12 +41,7 @@ def unfitted(config: Config, parts: Parts) -> Checkpoint:
 
 
 def read_examples(model: SimilarityModel, path: Path, within_file: bool = False) -> Examples:
-    pairs, labels = read_labelled(path, ReadOptions())
-    low, high = labels.min(), labels.max()
-    if low < 0 or high > 5:
-        raise InputError(
-            f"{path}: gold scores must lie from 0 to 5, but run from {low:g} to {high:g}"
-        )
+    pairs, labels = read_labelled(path, ReadOptions(label_range=(0, 5)))
     if within_file:
         refer_within_file(model, pairs)
     return examples_of(model, pairs, labels)

@@ -8,7 +8,7 @@ from stsnn.io.files.source import ReadOptions
 from stsnn.io.table_file import table_type
 from stsnn.model.config import Config
 from stsnn.tables.base import Table
-from stsnn.tasks.evaluate import Agreement, measure
+from stsnn.tasks.agreement import Agreement, measure
 from stsnn.tasks.predict import predict_features
 
 

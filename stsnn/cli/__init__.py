@@ -8,6 +8,7 @@ import typer
 import stsnn
 from stsnn.cli import build
 from stsnn.cli.evaluate import evaluate
+from stsnn.cli.fit import fit
 from stsnn.cli.reproduce import reproduce
 from stsnn.cli.score import score
 
@@ -19,6 +20,7 @@ app = typer.Typer(
 )
 app.command()(score)
 app.command()(evaluate)
+app.command()(fit)
 app.add_typer(build.app, name="build")
 app.command()(reproduce)
 

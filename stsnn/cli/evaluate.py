@@ -1,59 +1,65 @@
 """`stsnn evaluate`."""
 
-import dataclasses
 import json
 import math
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated
 
 import typer
 
 import stsnn
 from stsnn.cli import options
 
-if TYPE_CHECKING:
-    from stsnn.tasks.evaluate import Agreement
-
 
 def evaluate(
-    files: Annotated[
-        list[Path], typer.Argument(metavar="FILE...", help="Files of pairs with gold scores.")
-    ],
+    files: options.LabelledFiles,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON, not a table.")] = False,
+    plot: Annotated[
+        Path | None,
+        typer.Option(metavar="OUT", help="Draw scatter plots to a .png, .svg or .pdf file."),
+    ] = None,
+    bootstrap: Annotated[
+        int, typer.Option(min=0, metavar="N", help="Resamples for the 95% intervals; 0 for none.")
+    ] = 1000,
     model: options.Model = "default",
     device: options.Device = "auto",
     domain: options.Domain = None,
     columns: options.Columns = None,
-    label: Annotated[
-        str | None,
-        typer.Option(metavar="L", help="The gold scores' column: a name, or a position from 1."),
-    ] = None,
+    label: options.Label = None,
+    label_range: options.LabelRange = None,
     header: options.Header = None,
     encoding: options.Encoding = "utf-8",
     skip_errors: options.SkipErrors = False,
     within_file: options.WithinFile = False,
 ) -> None:
     """Compare scores with gold scores: Pearson, Spearman and RMSE, per file and weighted."""
+    from stsnn.cli import report
     from stsnn.io.checkpoint import find_checkpoint, fingerprint
     from stsnn.io.files.source import ReadOptions
-    from stsnn.tasks.evaluate import evaluate_file, weighted_mean
+    from stsnn.tasks import evaluate as task
+    from stsnn.tasks.agreement import measure, weighted_mean
     from stsnn.tasks.score_file import ScoreOptions
+    from stsnn.training.labelled import bounds_of
 
-    reading = ReadOptions(columns, label, header, encoding)
+    reading = ReadOptions(columns, label, header, encoding, label_range and bounds_of(label_range))
     scoring = ScoreOptions(domain, skip_errors, within_file)
     module = stsnn.load(model, device).module
-    rows = [(str(file), evaluate_file(module, file, reading, scoring)) for file in files]
+    scored = [(str(file), task.scores_and_labels(module, file, reading, scoring)) for file in files]
+    if plot:
+        task.plot(scored, plot)
+    rows = [(name, measure(both[0], both[1], bootstrap)) for name, both in scored]
     weighted = weighted_mean([result for _, result in rows])
     signature = f"stsnn:{stsnn.__version__}|model:{model}|{fingerprint(find_checkpoint(model))}"
-    signature += f"|domain:{domain}" if domain else ""
-    signature += "|within-file" if within_file else ""
+    signature += (f"|domain:{domain}" if domain else "") + ("|within-file" if within_file else "")
 
     if as_json:
-        by_file = [{"file": name, **_as_json(result)} for name, result in rows]
-        report = {"files": by_file, "weighted": _as_json(weighted), "signature": signature}
-        typer.echo(json.dumps(report, indent=2))
+        by_file = [{"file": name, **report.as_json(result)} for name, result in rows]
+        whole = {"files": by_file, "weighted": report.as_json(weighted), "signature": signature}
+        typer.echo(json.dumps(whole, indent=2))
     else:
-        typer.echo(_table([*rows, ("weighted mean", weighted)] if len(rows) > 1 else rows))
+        typer.echo(
+            report.as_table("file", [*rows, ("weighted mean", weighted)] if len(rows) > 1 else rows)
+        )
         typer.echo(signature)
     for name, result in rows:
         if result.left_out:
@@ -62,18 +68,3 @@ def evaluate(
             typer.echo(
                 f"stsnn: {name}: no correlation, as scores or labels are all equal", err=True
             )
-
-
-def _as_json(result: "Agreement") -> dict[str, Any]:
-    figures = dataclasses.asdict(result)
-    return {name: None if math.isnan(value) else value for name, value in figures.items()}
-
-
-def _table(rows: list[tuple[str, "Agreement"]]) -> str:
-    width = max(len("file"), *(len(name) for name, _ in rows))
-    lines = [f"{'file':{width}}  {'pairs':>7}  {'Pearson':>8}  {'Spearman':>8}  {'RMSE':>7}"]
-    lines += [
-        f"{name:{width}}  {row.pairs:7}  {row.pearson:8.4f}  {row.spearman:8.4f}  {row.rmse:7.4f}"
-        for name, row in rows
-    ]
-    return "\n".join(lines)

@@ -1,5 +1,6 @@
 """Options that several commands share."""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -37,5 +38,20 @@ WithinFile = Annotated[
     bool,
     typer.Option(
         "--within-file", help="Take KLUE's z-scores against this file, so rows affect each other."
+    ),
+]
+LabelledFiles = Annotated[
+    list[Path], typer.Argument(metavar="FILE...", help="Files of pairs with gold scores.")
+]
+Label = Annotated[
+    str | None,
+    typer.Option(
+        "--label", metavar="L", help="The gold scores' column: a name, or a position from 1."
+    ),
+]
+LabelRange = Annotated[
+    tuple[float, float] | None,
+    typer.Option(
+        "--label-range", metavar="LOW HIGH", help="The gold scores' scale; 0 1 for binary labels."
     ),
 ]

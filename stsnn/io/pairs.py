@@ -13,6 +13,10 @@ from torch import Tensor
 from stsnn.errors import InputError, RowError
 
 MAX_TEXT_BYTES = 8192
+# Larger chunks sort into tighter batches and repeat fewer look-ups; smaller ones stay in cache.
+CPU_CHUNK_BYTES = 2**21
+GPU_CHUNK_BYTES = 2**24
+
 _SIDES = ("first", "second")
 _TEXT_TYPES = (pa.string(), pa.large_string(), pa.string_view(), pa.null())
 
@@ -60,8 +64,9 @@ class Pairs:
                     )
                     raise RowError(row, reason)
 
-    def chunks(self, max_bytes: int) -> Iterator["Pairs"]:
-        """Runs of rows of about `max_bytes`, sharing this object's memory."""
+    def chunks(self, device: torch.device) -> Iterator["Pairs"]:
+        """Runs of rows of a size that suits `device`, sharing this object's memory."""
+        max_bytes = CPU_CHUNK_BYTES if device.type == "cpu" else GPU_CHUNK_BYTES
         # Each row costs a little beyond its text, which bounds a chunk of empty texts too.
         ends = _offsets(self.left) + _offsets(self.right) + 16 * np.arange(len(self) + 1)
         start = 0
@@ -84,6 +89,8 @@ def _text_tensors(texts: pa.LargeStringArray, device: torch.device) -> tuple[Ten
 
 def as_pairs(pairs: Any) -> Pairs:
     """Two-string rows, or a two-column array, DataFrame or Arrow table, taken by position."""
+    if isinstance(pairs, Pairs):
+        return pairs
     if isinstance(pairs, pa.Table | pa.RecordBatch):
         _check_width(pairs.num_columns)
         left, right = pairs.columns

@@ -9,14 +9,10 @@ from torch import Tensor
 
 from stsnn.errors import InputError
 from stsnn.io.pairs import Pairs
+from stsnn.model.domains import Domain, domain_positions
 from stsnn.model.similarity import SimilarityModel
 from stsnn.training.ridge import Examples
 
-# Larger chunks sort into tighter batches and repeat fewer look-ups; smaller ones stay in cache.
-CPU_CHUNK_BYTES = 2**21
-GPU_CHUNK_BYTES = 2**24
-
-Domain = str | Iterable[str | None] | None  # one for all rows, or one for each
 Inputs = tuple[Tensor, Tensor, Tensor, Tensor, int]
 
 
@@ -28,7 +24,7 @@ def predict_scores(
     skip_errors: bool = False,
 ) -> NDArray[np.float32]:
     """(pairs,), with NaN for a skipped row."""
-    domains = domain_positions(model, domain, len(pairs))
+    domains = domain_positions(model.domains, domain, len(pairs))
 
     def compute(inputs: Inputs, rows: NDArray[np.intp]) -> Tensor:
         scores: Tensor = model(*inputs, torch.tensor(domains[rows], device=inputs[0].device))
@@ -50,24 +46,6 @@ def examples_of(model: SimilarityModel, pairs: Pairs, labels: Iterable[float]) -
     return Examples(
         columns[:, :-1], columns[:, -1].contiguous(), torch.tensor(list(labels)).float()
     )
-
-
-def domain_positions(model: SimilarityModel, domain: Domain, rows: int) -> NDArray[np.int64]:
-    """Each row's position in `model.domains`, or -1 for the fallback head."""
-    is_one = isinstance(domain, str) or not isinstance(domain, Iterable)
-    names = [domain] if is_one else list(domain)  # type: ignore[arg-type]
-    if not is_one and len(names) != rows:
-        raise InputError(f"there are {len(names)} domains for {rows} pairs")
-    positions: dict[object, int] = {name: at for at, name in enumerate([None, *model.domains], -1)}
-    for row, name in enumerate(names):
-        if not isinstance(name, str | None) or name not in positions:
-            where, known = "" if is_one else f"row {row}: ", ", ".join(model.domains) or "none"
-            raise InputError(f"{where}unknown domain {name!r}; this model has {known}")
-    return np.broadcast_to(np.array([positions[name] for name in names], np.int64), rows)
-
-
-def device_of(model: SimilarityModel) -> torch.device:
-    return model.columns.device
 
 
 def _features_and_lengths(
@@ -97,10 +75,10 @@ def _run(
     if len(waiting) < len(pairs):
         pairs = pairs.take(waiting)
 
-    device = device_of(model)
+    device = model.device()
     # A caller's autocast would lower the precision, and make scores depend on where they are asked.
     with torch.inference_mode(), torch.autocast(device.type, enabled=False):
-        for chunk in pairs.chunks(CPU_CHUNK_BYTES if device.type == "cpu" else GPU_CHUNK_BYTES):
+        for chunk in pairs.chunks(device):
             rows, waiting = waiting[: len(chunk)], waiting[len(chunk) :]
             inputs = (*chunk.tensors(device), int(batch_size or 0))
             results[rows] = compute(inputs, rows).cpu().numpy()

@@ -7,7 +7,6 @@ from torch.nn import functional
 from stsnn.errors import InputError
 from stsnn.io.pairs import Pairs
 from stsnn.model.similarity import SimilarityModel
-from stsnn.tasks.predict import device_of
 from stsnn.text.lexicon import index_words
 
 STORED_REFERENCES = 256
@@ -29,7 +28,7 @@ def refer_within_file(model: SimilarityModel, pairs: Pairs) -> None:
 
 @torch.no_grad()
 def _adopt(model: SimilarityModel, pairs: Pairs, sides: int) -> None:
-    annotation = model.annotate(model.read(*pairs.tensors(device_of(model))), model.forms)
+    annotation = model.annotate(model.read(*pairs.tensors(model.device())), model.forms)
     for view, feature in model.z_scores().values():
         words = view.words(annotation)
         lexicon, ids = index_words(words)

@@ -1,16 +1,14 @@
-"""Ridge regression in closed form, for every kind of head."""
+"""Ridge regression from zero weights, for building a model."""
 
 import dataclasses
-import math
 from collections.abc import Mapping, Sequence
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
 from stsnn.errors import InputError
-from stsnn.heads.base import HeadInput
-from stsnn.heads.gated import LengthGatedHead, PerDomainHead
-from stsnn.heads.linear import LinearHead
+from stsnn.heads.base import Head, HeadInput
+from stsnn.heads.gated import PerDomainHead
 
 
 @dataclasses.dataclass(frozen=True)
@@ -41,7 +39,7 @@ class Examples:
 
 @torch.no_grad()
 def fit_ridge(
-    head: nn.Module,
+    head: Head,
     examples: Examples,
     alpha: float,
     by_domain: Mapping[str, Examples] | None = None,
@@ -56,19 +54,11 @@ def fit_ridge(
             if by_domain is None or domain not in by_domain:
                 raise InputError(f"there are no labelled pairs for domain {domain!r}")
             fit_ridge(domain_head, by_domain[domain], alpha)
-    elif isinstance(head, LengthGatedHead):
-        # A band learns from all pairs up to its bound; from all pairs, if those are too few.
-        for bound, band in zip([*head.bounds.tolist(), math.inf], head.bands, strict=True):
-            within = examples.rows(examples.lengths <= bound)
-            fit_ridge(
-                band, within if len(within) >= 5 * examples.features.size(1) else examples, alpha
-            )
-    elif isinstance(head, LinearHead):
-        weight, bias = solve_ridge(examples.features, examples.labels, alpha)
-        head.weight.copy_(weight)
-        head.bias.copy_(bias)
-    else:
-        raise TypeError(f"ridge cannot fit a {type(head).__name__}")
+        return
+    for layer, inputs, learns in head.linear_parts(examples.inputs()):
+        rows = learns | (learns.sum() < 5 * inputs.size(1))  # all pairs, if its own are too few
+        weight, bias = solve_ridge(inputs[rows], examples.labels[rows], alpha)
+        layer.load_state_dict({"weight": weight, "bias": bias})
 
 
 def solve_ridge(features: Tensor, labels: Tensor, alpha: float) -> tuple[Tensor, Tensor]:

@@ -31,7 +31,8 @@ _READERS: dict[str, type[Source]] = {
     ".tsv": DelimitedFile,
 }
 _UNSUPPORTED = (".bz2", ".gz", ".ods", ".xls", ".xlsx", ".xz", ".zip", ".zst")
-_NO_LABEL = ("", "na", "n/a", "nan", "none", "null")
+_WORD_LABELS = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
+_WORD_LABELS |= dict.fromkeys(["", "na", "n/a", "nan", "none", "null"], math.nan)
 
 
 @contextlib.contextmanager
@@ -82,6 +83,10 @@ def labelled_blocks(
     for block in source.blocks([*text_columns(source), label_column(source)]):
         pairs, labels = pairs_in(source, block, 0, 1, skip_errors), numbers_in(source, block, 2)
         labels[pairs.sizes().sum(axis=0) == 0] = np.nan  # no texts: a row of totals, say
+        low, high = source.options.label_range or (-math.inf, math.inf)
+        for row in np.flatnonzero((labels < low) | (labels > high))[:1]:
+            reason = f"the gold score is {labels[row]:g}, not from {low:g} to {high:g}"
+            raise source.error(f"{reason}; fit and evaluate take --label-range", block.places[row])
         yield pairs, labels
 
 
@@ -89,8 +94,9 @@ def numbers_in(source: Source, block: Block, column: int) -> NDArray[np.float64]
     """One of a block's columns as numbers, with NaN where a row has none."""
     labels = []
     for place, value in zip(block.places, block.columns[column].to_pylist(), strict=True):
-        text = str(int(value) if isinstance(value, bool) else value)
-        label = math.nan if text.strip().strip('"').lower() in _NO_LABEL else parse_number(text)
+        text = str(value)
+        word = text.strip().strip('"').lower()
+        label = _WORD_LABELS[word] if word in _WORD_LABELS else parse_number(text)
         if label is None or math.isinf(label):
             raise source.error(f"{text[:40]!r} is not a number", place)
         labels.append(label)

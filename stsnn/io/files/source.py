@@ -20,6 +20,7 @@ class ReadOptions:
     label: str | None = None
     header: bool | None = None
     encoding: str = "utf-8"
+    label_range: tuple[float, float] | None = None  # a gold score outside it is an error
 
 
 @dataclasses.dataclass(frozen=True)

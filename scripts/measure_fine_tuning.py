@@ -1,0 +1,60 @@
+"""Fit the default model on a random half of each unseen domain, and measure it on the other."""
+
+import argparse
+import os
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+import stsnn
+from stsnn.io.files.reading import read_labelled
+from stsnn.io.files.source import ReadOptions
+from stsnn.tasks.agreement import measure
+from stsnn.training.labelled import as_labelled
+
+DOMAINS = {
+    "sts2014/tweet-news.test.tsv": (0, 5),
+    "sick/SICK_test_annotated.txt": (1, 5),
+    "sts2012/SMTnews.test.tsv": (0, 5),
+}
+RUNS: dict[str, dict[str, Any] | None] = {
+    "as shipped": None,
+    "ridge": {},
+    "gradient: head": {"method": "gradient"},
+    "gradient: head and tables": {
+        "method": "gradient",
+        "train": ["head", "word_weights", "word_vectors"],
+    },
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--data", type=Path, default=os.environ.get("STSNN_DATA"))
+    data = parser.parse_args().data
+    if data is None:
+        parser.error("name the folder of public data with --data or STSNN_DATA")
+    scorer = stsnn.load()
+    halves = [
+        as_labelled(scorer.module, *read_labelled(data / name, ReadOptions()), None, scale).split(
+            0.5, 0
+        )
+        for name, scale in DOMAINS.items()
+    ]
+
+    names = " | ".join(Path(name).name.split(".")[0].split("_")[0] for name in DOMAINS)
+    print(f"| Spearman x 100, RMSE | {names} | mean cut in RMSE |\n" + "|---" * 5 + "|")
+    shipped = [measure(scorer.predict(test.pairs), test.labels).rmse for _, test in halves]
+    for run, options in RUNS.items():
+        results = []
+        for train, test in halves:
+            tuned = scorer if options is None else scorer.fit(train.pairs, train.labels, **options)
+            results.append(measure(tuned.predict(test.pairs), test.labels))
+        cells = " | ".join(f"{100 * result.spearman:.1f}, {result.rmse:.3f}" for result in results)
+        cut = 1 - np.mean(np.divide([result.rmse for result in results], shipped))
+        print(f"| {run} | {cells} | {cut:.1%} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()

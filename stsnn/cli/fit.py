@@ -1,0 +1,67 @@
+"""`stsnn fit`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import stsnn
+from stsnn.cli import options
+
+
+def fit(
+    files: options.LabelledFiles,
+    output: Annotated[
+        Path, typer.Option("--output", "-o", metavar="FOLDER", help="Where to save.")
+    ],
+    method: Annotated[str, typer.Option(help="ridge or gradient.")] = "ridge",
+    label_range: options.LabelRange = None,
+    alpha: Annotated[
+        float | None, typer.Option(help="How firmly the head's weights are held.")
+    ] = None,
+    seed: Annotated[int, typer.Option(min=0, help="For the splits and the order of rows.")] = 0,
+    train: Annotated[
+        str | None,
+        typer.Option(help="Gradient: any of head,word_weights,word_vectors,affect,length_gate."),
+    ] = None,
+    loss: Annotated[str | None, typer.Option(help="Gradient: mse or pearson.")] = None,
+    epochs: Annotated[
+        int | None, typer.Option(help="Gradient: the most passes over the rows.")
+    ] = None,
+    learning_rate: Annotated[float | None, typer.Option(help="Gradient: Adam's step size.")] = None,
+    resume: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="Gradient: keep each epoch here, and go on from it."),
+    ] = None,
+    model: options.Model = "default",
+    device: options.Device = "auto",
+    domain: options.Domain = None,
+    columns: options.Columns = None,
+    label: options.Label = None,
+    header: options.Header = None,
+    encoding: options.Encoding = "utf-8",
+) -> None:
+    """Fine-tune on labelled pairs. A fifth is held out to measure; the saved model uses all."""
+    from stsnn.cli import report
+    from stsnn.io.checkpoint import find_checkpoint, load_checkpoint, save_checkpoint
+    from stsnn.io.files.source import ReadOptions
+    from stsnn.model.device import choose_device
+    from stsnn.tasks.fit_files import fit_files
+    from stsnn.training.labelled import bounds_of
+
+    if output.exists() and not output.is_dir():
+        raise stsnn.InputError(f"{output} is a file; the output must be a folder")
+    given = {"train": train and train.split(","), "loss": loss, "epochs": epochs}
+    given |= {"learning_rate": learning_rate, "resume": resume}  # type: ignore[dict-item]
+    settings = {name: value for name, value in given.items() if value is not None}
+    reading = ReadOptions(columns, label, header, encoding, label_range and bounds_of(label_range))
+    checkpoint = load_checkpoint(find_checkpoint(model))
+    checkpoint.model.to(choose_device(device))
+
+    result = fit_files(checkpoint, files, reading, domain, method, alpha, seed, settings)
+    save_checkpoint(result.tuned, output)
+    typer.echo(report.as_table("held out", [("before", result.before), ("after", result.after)]))
+    if result.threshold:
+        threshold, accuracy = result.threshold
+        typer.echo(f"threshold: {threshold:.3f}; held-out accuracy of such a cut: {accuracy:.3f}")
+    typer.echo(f"stsnn: saved {output}, fitted on all {result.pairs:,} labelled pairs", err=True)

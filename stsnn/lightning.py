@@ -1,0 +1,54 @@
+"""Fine-tuning under your own Lightning `Trainer`. See docs/fine-tuning.md."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from stsnn.model.domains import Domain
+from stsnn.scorer import Scorer
+from stsnn.tasks.fit import copy_for_tuning, copy_of, ready_to_score
+from stsnn.training.labelled import LabelRange, as_labelled
+from stsnn.training.lightning_data import Data
+from stsnn.training.lightning_task import Task
+
+__all__ = ["PairsDataModule", "SimilarityModule"]
+
+
+class SimilarityModule(Task):
+    """Trains a copy of `scorer`, and logs `val_loss`. The options are those of `Scorer.fit`."""
+
+    def __init__(
+        self,
+        scorer: Scorer,
+        *,
+        train: str | Sequence[str] = "head",
+        loss: str = "mse",
+        alpha: float = 1.0,
+        learning_rate: float = 0.03,
+        temperature: float | None = None,
+    ) -> None:
+        tuned = copy_for_tuning(scorer._checkpoint, "gradient")
+        super().__init__(tuned.model, train, loss, alpha, learning_rate, temperature)
+        self._tuned = tuned
+
+    def to_scorer(self) -> Scorer:
+        """A scorer with the weights as they are now."""
+        return Scorer(ready_to_score(copy_of(self._tuned)))
+
+
+class PairsDataModule(Data):
+    """Labelled pairs for a `SimilarityModule` of `scorer`."""
+
+    def __init__(
+        self,
+        scorer: Scorer,
+        pairs: Any,
+        labels: Any,
+        domains: Domain = None,
+        *,
+        label_range: LabelRange = None,
+        validation: float = 0.15,
+        batch_size: int = 32,
+        seed: int = 0,
+    ) -> None:
+        labelled = as_labelled(scorer.module, pairs, labels, domains, label_range)
+        super().__init__(labelled, validation, batch_size, seed)

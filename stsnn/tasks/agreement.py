@@ -1,0 +1,90 @@
+"""How well scores agree with gold scores."""
+
+import dataclasses
+import math
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+Values = NDArray[np.float64]
+FIGURES = ("pearson", "spearman", "rmse")
+
+
+@dataclasses.dataclass(frozen=True)
+class Agreement:
+    """A correlation is NaN where the scores or the labels are all equal."""
+
+    pairs: int
+    left_out: int  # rows with no gold score or no texts, and skipped rows
+    pearson: float
+    spearman: float
+    rmse: float
+    resampled: Values  # (resamples, figures): the figures on bootstrap samples of the pairs
+
+    def intervals(self) -> dict[str, tuple[float, float]]:
+        """The middle 95% of each figure's resamples, where those define it."""
+        return {
+            name: tuple(np.percentile(column[~np.isnan(column)], [2.5, 97.5]).tolist())
+            for name, column in zip(FIGURES, self.resampled.T, strict=True)
+            if not np.isnan(column).all()
+        }
+
+
+def measure(
+    scores: NDArray[np.floating], labels: NDArray[np.floating], resamples: int = 0
+) -> Agreement:
+    """Agreement over the rows where neither is NaN."""
+    both = np.stack([scores, labels]).astype(np.float64)
+    both = both[:, ~np.isnan(both).any(axis=0)]
+    pairs = both.shape[1]
+    levels = np.stack([np.unique(values, return_inverse=True)[1] for values in both])
+
+    def figures(rows: NDArray[np.intp]) -> tuple[float, float, float]:
+        first, second = both[:, rows]
+        spearman = _pearson(*map(_ranks, levels[:, rows]))
+        return _pearson(first, second), spearman, float(np.sqrt(np.mean((first - second) ** 2)))
+
+    generator = np.random.default_rng(pairs)  # files of different sizes get independent samples
+    resampled = [figures(generator.integers(0, pairs, [pairs])) for _ in range(resamples)]
+    return Agreement(
+        pairs, len(scores) - pairs, *figures(np.arange(pairs)), np.reshape(resampled, (-1, 3))
+    )
+
+
+def weighted_mean(results: Sequence[Agreement]) -> Agreement:
+    """Each figure averaged over files by their number of pairs, as SemEval does."""
+    sizes = [result.pairs for result in results]
+    figures = [(result.pearson, result.spearman, result.rmse) for result in results]
+    pearson, spearman, rmse = np.average(figures, axis=0, weights=sizes).tolist()
+    resampled = np.tensordot(
+        np.divide(sizes, sum(sizes)), [result.resampled for result in results], 1
+    )
+    return Agreement(
+        sum(sizes), sum(result.left_out for result in results), pearson, spearman, rmse, resampled
+    )
+
+
+def best_threshold(scores: NDArray[np.floating], is_positive: NDArray[np.bool_]) -> float:
+    """The cut, midway between two scores, at or above which the most rows are classed rightly."""
+    values, levels = np.unique(scores, return_inverse=True)
+    gains = np.cumsum(
+        np.bincount(levels, np.where(is_positive, -1, 1))
+    )  # of a cut above each value
+    if len(values) == 1:
+        return float(values[0])
+    best = int(gains[:-1].argmax())
+    return float(values[best : best + 2].mean())
+
+
+def _pearson(first: Values, second: Values) -> float:
+    if np.ptp(first) == 0 or np.ptp(second) == 0:
+        return math.nan
+    return float(np.corrcoef(first, second)[0, 1])
+
+
+def _ranks(levels: NDArray[np.intp]) -> Values:
+    """Ranks from 1, given each value's position among the distinct values. Ties share a mean."""
+    counts = np.bincount(levels)
+    ranks: Values = np.cumsum(counts) - (counts - 1) / 2
+    return ranks[levels]

@@ -1,0 +1,121 @@
+"""Users' labelled pairs, checked and brought to the scale from 0 to 5."""
+
+import dataclasses
+import math
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from stsnn.errors import InputError, RowError
+from stsnn.heads.base import HeadInput
+from stsnn.io.pairs import Pairs, as_pairs
+from stsnn.model.domains import Domain, domain_positions
+from stsnn.model.similarity import SimilarityModel
+
+MIN_PAIRS = 10
+
+LabelRange = tuple[float, float] | str | None  # lowest and highest; "binary"; or None for 0 to 5
+
+
+@dataclasses.dataclass(frozen=True)
+class Labelled:
+    pairs: Pairs
+    labels: NDArray[np.float32]  # from 0 to 5
+    domains: NDArray[np.int64]  # as in `HeadInput`
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    def take(self, rows: NDArray[np.intp]) -> "Labelled":
+        return Labelled(self.pairs.take(rows), self.labels[rows], self.domains[rows])
+
+    def split(self, share: float, seed: int) -> tuple["Labelled", "Labelled"]:
+        """The rest, and a random `share` of the rows."""
+        order = np.random.default_rng(seed).permutation(len(self))
+        cut = math.ceil(share * len(self))
+        return self.take(np.sort(order[cut:])), self.take(np.sort(order[:cut]))
+
+    def head_inputs(self, model: SimilarityModel) -> Iterator[tuple[HeadInput, Tensor, Tensor]]:
+        """A chunk at a time: the head's inputs, the labels, and which rows the head decides."""
+        device, done = model.device(), 0
+        for chunk in self.pairs.chunks(device):
+            with torch.no_grad(), torch.autocast(device.type, enabled=False):
+                compared = model.compare(*chunk.tensors(device))
+            rows, done = slice(done, done + len(chunk)), done + len(chunk)
+            domains, labels = (
+                torch.tensor(part[rows], device=device) for part in (self.domains, self.labels)
+            )
+            inputs = HeadInput(compared.features, compared.lengths, domains)
+            yield inputs, labels, ~(compared.is_identical | compared.has_blank)
+
+
+def as_labelled(
+    model: SimilarityModel, pairs: Any, labels: Any, domains: Domain, label_range: LabelRange
+) -> Labelled:
+    columns = as_pairs(pairs)
+    columns.check()
+    values = _numbers(labels)
+    if len(values) != len(columns):
+        raise InputError(f"there are {len(values)} labels for {len(columns)} pairs")
+    low, high = bounds_of(label_range)
+    is_allowed = (
+        np.isin(values, [0, 1]) if label_range == "binary" else (values >= low) & (values <= high)
+    )
+    for row in np.flatnonzero(~is_allowed)[:1].tolist():
+        allowed = (
+            "0 or 1" if label_range == "binary" else f"from {low:g} to {high:g}; set label_range"
+        )
+        reason = "is missing" if np.isnan(values[row]) else f"is {values[row]:g}, not {allowed}"
+        raise RowError(row, f"the label {reason}")
+    if len(values) < MIN_PAIRS:
+        raise InputError(f"fitting needs {MIN_PAIRS} labelled pairs or more, not {len(values)}")
+    if np.ptp(values) == 0:
+        raise InputError(f"all labels are {values[0]:g}, so there is nothing to learn")
+    if label_range is None and values.max() <= 1:
+        raise InputError("no label is above 1: give the label range, as 0 to 1 or as 0 to 5")
+    scaled = to_scores(values, label_range).astype(np.float32)
+    return Labelled(columns, scaled, domain_positions(model.domains, domains, len(columns)))
+
+
+def bounds_of(label_range: LabelRange) -> tuple[float, float]:
+    if label_range is None:
+        return 0.0, 5.0
+    if isinstance(label_range, str) and label_range == "binary":
+        return 0.0, 1.0
+    try:
+        low, high = (
+            (math.nan, math.nan) if isinstance(label_range, str) else map(float, label_range)
+        )
+    except (TypeError, ValueError):
+        low = high = math.nan
+    if not -math.inf < low < high < math.inf:
+        raise InputError(
+            f"the label range must be (lowest, highest) or 'binary', not {label_range!r}"
+        )
+    return low, high
+
+
+def to_scores(labels: NDArray[np.float64], label_range: LabelRange) -> NDArray[np.float64]:
+    low, high = bounds_of(label_range)
+    return (labels - low) * (5 / (high - low))
+
+
+def _numbers(labels: Any) -> NDArray[np.float64]:
+    cells = np.asarray(
+        labels if hasattr(labels, "__len__") or not np.iterable(labels) else list(labels)
+    )
+    if cells.ndim != 1:
+        raise InputError(f"labels must be one number for each pair, not of shape {cells.shape}")
+    if cells.dtype.kind in "biuf":
+        return cells.astype(np.float64)
+    values = np.empty(len(cells))
+    for row, cell in enumerate(cells.tolist()):
+        try:
+            values[row] = float(cell)
+        except (TypeError, ValueError) as error:
+            raise RowError(row, f"the label is {cell!r}, not a number") from error
+    return values

@@ -1,0 +1,147 @@
+"""The LightningModule that trains a model's chosen parts."""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import pytorch_lightning as pl
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from stsnn.errors import InputError
+from stsnn.heads.base import HeadInput
+from stsnn.model.similarity import SimilarityModel
+
+# Each part's learning rate, relative to the head's. Word vectors have a length of about 5.
+PART_RATES = {
+    "head": 1.0,
+    "word_weights": 1.0,
+    "word_vectors": 0.3,
+    "affect": 0.3,
+    "length_gate": 5.0,
+}
+_PART_OF_PARAMETER = {
+    "log_weights": "word_weights",
+    "vectors": "word_vectors",
+    "piece_vectors": "word_vectors",
+    "piece_weights": "",  # these only scale the piece vectors
+    "ratings": "affect",
+    "edges": "length_gate",
+}
+
+
+def _pearson_loss(scores: Tensor, labels: Tensor) -> Tensor:
+    correlation = functional.cosine_similarity(scores - scores.mean(), labels - labels.mean(), 0)
+    # A correlation is blind to scale and offset, so a little squared error keeps scores calibrated.
+    return 1 - correlation + 0.1 * functional.mse_loss(scores, labels)
+
+
+LOSSES: dict[str, Callable[[Tensor, Tensor], Tensor]] = {
+    "mse": functional.mse_loss,
+    "pearson": _pearson_loss,
+}
+
+
+class Task(pl.LightningModule):
+    """Trains `model` in place, on its unclamped output, from the batches of a `Data`."""
+
+    start: Tensor  # the head's weights before training
+
+    def __init__(
+        self,
+        model: SimilarityModel,
+        train: str | Sequence[str] = "head",
+        loss: str = "mse",
+        alpha: float = 1.0,
+        learning_rate: float = 0.03,
+        temperature: float | None = None,
+    ) -> None:
+        super().__init__()
+        self.model = model.train()
+        self.parts = _parameters_by_part(model, [train] if isinstance(train, str) else train)
+        if loss not in LOSSES:
+            raise InputError(f"the loss is {' or '.join(LOSSES)}, not {loss!r}")
+        if temperature is None:
+            temperature = 0.05 if "length_gate" in self.parts else 0.0
+        if not (learning_rate > 0 and alpha >= 0 and temperature >= 0):
+            raise InputError(
+                "learning_rate must be positive, and alpha and temperature not negative"
+            )
+        if temperature == 0 and "length_gate" in self.parts:
+            raise InputError("the length gate has no gradient at temperature 0")
+        self.loss, self.alpha = LOSSES[loss], alpha
+        self.learning_rate, self.temperature = learning_rate, temperature
+        self.features_are_fixed = set(self.parts) <= {"head", "length_gate"}
+
+        model.requires_grad_(False)
+        for parameter in (parameter for group in self.parts.values() for parameter in group):
+            parameter.requires_grad_()
+        self.register_buffer("start", self._head_weights().detach().clone())
+        self.validation_loss = math.inf
+        self._validated: list[Tensor] = []
+        # Every process has the same tables, and some are of types that DDP cannot send.
+        self._ddp_params_and_buffers_to_ignore = [name for name, _ in self.named_buffers()]
+
+    def configure_optimizers(self) -> Any:
+        groups = [
+            {"params": group, "lr": self.learning_rate * PART_RATES[part]}
+            for part, group in self.parts.items()
+        ]
+        optimizer, epochs = torch.optim.Adam(groups, fused=True), self.trainer.max_epochs or -1
+        if epochs < 0:
+            return optimizer
+        return [optimizer], [torch.optim.lr_scheduler.CosineAnnealingLR(optimizer, epochs)]
+
+    def training_step(self, batch: dict[str, Any], _: int) -> Tensor:
+        loss = self.loss(*self._scores_and_labels(batch, self.temperature))
+        # Ridge's penalty, shared out over the rows, so that both methods have the same optimum.
+        change = (self._head_weights() - self.start).square().sum()
+        total: Tensor = loss + self.alpha * change / batch["rows_in_all"]
+        return total
+
+    def on_train_batch_end(self, *_: Any) -> None:
+        for ratings in self.parts.get("affect", []):
+            ratings.detach().clamp_(-1, 1)
+
+    def validation_step(self, batch: dict[str, Any], _: int) -> None:
+        self._validated.append(torch.stack(self._scores_and_labels(batch, 0.0)))
+
+    def on_validation_epoch_end(self) -> None:
+        scores, labels = torch.cat(self._validated, 1)
+        self._validated.clear()
+        self.validation_loss = float(self.loss(scores.clamp(0, 5), labels))
+        self.log("val_loss", self.validation_loss, prog_bar=True, sync_dist=True)
+
+    def _scores_and_labels(
+        self, batch: dict[str, Any], temperature: float
+    ) -> tuple[Tensor, Tensor]:
+        if "texts" in batch:
+            left_data, left_offsets, right_data, right_offsets = batch["texts"]
+            with torch.autocast(self.device.type, enabled=False):  # the tagger must stay exact
+                compared = self.model.compare(
+                    left_data, left_offsets, right_data, right_offsets, 0, temperature
+                )
+            features = compared.features
+        else:
+            features = batch["features"]
+        scores = self.model.head(
+            HeadInput(features, batch["lengths"], batch["domains"], temperature)
+        )
+        return scores, batch["labels"]
+
+    def _head_weights(self) -> Tensor:
+        named = self.model.head.named_parameters()
+        return torch.cat([weight.flatten() for name, weight in named if name.endswith("weight")])
+
+
+def _parameters_by_part(
+    model: SimilarityModel, wanted: Sequence[str]
+) -> dict[str, list[nn.Parameter]]:
+    parts: dict[str, list[nn.Parameter]] = {}
+    for name, parameter in model.named_parameters():
+        if part := _PART_OF_PARAMETER.get(name.split(".")[-1], "head"):
+            parts.setdefault(part, []).append(parameter)
+    if not wanted or not set(wanted) <= set(parts):
+        raise InputError(f"cannot train {list(wanted)}; this model has {', '.join(parts)}")
+    return {part: parts[part] for part in parts if part in wanted}
