@@ -1,0 +1,63 @@
+import re
+from pathlib import Path
+
+import pytest
+from numpy.testing import assert_allclose
+
+import stsnn
+from tests.helpers import random_pairs
+
+PAIRS = [pair for pair in random_pairs(150) if all(pair)]
+
+
+def write(labels, name="mine.tsv"):
+    rows = zip(PAIRS, labels, strict=False)
+    Path(name).write_text(
+        "text1\ttext2\tlabel\n" + "".join(f"{a}\t{b}\t{y}\n" for (a, b), y in rows)
+    )
+    return name
+
+
+@pytest.mark.parametrize("options", [{}, {"method": "gradient", "epochs": 5}])
+def test_prints_held_out_figures_and_saves_a_fit_on_all_rows(run, default, options):
+    labels = (40 + 8 * default.predict(PAIRS)).round(1).tolist()
+    flags = [part for name, value in options.items() for part in (f"--{name}", value)]
+    result = run("fit", write(labels), "-o", "tuned", "--label-range", 0, 100, *flags)
+    header, before, after = (line.split() for line in result.out.splitlines())
+    assert header[-3:] == ["Pearson", "Spearman", "RMSE"]
+    assert int(before[1]) == pytest.approx(len(PAIRS) / 5, abs=1)
+    assert float(after[-1]) < float(before[-1])
+    expected = default.fit(PAIRS, labels, label_range=(0, 100), **options).predict(PAIRS)
+    assert_allclose(stsnn.load("tuned", "cpu").predict(PAIRS), expected, atol=1e-3)
+    assert {path.name for path in Path().iterdir()} == {"mine.tsv", "tuned"}
+
+
+def test_binary_labels_get_a_threshold(run, default):
+    flags = default.predict(PAIRS) > 3
+    result = run(
+        "fit", write(str(flag).upper() for flag in flags), "-o", "tuned", "--label-range", 0, 1
+    )
+    threshold = float(re.search(r"threshold: ([\d.]+);", result.out)[1])
+    assert ((stsnn.load("tuned").predict(PAIRS) >= threshold) == flags).mean() > 0.9
+
+
+@pytest.mark.parametrize(
+    ("labels", "flags", "message"),
+    [
+        ([1, 2, 80] * 10, "", "mine.tsv, line 4: the gold score is 80, not from 0 to 5"),
+        ([1, 2, 3, 4], "", "need 20 labelled pairs"),
+        ([0, 1] * 15, "", "label range"),
+        ([1, 2] * 15, "--label-range 5 0", "lowest, highest"),
+        ([1, 2] * 15, "--train word_vectors", "train: not for ridge"),
+        ([1, 2] * 15, "--method forest", "ridge or gradient"),
+    ],
+)
+def test_a_failure_is_one_line_and_saves_nothing(run, labels, flags, message):
+    result = run("fit", write(labels), "-o", "tuned", *flags.split())
+    assert (result.code, result.out, result.err.count("\n"), Path("tuned").exists()) == (
+        1,
+        "",
+        1,
+        False,
+    )
+    assert message in result.err
