@@ -88,7 +88,7 @@ class Scorer:
         `label_range` is the labels' (lowest, highest), or "binary". `alpha` holds the head's
         weights near their current values; ridge cross-validates it unless it is given. `options`
         are for gradient descent: train, loss, epochs, patience, validation, batch_size,
-        learning_rate, temperature and resume.
+        learning_rate, temperature, warm_start and resume.
         """
         labelled = as_labelled(self.module, pairs, labels, domains, label_range)
         return Scorer(fine_tune(self._checkpoint, labelled, method, alpha, seed, options))

@@ -63,10 +63,10 @@ def pmi(
 def contexts(
     corpus: Texts,
     output: Output,
-    window: Window = 2,
+    window: Window = 1,
     contexts: ContextCount = 8192,
     form: Form = "lemma",
-    words: WordClass = "content",
+    words: WordClass = "all",
     vocabulary: Size = 30_000,
     min_count: MinCount = 3,
     wordsim: WordSim = None,

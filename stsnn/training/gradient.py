@@ -22,6 +22,7 @@ from stsnn.model.similarity import SimilarityModel
 from stsnn.training.labelled import Labelled
 from stsnn.training.lightning_data import Data
 from stsnn.training.lightning_task import Task
+from stsnn.training.shrinkage import TooFewPairsError, tune_ridge
 
 
 @dataclasses.dataclass(frozen=True)
@@ -36,6 +37,7 @@ class GradientOptions:
     batch_size: int = 32
     learning_rate: float = 0.03
     temperature: float | None = None
+    warm_start: bool = True
     resume: str | os.PathLike[str] | None = None
 
 
@@ -88,6 +90,10 @@ def tune_gradient(
     )
     data = Data(labelled, options.validation, options.batch_size, seed)
     run = _digest(task, labelled, [penalty, seed, dataclasses.replace(options, resume=None)])
+    if options.warm_start and "head" in task.parts:
+        # Otherwise the first steps go to recalibrating, and the tables would absorb part of that.
+        with contextlib.suppress(TooFewPairsError):
+            tune_ridge(model.head, data.splits[0].head_inputs(model), alpha, seed)
 
     with (
         _quietly(),

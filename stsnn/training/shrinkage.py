@@ -13,6 +13,10 @@ _FOLDS = 5
 _ALPHAS = torch.logspace(4, -2, 13, dtype=torch.float64)  # strongest first, to win a tie
 
 
+class TooFewPairsError(InputError):
+    """No part of the head has enough rows to learn from."""
+
+
 @torch.no_grad()
 def tune_ridge(
     head: Head, chunks: Iterable[tuple[HeadInput, Tensor, Tensor]], alpha: float | None, seed: int
@@ -38,7 +42,7 @@ def tune_ridge(
 
     fitted = {layer: sums for layer, sums in moments.items() if sums[:, 0, 0].sum() >= MIN_PAIRS}
     if not fitted:
-        raise InputError(
+        raise TooFewPairsError(
             f"no domain has {MIN_PAIRS} pairs whose texts are neither identical nor empty"
         )
     for layer, sums in fitted.items():

@@ -12,7 +12,7 @@ from sklearn.linear_model import Ridge
 import stsnn
 from tests.helpers import EDGE_PAIRS
 
-METHODS = [{}, {"method": "gradient", "epochs": 8}]
+METHODS = [{}, {"method": "gradient", "epochs": 8}, {"method": "gradient", "warm_start": False}]
 
 
 def rmse(scorer, pairs, labels, domain=None):

@@ -46,7 +46,9 @@ def epochs_run(monkeypatch):
 
 def test_a_linear_head_converges_to_the_ridge_solution(default, labelled):
     options = {"epochs": 700, "validation": 0, "batch_size": 1000, "learning_rate": 0.05}
-    descended = default.fit(*labelled, "gradient", alpha=3.0, **options).module.head
+    descended = default.fit(
+        *labelled, "gradient", alpha=3.0, warm_start=False, **options
+    ).module.head
     solved = default.fit(*labelled, alpha=3.0).module.head
     assert (solved.weight - default.module.head.weight).abs().max() > 0.3
     torch.testing.assert_close(descended.state_dict(), solved.state_dict(), atol=0.005, rtol=0)
@@ -67,7 +69,7 @@ def test_just_the_chosen_part_trains_and_is_saved(small, labelled, part, tmp_pat
 def test_the_head_alone_computes_features_once(small, labelled, monkeypatch):
     compare, calls = type(small.module).compare, []
     monkeypatch.setattr(type(small.module), "compare", lambda *a: calls.append(a) or compare(*a))
-    small.fit(*labelled, "gradient", epochs=3)
+    small.fit(*labelled, "gradient", epochs=3, warm_start=False)
     assert len(calls) == 2  # the training rows and the validation rows
 
 
@@ -79,7 +81,7 @@ def test_the_pearson_loss_raises_the_correlation(small, labelled):
         return torch.stack(both).corrcoef()[0, 1]
 
     assert (
-        correlation(small.fit(*labelled, "gradient", loss="pearson", epochs=10))
+        correlation(small.fit(*labelled, "gradient", loss="pearson", epochs=10, warm_start=False))
         > correlation(small) + 0.1
     )
 
@@ -98,7 +100,7 @@ def test_a_seed_repeats_a_run_and_it_leaves_no_trace(small, labelled, tmp_path, 
 def test_a_run_that_only_gets_worse_stops_early_and_keeps_its_start(default, labelled, epochs_run):
     pairs = labelled[0]
     scores = default.predict(pairs)
-    tuned = default.fit(pairs, scores, "gradient", patience=3, learning_rate=1.0)
+    tuned = default.fit(pairs, scores, "gradient", patience=3, learning_rate=1.0, warm_start=False)
     assert epochs_run == [0, 1, 2]
     assert_array_equal(tuned.predict(pairs), scores)
 
