@@ -41,11 +41,12 @@ def build_contexts(corpus: Corpus, counting: Counting, contexts: int) -> Built:
 
 
 def build_network(
-    corpus: Corpus, counting: Counting, metric: str, base: str, neighbours: int, keep: int
+    corpus: Corpus, counting: Counting, metric: str, base: str, neighbours: int | None, keep: int
 ) -> Built:
     if metric not in word_similarity.NETWORK_METRICS or base not in ("pmi", "contexts"):
         metrics = " or ".join(word_similarity.NETWORK_METRICS)
         raise InputError(f"the metric is {metrics}, and the base is pmi or contexts")
+    neighbours = neighbours or word_similarity.NETWORK_METRICS[metric]
     counts = counting(corpus)
     if base == "pmi":
         upper = word_similarity.pmi_matrix(counts, 0.8, counts.together.nnz)

@@ -15,7 +15,7 @@ from stsnn.tables.contexts import Contexts
 from stsnn.tables.vocabulary import pack_spellings
 from stsnn.tables.word_pairs import WordPairs
 
-NETWORK_METRICS = ("maximum-sense", "attributional")
+NETWORK_METRICS = {"maximum-sense": 30, "attributional": 300}  # with the neighbours that suit each
 
 
 def pmi_matrix(counts: Counts, alpha: float, max_pairs: int) -> Any:
@@ -61,17 +61,23 @@ def network_matrix(base: Tensor, metric: str, neighbours: int, keep: int) -> Any
     size = len(base)
     nearest = base.fill_diagonal_(-1).topk(min(neighbours, size - 1)).indices
     base.fill_diagonal_(1)
+    own = base.gather(1, nearest)  # (words, neighbours)
+    own = functional.normalize(own - own.mean(1, keepdim=True), eps=1e-6)
     seen = torch.empty_like(base)
-    for rows in tqdm(torch.arange(size).split(16), desc="neighbourhoods", disable=None):
-        profiles = base[nearest[rows]]  # (rows, neighbours, words)
-        is_own = torch.arange(size) == nearest[rows].unsqueeze(2)
+    for others in tqdm(torch.arange(size).split(128), desc="neighbourhoods", disable=None):
+        columns = base[:, others]  # narrow, to stay in cache while every neighbourhood reads it
         if metric == "maximum-sense":
             # A word's similarity to itself would give every neighbour the top score.
-            seen[rows] = profiles.masked_fill_(is_own, 0).amax(1)
+            columns[others, torch.arange(len(others))] = 0
+            seen[:, others] = functional.embedding_bag(nearest, columns, mode="max")
         else:
-            profiles = functional.normalize(profiles - profiles.mean(1, keepdim=True), eps=1e-6)
-            own = profiles[torch.arange(len(rows)), :, rows]
-            seen[rows] = (profiles * own.unsqueeze(2)).sum(1)
+            cross = functional.embedding_bag(nearest, columns, mode="sum", per_sample_weights=own)
+            sums, squares = (
+                functional.embedding_bag(nearest, part, mode="sum")
+                for part in (columns, columns**2)
+            )
+            spread = (squares - sums**2 / nearest.size(1)).clamp(min=1e-6).sqrt()
+            seen[:, others] = (cross / spread).clamp(-1, 1)
     best = torch.maximum(seen, seen.T).fill_diagonal_(-2).topk(min(keep, size - 1))
     first = np.repeat(np.arange(size), best.indices.size(1))
     entries = (

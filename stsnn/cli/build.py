@@ -85,7 +85,9 @@ def network(
     output: Output,
     metric: Annotated[str, typer.Option(help="maximum-sense or attributional.")] = "maximum-sense",
     base: Annotated[str, typer.Option(help="What defines neighbours: pmi or contexts.")] = "pmi",
-    neighbours: Annotated[int, typer.Option(min=2, help="The size of a neighbourhood.")] = 30,
+    neighbours: Annotated[
+        int | None, typer.Option(min=2, help="A neighbourhood's size: by metric, 30 or 300.")
+    ] = None,
     keep: Annotated[int, typer.Option(min=1, help="How many partners of a word to keep.")] = 1000,
     window: Window = 10,
     form: Form = "lemma",

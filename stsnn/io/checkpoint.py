@@ -121,6 +121,11 @@ def save_checkpoint(checkpoint: Checkpoint, folder: Path, borrow_from: Sequence[
         raise CheckpointError(f"cannot save to {folder}: {error.strerror}") from error
 
 
+def serialise(tensors: dict[str, Tensor], metadata: dict[str, str] | None = None) -> bytes:
+    on_cpu = {name: tensor.cpu().contiguous() for name, tensor in tensors.items()}
+    return safetensors.torch.save(on_cpu, metadata)
+
+
 def check_version(version: object, path: Path) -> None:
     if version != FORMAT_VERSION:
         raise CheckpointError(
@@ -161,9 +166,7 @@ def _read_tensors(folder: Path, entry: dict[str, str]) -> dict[str, Tensor]:
 def _write_tensors(
     folder: Path, part: str, tensors: dict[str, Tensor], borrow_from: Sequence[str]
 ) -> dict[str, str]:
-    content = safetensors.torch.save(
-        {key: item.cpu().contiguous() for key, item in tensors.items()}
-    )
+    content = serialise(tensors)
     digest = _digest(content)
     name = f"{part}.{digest[:8]}.safetensors"
     for sibling in borrow_from:

@@ -7,7 +7,7 @@ import safetensors.torch
 
 from stsnn.errors import CheckpointError
 from stsnn.io.atomic import replacing
-from stsnn.io.checkpoint import FORMAT_VERSION, Sources, check_version
+from stsnn.io.checkpoint import FORMAT_VERSION, Sources, check_version, serialise
 from stsnn.tables import TABLE_TYPES
 from stsnn.tables.base import Table
 
@@ -20,7 +20,7 @@ def save_table(table: Table, sources: Sources, path: Path) -> None:
     about = {"format_version": FORMAT_VERSION, "type": table_type(table), "sources": sources}
     try:
         with replacing(path) as file:
-            file.write(safetensors.torch.save(table.stored_tensors(), {"stsnn": json.dumps(about)}))
+            file.write(serialise(table.stored_tensors(), {"stsnn": json.dumps(about)}))
     except OSError as error:
         raise CheckpointError(f"cannot write {path}: {error.strerror}") from error
 
