@@ -125,7 +125,7 @@ def test_within_file_z_scores_depend_on_the_other_rows_and_only_on_request(run):
     files = write("few.tsv", tsv(PAIRS[:3])), write("more.tsv", tsv(PAIRS))
     stored, within = (
         [
-            printed(run("score", name, "--model", "klue", "--domain", "def", *flags))[0]
+            printed(run("score", name, "--model", "klue", "--domain", "msr", *flags))[:3]
             for name in files
         ]
         for flags in ([], ["--within-file"])
