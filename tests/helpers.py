@@ -1,5 +1,6 @@
 """Small models and seeded texts that many tests share."""
 
+import copy
 import functools
 import random
 
@@ -130,7 +131,12 @@ def shipped_tensors(model, part):
 
 
 def make_parts():
-    """Small tables, with the shipped tagger, word forms and WordNet."""
+    """Small tables, with the shipped tagger, word forms and WordNet. A test may change them."""
+    return copy.deepcopy(_parts())
+
+
+@functools.cache
+def _parts():
     parts = {
         "folding": make_folding(),
         "tagger": Tagger(**shipped_tensors("deeppurple", "tagger")),
