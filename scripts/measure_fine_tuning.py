@@ -37,9 +37,9 @@ def main() -> None:
         parser.error("name the folder of public data with --data or STSNN_DATA")
     scorer = stsnn.load()
     halves = [
-        as_labelled(scorer.module, *read_labelled(data / name, ReadOptions()), None, scale).split(
-            0.5, 0
-        )
+        as_labelled(
+            scorer.module, *read_labelled(data / name, ReadOptions())[:2], None, scale
+        ).split(0.5, 0)
         for name, scale in DOMAINS.items()
     ]
 

@@ -6,7 +6,8 @@ import os
 import sys
 from pathlib import Path
 
-from stsnn.builders.recipe import Workshop, build_checkpoint
+from stsnn.builders.cache import Workshop
+from stsnn.builders.recipe import build_checkpoint
 from stsnn.errors import StsnnError
 from stsnn.io.checkpoint import save_checkpoint
 from stsnn.model.config import Config

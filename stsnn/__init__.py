@@ -16,11 +16,12 @@ from stsnn.errors import (
     RowError,
     StsnnError,
 )
+from stsnn.version import VERSION
 
 if TYPE_CHECKING:
     from stsnn.scorer import Scorer, load
 
-__version__ = "0.1.0"
+__version__ = VERSION
 __all__ = [
     "CheckpointError",
     "ConfigError",

@@ -6,6 +6,7 @@ from typing import Any
 from stsnn.model.domains import Domain
 from stsnn.scorer import Scorer
 from stsnn.tasks.fit import copy_for_tuning, copy_of, ready_to_score
+from stsnn.training import defaults
 from stsnn.training.labelled import LabelRange, as_labelled
 from stsnn.training.lightning_data import Data
 from stsnn.training.lightning_task import Task
@@ -22,8 +23,8 @@ class SimilarityModule(Task):
         *,
         train: str | Sequence[str] = "head",
         loss: str = "mse",
-        alpha: float = 1.0,
-        learning_rate: float = 0.03,
+        alpha: float = defaults.ALPHA,
+        learning_rate: float = defaults.LEARNING_RATE,
         temperature: float | None = None,
     ) -> None:
         tuned = copy_for_tuning(scorer._checkpoint, "gradient")
@@ -46,8 +47,8 @@ class PairsDataModule(Data):
         domains: Domain = None,
         *,
         label_range: LabelRange = None,
-        validation: float = 0.15,
-        batch_size: int = 32,
+        validation: float = defaults.VALIDATION,
+        batch_size: int = defaults.BATCH_SIZE,
         seed: int = 0,
     ) -> None:
         labelled = as_labelled(scorer.module, pairs, labels, domains, label_range)

@@ -13,6 +13,10 @@ from stsnn.io.pairs import as_pairs
 from stsnn.model.device import choose_device
 from stsnn.model.domains import Domain
 from stsnn.model.similarity import SimilarityModel
+from stsnn.tasks import search
+from stsnn.tasks.deduplicate import Deduplication, deduplicate
+from stsnn.tasks.explain import explain
+from stsnn.tasks.explanation import Explanation
 from stsnn.tasks.fit import fine_tune
 from stsnn.tasks.predict import predict_features, predict_scores
 from stsnn.training.labelled import LabelRange, as_labelled
@@ -71,6 +75,36 @@ class Scorer:
         """What the head sees: (pairs, features)."""
         return predict_features(self.module, as_pairs(pairs), batch_size, skip_errors)
 
+    def explain(self, a: str, b: str, domain: str | None = None) -> Explanation:
+        """The aligned and unmatched words, the contrasts, and what each part adds to the score."""
+        return explain(self.module, a, b, domain)
+
+    def similarity_matrix(
+        self, left: Any, right: Any, *, domain: str | None = None
+    ) -> NDArray[np.float32]:
+        """The score of each of the texts `left` with each of `right`: (left, right)."""
+        return search.similarity_matrix(self.module, left, right, domain)
+
+    def rank(
+        self, query: str, documents: Any, top_k: int | None = 10, *, domain: str | None = None
+    ) -> list[dict[str, Any]]:
+        """The `top_k` closest documents, or all for None: `corpus_id`, `score` and `text`."""
+        return search.rank(self.module, query, documents, top_k, domain)
+
+    def deduplicate(
+        self,
+        texts: Any,
+        threshold: float = 4.5,
+        *,
+        merge_contrasts: bool = False,
+        domain: str | None = None,
+    ) -> Deduplication:
+        """Remove each text that scores `threshold` or more with an earlier one that is kept.
+
+        Texts that differ in a number or a negation stay apart, unless `merge_contrasts` is set.
+        """
+        return deduplicate(self.module, texts, threshold, merge_contrasts, domain)
+
     def fit(
         self,
         pairs: Any,
@@ -96,6 +130,12 @@ class Scorer:
     def save(self, folder: str | os.PathLike[str]) -> None:
         """Write a folder that `stsnn.load` opens, and that is whole by itself."""
         save_checkpoint(self._checkpoint, Path(folder).expanduser())
+
+    def export(self, path: str | os.PathLike[str], domain: str | None = None) -> None:
+        """Write one TorchScript file that takes texts and returns this scorer's scores."""
+        from stsnn.tasks.export import export  # the only code that touches torch.jit
+
+        export(self._checkpoint, Path(path).expanduser(), domain)
 
 
 def load(model: str | os.PathLike[str] = "default", device: str | torch.device = "auto") -> Scorer:

@@ -3,6 +3,7 @@ import warnings
 from pathlib import Path
 
 import pytest
+import torch
 from hypothesis import settings
 
 import stsnn
@@ -10,6 +11,15 @@ from stsnn.io.checkpoint import shipped_names
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+if "PYTEST_XDIST_WORKER" in os.environ:  # the other cores have workers of their own
+    os.environ["OMP_NUM_THREADS"] = "1"
+    torch.set_num_threads(1)
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("cuda") and not torch.cuda.is_available():
+        pytest.skip("needs a CUDA device")
 
 
 @pytest.fixture(scope="session")

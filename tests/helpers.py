@@ -15,8 +15,10 @@ from stsnn.builders.distributional import reduce_to_table
 from stsnn.io.pairs import as_pairs
 from stsnn.model.config import Config
 from stsnn.model.similarity import SimilarityModel
+from stsnn.tables import cue_flags
 from stsnn.tables.affect import Affect
 from stsnn.tables.contexts import Contexts
+from stsnn.tables.cues import Cues
 from stsnn.tables.vectors import WordVectors
 from stsnn.tables.vocabulary import pack_spellings
 from stsnn.tables.word_pairs import WordPairs
@@ -25,7 +27,7 @@ from stsnn.tasks.references import store_references
 from stsnn.text.folding import Folding
 from stsnn.text.unicode import build_fold_table
 
-needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
+needs_cuda = pytest.mark.cuda
 
 KNOWN = [
     "a",
@@ -109,15 +111,48 @@ def make_distributional(generator):
     return table
 
 
+def make_cues():
+    """Flags on words that they do not suit, so that seeded texts meet every rule."""
+    flags = {
+        "not": cue_flags.NEGATOR,
+        "dog": cue_flags.NEGATOR,
+        "old": cue_flags.NEGATIVE,
+        "good": cue_flags.NUMBER_WORD,
+        "run": cue_flags.NUMBER_WORD,
+        "sings": cue_flags.PARTICIPLE,
+        "runs": cue_flags.PARTICIPLE,
+        "creme": cue_flags.SCALE,
+        "quickly": cue_flags.SCALE,
+        "the": cue_flags.AND | cue_flags.SYMMETRIC | cue_flags.FUNCTION,
+        "is": cue_flags.BE | cue_flags.FUNCTION,
+        "a": cue_flags.BY,
+        "man": cue_flags.NUMBER_WORD,
+    }
+    values = {"good": 20, "run": 3.5, "man": 3.5, "creme": 100, "quickly": 1000}
+    listed = make_word_pairs(torch.Generator().manual_seed(2)).stored_tensors()
+    return Cues(
+        flags=torch.tensor([flags.get(word, 0) | cue_flags.HAS_ANTONYM for word in KNOWN]).short(),
+        values=torch.tensor(
+            [values[word] for word in KNOWN if word in values], dtype=torch.float64
+        ),
+        **listed,
+    )
+
+
+def make_word_pairs(generator):
+    levels = torch.randint(-80, 256, (len(KNOWN),) * 2, generator=generator).clamp(min=0).triu(1)
+    sizes, columns = levels.count_nonzero(1), levels.nonzero()[:, 1]
+    return WordPairs(pack_spellings(KNOWN), sizes, columns, levels[levels > 0].to(torch.uint8))
+
+
 def make_tables():
     """One of each type, named after it."""
     generator = torch.Generator().manual_seed(1)
     words, spellings = len(KNOWN), pack_spellings(KNOWN)
-    levels = torch.randint(-80, 256, (words, words), generator=generator).clamp(min=0).triu(1)
-    sizes, columns = levels.count_nonzero(1), levels.nonzero()[:, 1]
     return {
         "word_vectors": make_table(),
-        "word_pairs": WordPairs(spellings, sizes, columns, levels[levels > 0].to(torch.uint8)),
+        "word_pairs": make_word_pairs(generator),
+        "cues": make_cues(),
         "contexts": Contexts(spellings, torch.randint(256, (words, 3), generator=generator).byte()),
         "distributional": make_distributional(generator),
         "wordnet": WordNet(**shipped_tensors("klue", "table.wordnet")),
@@ -147,6 +182,8 @@ def _parts():
 
 def make_model(features, head=None, **settings):
     tables = {spec["table"]: {"type": spec["table"]} for spec in features if "table" in spec}
+    if any(spec["type"] == "word_order" for spec in features):
+        tables["cues"] = {"type": "cues"}
     if any("form" in spec or "words" in spec for spec in features):
         settings.setdefault("annotator", {"type": "tensor"})
     config = Config(tables, features, head or {"type": "linear"}, **settings)
@@ -168,6 +205,19 @@ def random_pairs(count, seed=0, max_words=14):
             cut = generator.randint(0, len(left))
             right = left[:cut] + right[:2] + left[cut + generator.randint(0, 2) :]
         pairs.append((" ".join(left), " ".join(right)))
+    return pairs
+
+
+def shuffled_pairs(count, seed=0):
+    """Distinct words in two orders, one of them sometimes with the marks of a passive."""
+    generator = random.Random(seed)
+    pairs = []
+    for _ in range(count):
+        words = [*generator.sample(["man", "dog", "old", "the", "good", "run"], 5), "sings"]
+        left, right = (generator.sample(words, 6) for _ in range(2))
+        right[0] = generator.choice([right[0], "creme", "zorblat", "quickly"])
+        verb = generator.choice(["sings", "sings", "is sings a", "sings a"])
+        pairs.append((" ".join(left), " ".join(right).replace("sings", verb)))
     return pairs
 
 

@@ -1,6 +1,7 @@
 import pickle
 import subprocess
 import sys
+import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -11,6 +12,7 @@ import torch
 from numpy.testing import assert_allclose, assert_array_equal
 
 import stsnn
+from stsnn.heads.base import HeadInput
 from tests.helpers import EDGE_PAIRS, needs_cuda, random_pairs, tensors
 
 PAIRS = [
@@ -120,8 +122,8 @@ def test_a_row_error_survives_the_trip_from_a_worker_process():
 
 
 def test_the_score_is_the_head_over_the_features(default):
-    head = default.module.head
-    by_hand = (torch.from_numpy(default.features(PAIRS)) @ head.weight + head.bias).clamp(0, 5)
+    features = torch.from_numpy(default.features(PAIRS))
+    by_hand = default.module.head(HeadInput(features, None, None)).clamp(0, 5)
     assert_allclose(default.predict(PAIRS), by_hand.detach(), atol=1e-5)
 
 
@@ -173,6 +175,46 @@ def test_eight_threads_get_the_serial_results(default):
     with ThreadPoolExecutor(8) as pool:
         for pairs, scores in zip(jobs, list(pool.map(default.predict, jobs)), strict=True):
             assert_allclose(scores, default.predict(pairs), atol=1e-5)
+
+
+def test_chunks_side_by_side_give_the_serial_results_and_leave_the_thread_count(
+    default, monkeypatch
+):
+    pairs = [*random_pairs(300), ("dog runs " * 300, "a man " * 400), *random_pairs(300, seed=1)]
+    serial, before, seen = default.predict(pairs), torch.get_num_threads(), set()
+    read = default.module.read
+
+    def watched_read(*inputs):
+        seen.add((threading.current_thread().name[:5], torch.get_num_threads()))
+        return read(*inputs)
+
+    monkeypatch.setattr(default.module, "read", watched_read)
+    monkeypatch.setattr("stsnn.io.pairs.CPU_CHUNK_BYTES", 5000)
+    torch.set_num_threads(2)
+    try:
+        assert_allclose(default.predict(pairs), serial, atol=1e-5)
+        with ThreadPoolExecutor(1) as pool:
+            assert pool.submit(torch.get_num_threads).result() == torch.get_num_threads() == 2
+    finally:
+        torch.set_num_threads(before)
+    assert seen == {("stsnn", 1), ("MainT", 2)}
+
+
+def test_running_out_of_memory_halves_the_chunk(default, monkeypatch):
+    pairs, read = random_pairs(50), default.module.read
+    expected = default.predict(pairs)
+
+    def read_if_few(data, offsets, *others):
+        if len(offsets) - 1 > room:
+            raise torch.OutOfMemoryError
+        return read(data, offsets, *others)
+
+    monkeypatch.setattr(default.module, "read", read_if_few)
+    room = 7
+    assert_allclose(default.predict(pairs), expected, atol=1e-5)
+    room = 0
+    with pytest.raises(stsnn.DeviceError, match="row 0: cpu has too little free memory"):
+        default.predict(pairs)
 
 
 def test_a_million_novel_words_leave_nothing_behind(default):

@@ -41,7 +41,7 @@ def unfitted(config: Config, parts: Parts) -> Checkpoint:
 
 
 def read_examples(model: SimilarityModel, path: Path, within_file: bool = False) -> Examples:
-    pairs, labels = read_labelled(path, ReadOptions(label_range=(0, 5)))
+    pairs, labels, _ = read_labelled(path, ReadOptions(label_range=(0, 5)))
     if within_file:
         refer_within_file(model, pairs)
     return examples_of(model, pairs, labels)

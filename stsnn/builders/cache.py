@@ -1,8 +1,10 @@
 """The slow steps of a distillation, kept on disk under names made from their inputs."""
 
+import dataclasses
 import hashlib
 import json
 import logging
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -12,8 +14,16 @@ from torch import Tensor
 
 from stsnn.builders.teacher import Teacher
 from stsnn.io.atomic import replacing
+from stsnn.io.checkpoint import serialise
 
 log = logging.getLogger(__name__)
+
+
+@dataclasses.dataclass(frozen=True)
+class Workshop:
+    data: Path  # the public data sets
+    cache: Path  # for corpora, teachers and their vectors
+    device: torch.device  # where teachers run
 
 
 def cache_key(value: Any) -> str:
@@ -42,9 +52,15 @@ def fine_tuned(
 
 def encoded(teacher: Teacher, texts: list[str], folder: Path) -> Tensor:
     """The teacher's vectors of `texts`, kept in the teacher's folder."""
-    path = folder / f"encoded-{cache_key(texts)}.safetensors"
+    path = folder / f"encoded-{cache_key(texts)}"
+    return kept(path, lambda: {"vectors": teacher.encode(texts)})["vectors"]
+
+
+def kept(path: Path, compute: Callable[[], dict[str, Tensor]]) -> dict[str, Tensor]:
+    path = path.with_suffix(".safetensors")
     if not path.exists():
-        log.info("encoding %d texts", len(texts))
+        log.info("computing %s", path.stem)
+        content = serialise(compute())
         with replacing(path) as file:
-            file.write(safetensors.torch.save({"vectors": teacher.encode(texts)}))
-    return safetensors.torch.load_file(path)["vectors"]
+            file.write(content)
+    return safetensors.torch.load_file(path)

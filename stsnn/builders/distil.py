@@ -100,6 +100,15 @@ def distil(
     return _quantised(table)
 
 
+def narrowed(table: WordVectors, dimensions: int) -> WordVectors:
+    """A copy in the words' main directions. Early words, which are the common ones, count most."""
+    vectors = functional.normalize(table.vectors)
+    shares = 1 / (torch.arange(len(vectors)) + 3000.0).unsqueeze(1)
+    axes = torch.linalg.eigh((vectors * shares).T @ vectors).eigenvectors.flip(1)[:, :dimensions]
+    tensors = {"vectors": vectors @ axes, "piece_vectors": table.piece_vectors @ axes}
+    return _quantised(WordVectors(**table.stored_tensors() | tensors))
+
+
 def _reduce(sentences: Tensor, words: Tensor, dimensions: int) -> tuple[Tensor, Tensor]:
     """Unit vectors in the sentences' main directions, each set less its own mean."""
     sentences, words = sentences - sentences.mean(0), words - words.mean(0)

@@ -107,7 +107,7 @@ def reduce_to_table(words: list[str], matrix: Any, dimensions: int) -> Distribut
 
 def fit_composite(table: Distributional, path: Path, folding: Folding) -> dict[str, Any]:
     """Regress word pairs' ratings, from 0 to 10 as in WordSim-353, on the five distances."""
-    pairs, labels = read_labelled(path, ReadOptions(label_range=(0, 10)))
+    pairs, labels, _ = read_labelled(path, ReadOptions(label_range=(0, 10)))
     known = set(table.vocabulary.words())
 
     def tagged(words: tuple[str, ...]) -> str:

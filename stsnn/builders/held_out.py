@@ -7,6 +7,13 @@ from stsnn.text.folding import Folding
 from stsnn.text.strings import split_strings
 from stsnn.text.words import hash_texts
 
+TRANSFER_SUITE = (
+    "sick/SICK_test_annotated.txt",
+    *(f"sts2012/{name}.test.tsv" for name in ("OnWN", "SMTnews", "SMTeuroparl")),
+    *(f"sts2013/{name}.test.tsv" for name in ("OnWN", "FNWN")),
+    *(f"sts2014/{name}.test.tsv" for name in ("OnWN", "tweet-news")),
+)
+
 _FILES = ("stsb/sts-dev.csv", "stsb/sts-test.csv", "sick/SICK_test_annotated.txt")
 _FOLDERS = ("sts2012", "sts2013", "sts2014")
 _BLOCK = 20_000

@@ -8,11 +8,13 @@ import os
 import re
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
+from typing import Any
 
 from stsnn.builders.held_out import tab_separated
 from stsnn.builders.treebank import read_treebank
 
 EWT = "ud-ewt/en_ewt-ud-{}.conllu.gz"
+WORDNET = {"name": "WordNet 3.0", "terms": "WordNet 3.0 licence"}
 
 _SPACE_BEFORE_CLITIC = re.compile(r" (?=n't\b|' ?(?:s|d|m|re|ve|ll)\b|[.,;:?!%)])|(?<=') (?=s\b)")
 _SENTENCE_END = re.compile(r"(?<=[a-z]{2}[.?!])\s+(?=[A-Z])|\n")
@@ -178,3 +180,8 @@ SOURCES = {
         functools.partial(_dictionary, "foldoc"),
     ),
 }
+
+
+def credit(name: str, **counts: int) -> dict[str, Any]:
+    """How a checkpoint names a source."""
+    return {"name": SOURCES[name].name, "terms": SOURCES[name].terms, **counts}

@@ -20,5 +20,5 @@ def measure_word_pairs(table: Table, form: str, parts: Parts, path: Path) -> Agr
         {"words": {"type": table_type(table)}}, [feature], {"type": "linear"}, annotator
     )
     model = unfitted(config, parts | {"table.words": (table, [])}).model
-    pairs, labels = read_labelled(path, ReadOptions())
+    pairs, labels, _ = read_labelled(path, ReadOptions())
     return measure(predict_features(model, pairs)[:, 0].astype(float), labels)

@@ -7,7 +7,10 @@ import typer
 
 import stsnn
 from stsnn.cli import build
+from stsnn.cli.dedupe import dedupe
 from stsnn.cli.evaluate import evaluate
+from stsnn.cli.explain import explain
+from stsnn.cli.export import export
 from stsnn.cli.fit import fit
 from stsnn.cli.reproduce import reproduce
 from stsnn.cli.score import score
@@ -20,7 +23,10 @@ app = typer.Typer(
 )
 app.command()(score)
 app.command()(evaluate)
+app.command()(explain)
 app.command()(fit)
+app.command()(export)
+app.command()(dedupe)
 app.add_typer(build.app, name="build")
 app.command()(reproduce)
 

@@ -26,25 +26,34 @@ def evaluate(
     domain: options.Domain = None,
     columns: options.Columns = None,
     label: options.Label = None,
+    gold: options.Gold = None,
     label_range: options.LabelRange = None,
     header: options.Header = None,
     encoding: options.Encoding = "utf-8",
+    sheet: options.Sheet = None,
     skip_errors: options.SkipErrors = False,
     within_file: options.WithinFile = False,
 ) -> None:
     """Compare scores with gold scores: Pearson, Spearman and RMSE, per file and weighted."""
     from stsnn.cli import report
     from stsnn.io.checkpoint import find_checkpoint, fingerprint
+    from stsnn.io.files.gold import with_gold_files
     from stsnn.io.files.source import ReadOptions
     from stsnn.tasks import evaluate as task
     from stsnn.tasks.agreement import measure, weighted_mean
     from stsnn.tasks.score_file import ScoreOptions
     from stsnn.training.labelled import bounds_of
 
-    reading = ReadOptions(columns, label, header, encoding, label_range and bounds_of(label_range))
+    bounds = label_range and bounds_of(label_range)
+    inputs = with_gold_files(
+        files, gold or [], ReadOptions(columns, label, header, encoding, bounds, sheet)
+    )
     scoring = ScoreOptions(domain, skip_errors, within_file)
     module = stsnn.load(model, device).module
-    scored = [(str(file), task.scores_and_labels(module, file, reading, scoring)) for file in files]
+    scored = [
+        (str(file), task.scores_and_labels(module, file, reading, scoring))
+        for file, reading in inputs
+    ]
     if plot:
         task.plot(scored, plot)
     rows = [(name, measure(both[0], both[1], bootstrap)) for name, both in scored]

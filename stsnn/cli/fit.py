@@ -22,7 +22,9 @@ def fit(
     seed: Annotated[int, typer.Option(min=0, help="For the splits and the order of rows.")] = 0,
     train: Annotated[
         str | None,
-        typer.Option(help="Gradient: any of head,word_weights,word_vectors,affect,length_gate."),
+        typer.Option(
+            help="Gradient: any of head,networks,word_weights,word_vectors,affect,length_gate."
+        ),
     ] = None,
     loss: Annotated[str | None, typer.Option(help="Gradient: mse or pearson.")] = None,
     epochs: Annotated[
@@ -38,12 +40,16 @@ def fit(
     domain: options.Domain = None,
     columns: options.Columns = None,
     label: options.Label = None,
+    gold: options.Gold = None,
     header: options.Header = None,
     encoding: options.Encoding = "utf-8",
+    sheet: options.Sheet = None,
+    skip_errors: options.SkipErrors = False,
 ) -> None:
     """Fine-tune on labelled pairs. A fifth is held out to measure; the saved model uses all."""
     from stsnn.cli import report
     from stsnn.io.checkpoint import find_checkpoint, load_checkpoint, save_checkpoint
+    from stsnn.io.files.gold import with_gold_files
     from stsnn.io.files.source import ReadOptions
     from stsnn.model.device import choose_device
     from stsnn.tasks.fit_files import fit_files
@@ -54,14 +60,19 @@ def fit(
     given = {"train": train and train.split(","), "loss": loss, "epochs": epochs}
     given |= {"learning_rate": learning_rate, "resume": resume}  # type: ignore[dict-item]
     settings = {name: value for name, value in given.items() if value is not None}
-    reading = ReadOptions(columns, label, header, encoding, label_range and bounds_of(label_range))
+    bounds = label_range and bounds_of(label_range)
+    inputs = with_gold_files(
+        files, gold or [], ReadOptions(columns, label, header, encoding, bounds, sheet)
+    )
     checkpoint = load_checkpoint(find_checkpoint(model))
     checkpoint.model.to(choose_device(device))
 
-    result = fit_files(checkpoint, files, reading, domain, method, alpha, seed, settings)
+    result = fit_files(checkpoint, inputs, skip_errors, domain, method, alpha, seed, settings)
     save_checkpoint(result.tuned, output)
     typer.echo(report.as_table("held out", [("before", result.before), ("after", result.after)]))
     if result.threshold:
         threshold, accuracy = result.threshold
         typer.echo(f"threshold: {threshold:.3f}; held-out accuracy of such a cut: {accuracy:.3f}")
+    if result.left_out:
+        typer.echo(f"stsnn: rows left out: {result.left_out:,}", err=True)
     typer.echo(f"stsnn: saved {output}, fitted on all {result.pairs:,} labelled pairs", err=True)

@@ -23,12 +23,19 @@ Header = Annotated[
     bool | None,
     typer.Option(
         "--header/--no-header",
-        help="Whether a TSV or CSV file starts with column names, where that is not clear.",
+        help="Whether a table starts with column names, where that is not clear.",
         show_default=False,
     ),
 ]
 Encoding = Annotated[
     str, typer.Option("--encoding", metavar="E", help="The encoding of a text file.")
+]
+Sheet = Annotated[
+    str | None, typer.Option("--sheet", metavar="NAME", help="The sheet of an xlsx file.")
+]
+Gold = Annotated[
+    list[Path] | None,
+    typer.Option("--gold", metavar="FILE", help="Gold scores, one a line; once for each FILE."),
 ]
 SkipErrors = Annotated[
     bool,

@@ -8,13 +8,14 @@ import typer
 
 import stsnn
 from stsnn.cli import options
+from stsnn.cli.start_up import trim_start_up
 
 
 def score(
     file: Annotated[
         Path,
         typer.Argument(
-            metavar="FILE", help="TSV, CSV, JSON Lines or Parquet; - is standard input."
+            metavar="FILE", help="TSV, CSV, JSON Lines, Parquet or xlsx; - is standard input."
         ),
     ],
     output: Annotated[
@@ -23,7 +24,7 @@ def score(
             "--output",
             "-o",
             metavar="OUT",
-            help="Write the rows and a similarity column to a .tsv, .csv, .jsonl or .parquet file.",
+            help="Write the rows and a similarity column as .tsv, .csv, .jsonl, .parquet or .xlsx.",
         ),
     ] = None,
     model: options.Model = "default",
@@ -32,15 +33,32 @@ def score(
     columns: options.Columns = None,
     header: options.Header = None,
     encoding: options.Encoding = "utf-8",
+    sheet: options.Sheet = None,
     skip_errors: options.SkipErrors = False,
     within_file: options.WithinFile = False,
+    ray: Annotated[
+        bool, typer.Option("--ray", help="Score a folder of Parquet files into a folder, on Ray.")
+    ] = False,
 ) -> None:
     """Score each pair of a file. Without -o, print one score a line."""
+    if not ray:
+        trim_start_up()
+    from stsnn.io.checkpoint import find_checkpoint, fingerprint
     from stsnn.io.files.source import ReadOptions
     from stsnn.tasks.score_file import ScoreOptions, score_file
 
-    reading = ReadOptions(columns=columns, header=header, encoding=encoding)
+    reading = ReadOptions(columns, None, header, encoding, sheet=sheet)
     scoring = ScoreOptions(domain, skip_errors, within_file)
-    module = stsnn.load(model, device).module
-    if skipped := score_file(module, file, output or sys.stdout.buffer, reading, scoring):
-        typer.echo(f"stsnn: rows left without a score: {skipped:,}", err=True)
+    if ray:
+        from stsnn.tasks.distributed import score_folder
+
+        if output is None:
+            raise stsnn.InputError("--ray needs -o, the folder to write")
+        counts = score_folder(model, device, file, output, reading, scoring)
+    else:
+        module, digest = stsnn.load(model, device).module, fingerprint(find_checkpoint(model))
+        counts = score_file(module, file, output or sys.stdout.buffer, reading, scoring, digest)
+    if counts.resumed:
+        typer.echo(f"stsnn: rows already scored by a stopped run: {counts.resumed:,}", err=True)
+    if counts.skipped:
+        typer.echo(f"stsnn: rows left without a score: {counts.skipped:,}", err=True)

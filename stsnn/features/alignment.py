@@ -3,8 +3,7 @@
 import torch
 from torch import Tensor
 
-from stsnn.features import smooth
-from stsnn.features.base import MatrixFeature, PairBatch, Side
+from stsnn.features.base import MatrixFeature, PairBatch, Side, best_matches, by_id
 
 
 class Alignment(MatrixFeature):
@@ -18,10 +17,8 @@ class Alignment(MatrixFeature):
         super().__init__(names, table, measure)
 
     def forward(self, batch: PairBatch) -> Tensor:
-        similarity = batch.similarities[self.matrix]
         weights = batch.entries[self.table].weights
-        left_best = smooth.maximum(similarity, batch.right.mask, 1, batch.temperature)
-        right_best = smooth.maximum(similarity, batch.left.mask.unsqueeze(1), 0, batch.temperature)
+        left_best, right_best = best_matches(batch, self.matrix)
         left = _weighted_mean(left_best, batch.left, weights)
         right = _weighted_mean(right_best, batch.right, weights)
         right_is_shorter = (
@@ -34,5 +31,5 @@ class Alignment(MatrixFeature):
 
 
 def _weighted_mean(values: Tensor, side: Side, weight_by_id: Tensor) -> Tensor:
-    weights = weight_by_id.index_select(0, side.ids.flatten()).view_as(values)
+    weights = by_id(weight_by_id, side.ids)
     return (values * weights).sum(0) / weights.sum(0).clamp(min=1e-12)

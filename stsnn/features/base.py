@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from torch import Tensor, nn
 
+from stsnn.features import smooth
 from stsnn.tables.base import Entries
 
 
@@ -17,7 +18,7 @@ class Side(NamedTuple):
     ids: Tensor  # (words, pairs) int32: lexicon ids, 0 for padding
     mask: Tensor  # (words, pairs): a word, not padding
     lengths: Tensor  # (pairs,): words in the text
-    repeats: Tensor  # (words, words, pairs): the two positions hold the same word
+    is_own: Tensor  # (words, pairs): a word that the other text does not have
     character_starts: Tensor  # (pairs,): where the text starts in `PairBatch.characters`
     character_lengths: Tensor  # (pairs,)
 
@@ -32,6 +33,7 @@ class PairBatch(NamedTuple):
     entries: dict[str, Entries]  # by table
     # By "table.measure", (left words, right words, pairs): in [0, 1], and 0 for padding
     similarities: dict[str, Tensor]
+    best_matches: dict[str, tuple[Tensor, Tensor]]  # filled as asked for, by `best_matches`
     temperature: float  # 0 for the exact forms, which scoring uses; see `smooth`
 
 
@@ -55,6 +57,10 @@ class Feature(nn.Module):
         self.reads = reads
         self.bounds = bounds
 
+    def needs(self) -> list[tuple[str, str]]:
+        """Each table that it reads, and what that must provide."""
+        return [(self.table, self.reads)] if self.table else []
+
 
 class MatrixFeature(Feature):
     """A feature of the word similarities that one of a table's measures gives."""
@@ -63,6 +69,23 @@ class MatrixFeature(Feature):
         named = names if measure == "similarity" else [f"{measure}.{name}" for name in names]
         super().__init__(named, table=table, reads=measure)
         self.matrix = f"{table}.{measure}"
+        self.same_word_scores_1 = False  # as its table says, once a model has both
+
+
+def best_matches(batch: PairBatch, matrix: str) -> tuple[Tensor, Tensor]:
+    """For each side, each word's similarity to its closest word in the other: (words, pairs)."""
+    if matrix not in batch.best_matches:
+        similarity = batch.similarities[matrix]
+        batch.best_matches[matrix] = (
+            smooth.maximum(similarity, batch.right.mask, 1, batch.temperature),
+            smooth.maximum(similarity, batch.left.mask.unsqueeze(1), 0, batch.temperature),
+        )
+    return batch.best_matches[matrix]
+
+
+def by_id(values: Tensor, ids: Tensor) -> Tensor:
+    """`values[ids]`, by a quicker kernel."""
+    return values.index_select(0, ids.flatten()).view_as(ids)
 
 
 def mean_of_both(

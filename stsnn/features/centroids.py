@@ -4,7 +4,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from stsnn.features.base import Feature, PairBatch, Side
+from stsnn.features.base import Feature, PairBatch, Side, by_id
 from stsnn.tables.base import Entries
 
 
@@ -74,5 +74,5 @@ def _z_score(angle: Tensor, directions: Tensor, references: Tensor) -> Tensor:
 
 def weighted_sum(side: Side, entries: Entries) -> Tensor:
     ids = side.ids.t().contiguous()  # (pairs, words)
-    weights = entries.weights.index_select(0, ids.flatten()).view_as(ids)
+    weights = by_id(entries.weights, ids)
     return functional.embedding_bag(ids, entries.vectors, mode="sum", per_sample_weights=weights)

@@ -19,7 +19,7 @@ class HardHitRates(Feature):
         self.max_order = max_order
 
     def forward(self, batch: PairBatch) -> Tensor:
-        same, repeats = batch.same, batch.left.repeats
+        same, repeats = batch.same, ngrams.repeats(batch.left.ids)
         hits: list[Tensor] = []
         for _ in range(min(self.max_order, min(same.size(0), same.size(1)))):
             available = ngrams.count(same, 1)  # (left n-grams, pairs): copies on the right
@@ -42,7 +42,9 @@ class SoftHitRates(MatrixFeature):
         self.max_order = max_order
 
     def forward(self, batch: PairBatch) -> Tensor:
-        similarity = torch.maximum(batch.similarities[self.matrix], batch.same.float())
+        similarity = batch.similarities[self.matrix]
+        if not self.same_word_scores_1:
+            similarity = torch.maximum(similarity, batch.same.float())
         left_mask, right_mask = batch.left.mask, batch.right.mask
         left = _soft_hits(similarity, left_mask, right_mask, self.max_order, batch.temperature)
         right = _soft_hits(

@@ -22,7 +22,8 @@ class Containment(Feature):
         self.normalise = normalise
 
     def forward(self, batch: PairBatch) -> Tensor:
-        same, left, right = batch.same, batch.left.repeats, batch.right.repeats
+        same = batch.same
+        left, right = ngrams.repeats(batch.left.ids), ngrams.repeats(batch.right.ids)
         shared = left_size = right_size = torch.zeros_like(batch.left.lengths)
         for order in range(self.order_count):
             if order > 0:
@@ -65,7 +66,7 @@ class SoftContainment(MatrixFeature):
         self, words: Tensor, own: Side, other: Side, temperature: float
     ) -> tuple[Tensor, Tensor]:
         """How many of `own`'s distinct n-grams `other` has, and how many there are."""
-        matches, repeats = words, own.repeats
+        matches, repeats = words, ngrams.repeats(own.ids)
         found = size = torch.zeros_like(words[0, 0])
         for order in range(self.order_count):
             if order > 0:
@@ -89,7 +90,7 @@ class SkipBigrams(Feature):
 
     def forward(self, batch: PairBatch) -> Tensor:
         # Only words that both texts have can match. Number those from 1, and the others 0.
-        repeats = batch.left.repeats
+        repeats = ngrams.repeats(batch.left.ids)
         is_new = (ngrams.occurrence(repeats) == 1) & (ngrams.count(batch.same, 1) > 0)
         numbers = (is_new.cumsum(0, dtype=torch.int16) * is_new).unsqueeze(1)
         shared_words = numbers.amax([0, 1])

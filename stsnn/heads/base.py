@@ -1,5 +1,6 @@
 """What every head is given, and how it offers itself to ridge."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from torch import Tensor, nn
@@ -26,3 +27,10 @@ class Head(nn.Module):
     def linear_parts(self, inputs: HeadInput) -> list[LinearPart]:
         """The same layers in the same order, whatever the inputs."""
         raise NotImplementedError
+
+    def terms(self, inputs: HeadInput) -> tuple[Tensor, Tensor]:
+        """The score when all features are 0, (pairs,), and what adds to it: (pairs, terms)."""
+        raise NotImplementedError
+
+    def term_names(self, feature_names: Sequence[str]) -> list[str]:
+        return list(feature_names)

@@ -43,6 +43,10 @@ class LengthGatedHead(Head):
             for band, edge in zip(self.bands, edges, strict=True)
         ]
 
+    def terms(self, inputs: HeadInput) -> tuple[Tensor, Tensor]:
+        band = (inputs.lengths > self.edges.unsqueeze(1)).sum(0)
+        return _chosen_terms(list(self.bands), band, inputs)
+
 
 class PerDomainHead(Head):
     """A head for each named domain, and a fallback for pairs that are given none."""
@@ -63,3 +67,12 @@ class PerDomainHead(Head):
             for domain, head in enumerate([self.fallback, *self.heads], -1)
             for part in head.linear_parts(inputs)
         ]
+
+    def terms(self, inputs: HeadInput) -> tuple[Tensor, Tensor]:
+        return _chosen_terms([self.fallback, *self.heads], inputs.domains + 1, inputs)
+
+
+def _chosen_terms(heads: list[Any], choice: Tensor, inputs: HeadInput) -> tuple[Tensor, Tensor]:
+    bases, terms = zip(*(head.terms(inputs) for head in heads), strict=True)
+    pairs = torch.arange(len(choice), device=choice.device)
+    return torch.stack(bases)[choice, pairs], torch.stack(terms)[choice, pairs]

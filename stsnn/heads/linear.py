@@ -20,3 +20,6 @@ class LinearHead(Head):
         return [
             LinearPart(self, inputs.features, torch.ones_like(inputs.lengths, dtype=torch.bool))
         ]
+
+    def terms(self, inputs: HeadInput) -> tuple[Tensor, Tensor]:
+        return self.bias.expand(len(inputs.features)), inputs.features * self.weight

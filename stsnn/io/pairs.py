@@ -1,6 +1,7 @@
 """Pairs in memory: from whatever the caller holds to Arrow columns, and from those to tensors."""
 
 import dataclasses
+import itertools
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from typing import Any
 
@@ -11,11 +12,13 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from stsnn.errors import InputError, RowError
+from stsnn.model.batching import chunk_bounds
 
 MAX_TEXT_BYTES = 8192
+LONG_TEXT_BYTES = 2048  # one pair's matrices can be large, so such chunks run one at a time
 # Larger chunks sort into tighter batches and repeat fewer look-ups; smaller ones stay in cache.
-CPU_CHUNK_BYTES = 2**21
-GPU_CHUNK_BYTES = 2**24
+CPU_CHUNK_BYTES = 2**22
+GPU_CHUNK_BYTES = 2**23  # for each 16 GB of the card's memory
 
 _SIDES = ("first", "second")
 _TEXT_TYPES = (pa.string(), pa.large_string(), pa.string_view(), pa.null())
@@ -45,6 +48,11 @@ class Pairs:
         """Each text's bytes: (2, rows)."""
         return np.stack([np.diff(_offsets(side)) for side in (self.left, self.right)])
 
+    def content(self) -> Iterator[memoryview]:
+        """Bytes that differ whenever the pairs do."""
+        yield np.where(self.unusable(), -1, self.sizes()).data
+        yield from (_data(side).data for side in (self.left, self.right))
+
     def unusable(self) -> NDArray[np.bool_]:
         """Which rows have a missing or an over-long text."""
         missing = [
@@ -64,27 +72,27 @@ class Pairs:
                     )
                     raise RowError(row, reason)
 
-    def chunks(self, device: torch.device) -> Iterator["Pairs"]:
+    def chunks(self, device: torch.device, workers: int = 1) -> Iterator["Pairs"]:
         """Runs of rows of a size that suits `device`, sharing this object's memory."""
-        max_bytes = CPU_CHUNK_BYTES if device.type == "cpu" else GPU_CHUNK_BYTES
-        # Each row costs a little beyond its text, which bounds a chunk of empty texts too.
-        ends = _offsets(self.left) + _offsets(self.right) + 16 * np.arange(len(self) + 1)
-        start = 0
-        while start < len(self):
-            stop = int(np.searchsorted(ends, ends[start] + max_bytes))
+        offsets = torch.from_numpy(_offsets(self.left) + _offsets(self.right))
+        for start, stop in itertools.pairwise(chunk_bounds(offsets, chunk_bytes(device), workers)):
             yield Pairs(self.left[start:stop], self.right[start:stop])
-            start = stop
 
     def tensors(self, device: torch.device) -> tuple[Tensor, Tensor, Tensor, Tensor]:
         """The arguments of `SimilarityModel`."""
-        return (*_text_tensors(self.left, device), *_text_tensors(self.right, device))
+        return (*text_tensors(self.left, device), *text_tensors(self.right, device))
 
 
-def _text_tensors(texts: pa.LargeStringArray, device: torch.device) -> tuple[Tensor, Tensor]:
+def chunk_bytes(device: torch.device) -> int:
+    if device.type != "cuda":
+        return CPU_CHUNK_BYTES
+    return int(GPU_CHUNK_BYTES * torch.cuda.get_device_properties(device).total_memory / 16e9)
+
+
+def text_tensors(texts: pa.LargeStringArray, device: torch.device) -> tuple[Tensor, Tensor]:
     """A column's bytes, and its offsets from 0."""
-    offsets = _offsets(texts)
-    data = np.frombuffer(texts.buffers()[2] or b"", dtype=np.uint8)[offsets[0] : offsets[-1]]
-    return torch.tensor(data, device=device), torch.tensor(offsets - offsets[0], device=device)
+    offsets = _offsets(texts) - _offsets(texts)[0]
+    return torch.tensor(_data(texts), device=device), torch.tensor(offsets, device=device)
 
 
 def as_pairs(pairs: Any) -> Pairs:
@@ -104,7 +112,20 @@ def as_pairs(pairs: Any) -> Pairs:
         left, right = pairs.T.tolist()
     else:
         left, right = _unzip(pairs)
-    return Pairs(_text_column(left, _SIDES[0]), _text_column(right, _SIDES[1]))
+    return Pairs(_text_column(left, "first text"), _text_column(right, "second text"))
+
+
+def as_texts(texts: Any, role: str, skip_errors: bool = False) -> pa.LargeStringArray:
+    """A sequence, array or column of strings, each of which must be usable unless skipped."""
+    if not _is_ordered(type(texts)) or getattr(texts, "ndim", 1) != 1:
+        raise InputError(f"expected a sequence of strings, not {type(texts).__name__}")
+    column = _text_column(texts if hasattr(texts, "__len__") else list(texts), role)
+    try:
+        if not skip_errors:
+            Pairs(column, column).check()
+    except RowError as error:
+        raise RowError(error.row, error.reason.replace("first text", role)) from None
+    return column
 
 
 def is_text_type(arrow_type: pa.DataType) -> bool:
@@ -158,11 +179,11 @@ def _checked_text_column(values: Sequence[Any], side: str) -> pa.LargeStringArra
             try:
                 texts.append(value.encode())
             except UnicodeEncodeError as error:
-                raise RowError(row, f"the {side} text holds a lone surrogate") from error
+                raise RowError(row, f"the {side} holds a lone surrogate") from error
         elif _is_missing(value):
             texts.append(None)
         else:
-            raise RowError(row, f"the {side} text is {type(value).__name__}, not a string")
+            raise RowError(row, f"the {side} is {type(value).__name__}, not a string")
     return pa.array(texts, pa.large_string())
 
 
@@ -170,6 +191,11 @@ def _is_missing(value: Any) -> bool:
     if isinstance(value, float | np.floating):
         return bool(np.isnan(value))
     return value is None or type(value).__name__ in ("NAType", "NaTType")
+
+
+def _data(texts: pa.LargeStringArray) -> NDArray[np.uint8]:
+    offsets = _offsets(texts)
+    return np.frombuffer(texts.buffers()[2] or b"", dtype=np.uint8)[offsets[0] : offsets[-1]]
 
 
 def _offsets(texts: pa.LargeStringArray) -> NDArray[np.int64]:

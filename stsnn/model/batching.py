@@ -5,6 +5,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
+from stsnn.features import ngrams
 from stsnn.features.base import PairBatch, Side
 from stsnn.tables.base import Entries
 from stsnn.text import ragged
@@ -20,13 +21,36 @@ class Extents(NamedTuple):
     character_lengths: Tensor
 
 
-def extents_of(words: Words, with_characters: bool) -> Extents:
+class Prepared(NamedTuple):
+    """What all batches of one view draw on."""
+
+    characters: Tensor
+    ids: Tensor  # (words,): each word's lexicon id
+    extents: Extents
+    entries: dict[str, Entries]  # by table
+
+
+def chunk_bounds(byte_offsets: Tensor, max_bytes: int, workers: int) -> list[int]:
+    """The rows at which to cut, first and last included, given both sides' summed offsets."""
+    # Each row costs a little beyond its text, which bounds a chunk of empty texts too.
+    rows = torch.arange(byte_offsets.size(0), device=byte_offsets.device)
+    ends = byte_offsets - byte_offsets[0] + 16 * rows
+    chunks = (int(ends[-1]) + max_bytes - 1) // max_bytes
+    if int(ends[-1]) >= workers << 17:  # enough to outweigh a chunk's fixed cost
+        chunks = (chunks + workers - 1) // workers * workers
+    targets = torch.arange(chunks + 1, device=ends.device) * ends[-1] // max(chunks, 1)
+    bounds: list[int] = torch.unique(torch.searchsorted(ends, targets)).tolist()
+    return bounds
+
+
+def extents_of(words: Words, texts: Tensor, with_characters: bool) -> Extents:
     """Characters are located only on request, and only words that lie end to end can be."""
-    offsets = words.word_offsets.int()
-    character_offsets = torch.zeros_like(offsets)
+    starts, ends = words.word_offsets[texts].int(), words.word_offsets[texts + 1].int()
+    first = last = torch.zeros_like(starts)
     if with_characters:
-        character_offsets = ragged.offsets_of(words.lengths)[offsets].int()
-    return Extents(offsets[:-1], offsets.diff(), character_offsets[:-1], character_offsets.diff())
+        offsets = ragged.offsets_of(words.lengths)
+        first, last = offsets[starts].int(), offsets[ends].int()
+    return Extents(starts, ends - starts, first, last - first)
 
 
 def plan_batches(extents: Extents, max_pairs: int) -> list[Tensor]:
@@ -54,36 +78,28 @@ def plan_batches(extents: Extents, max_pairs: int) -> list[Tensor]:
     return batches
 
 
-def make_batch(
-    words: Words,
-    ids: Tensor,
-    extents: Extents,
-    entries: dict[str, Entries],
-    rows: Tensor,
-    temperature: float,
-) -> PairBatch:
+def make_batch(prepared: Prepared, rows: Tensor, temperature: float) -> PairBatch:
     """The pairs at `rows`, as yet without similarities."""
-    left = _lay_out(ids, extents, rows)
-    right = _lay_out(ids, extents, rows + extents.word_starts.size(0) // 2)
+    characters, ids, extents, entries = prepared
+    texts = [rows, rows + extents.word_starts.size(0) // 2]
+    padded = [ragged.pad(ids, extents.word_starts[at], extents.word_lengths[at]) for at in texts]
+    same = ngrams.same_words(padded[0], padded[1])
+    # As bytes, because a maximum is much quicker than `any`.
+    shared = same.to(torch.uint8)
+    left = _side(padded[0], shared.amax(1), extents, texts[0])
+    right = _side(padded[1], shared.amax(0), extents, texts[1])
     similarities: dict[str, Tensor] = {}
-    same = _same_words(left.ids, right.ids)
-    return PairBatch(left, right, words.characters, same, entries, similarities, temperature)
+    best: dict[str, tuple[Tensor, Tensor]] = {}
+    return PairBatch(left, right, characters, same, entries, similarities, best, temperature)
 
 
-def _lay_out(ids: Tensor, extents: Extents, texts: Tensor) -> Side:
-    """One side of a batch, from every word's id and the chosen texts: (pairs,)."""
-    lengths = extents.word_lengths[texts]
-    padded = ragged.pad(ids, extents.word_starts[texts], lengths)
+def _side(padded: Tensor, is_shared: Tensor, extents: Extents, texts: Tensor) -> Side:
+    mask = padded > 0
     return Side(
         ids=padded,
-        mask=padded > 0,
-        lengths=lengths,
-        repeats=_same_words(padded, padded),
+        mask=mask,
+        lengths=extents.word_lengths[texts],
+        is_own=mask & (is_shared == 0),
         character_starts=extents.character_starts[texts],
         character_lengths=extents.character_lengths[texts],
     )
-
-
-def _same_words(left_ids: Tensor, right_ids: Tensor) -> Tensor:
-    """(left words, right words, pairs): the two words are the same. Padding equals nothing."""
-    return left_ids.unsqueeze(1) == right_ids.masked_fill(right_ids == 0, -1)

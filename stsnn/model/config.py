@@ -11,6 +11,7 @@ from stsnn.annotate.stanza import StanzaAnnotator
 from stsnn.errors import ConfigError
 from stsnn.features import FEATURE_TYPES
 from stsnn.features.base import Feature
+from stsnn.heads.additive import AdditiveHead
 from stsnn.heads.base import Head
 from stsnn.heads.gated import LengthGatedHead, PerDomainHead
 from stsnn.heads.linear import LinearHead
@@ -42,13 +43,14 @@ class Config:
             _check_type(self.annotator, ("tensor", "stanza"), "annotator")
 
         for choice, feature in self._features():
-            if feature.table and feature.table not in self.tables:
-                raise ConfigError(f"a feature uses table {feature.table!r}, which is not defined")
+            for name, _ in feature.needs():
+                if name not in self.tables:
+                    raise ConfigError(f"a feature uses table {name!r}, which is not defined")
             if self.annotator is None and not choice.is_plain:
                 raise ConfigError(
                     "'form' and 'words' need an annotator: add annotator: {type: tensor}"
                 )
-        self.make_head(len(self.feature_names()))
+        self.make_head()
 
     @classmethod
     def from_mapping(cls, settings: Any) -> "Config":
@@ -86,8 +88,8 @@ class Config:
                 groups.setdefault(choice.prefix(), (choice, []))[1].append(feature)
         return [View(*group) for group in groups.values()]
 
-    def make_head(self, feature_count: int) -> Head:
-        head: Head = _make(self.head, _HEAD_TYPES, "head", feature_count)
+    def make_head(self) -> Head:
+        head: Head = _make(self.head, _HEAD_TYPES, "head", self.feature_names())
         return head
 
     def make_annotator(self, parts: Mapping[str, Any]) -> Annotator | None:
@@ -110,13 +112,13 @@ class Config:
 
 
 def _per_domain_head(
-    feature_count: int, domains: list[str], head: Spec | None = None, fallback: Spec | None = None
+    names: list[str], domains: list[str], head: Spec | None = None, fallback: Spec | None = None
 ) -> PerDomainHead:
     if not isinstance(domains, list) or not domains:
         raise ValueError("'domains' must be a list of one or more names")
 
     def make(spec: Spec | None) -> Any:
-        return _make(spec or {"type": "linear"}, _SINGLE_HEAD_TYPES, "head", feature_count)
+        return _make(spec or {"type": "linear"}, _SINGLE_HEAD_TYPES, "head", names)
 
     return PerDomainHead({str(domain): make(head) for domain in domains}, make(fallback))
 
@@ -125,8 +127,14 @@ def _with_word_choice(kind: Callable[..., Feature]) -> Callable[..., tuple[WordC
     return lambda form="surface", words="all", **options: (WordChoice(form, words), kind(**options))
 
 
-_SINGLE_HEAD_TYPES: dict[str, Any] = {"linear": LinearHead, "length_gated": LengthGatedHead}
-_HEAD_TYPES = _SINGLE_HEAD_TYPES | {"per_domain": _per_domain_head}
+_SINGLE_HEAD_TYPES: dict[str, Any] = {
+    "linear": lambda names: LinearHead(len(names)),
+    "length_gated": lambda names, **options: LengthGatedHead(len(names), **options),
+}
+_HEAD_TYPES: dict[str, Any] = _SINGLE_HEAD_TYPES | {
+    "per_domain": _per_domain_head,
+    "additive": AdditiveHead,
+}
 _CHOSEN_FEATURE_TYPES = {name: _with_word_choice(kind) for name, kind in FEATURE_TYPES.items()}
 
 

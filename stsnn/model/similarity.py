@@ -8,16 +8,17 @@ from torch import Tensor, nn
 
 from stsnn.annotate.annotator import Annotation
 from stsnn.errors import ConfigError
-from stsnn.features.base import PairBatch
+from stsnn.features.base import MatrixFeature, PairBatch
 from stsnn.features.centroids import CentroidZScore
 from stsnn.heads.base import HeadInput
 from stsnn.model import batching
+from stsnn.model.analysis import Analysis
 from stsnn.model.config import Config
 from stsnn.model.view import View
 from stsnn.tables.base import Entries
-from stsnn.text.lexicon import Lexicon, index_words
+from stsnn.text.lexicon import index_words
 from stsnn.text.splitting import SplitText, split_text
-from stsnn.text.words import hash_texts
+from stsnn.text.words import Words, hash_texts
 
 
 class Comparison(NamedTuple):
@@ -41,11 +42,13 @@ class SimilarityModel(nn.Module):
         """`parts` has a module for each of `config.part_names()`."""
         super().__init__()
         views: list[Any] = config.make_views()
-        for feature in (feature for view in views for feature in view.features if feature.table):
-            provided = parts[f"table.{feature.table}"].provides
-            if feature.reads not in provided:
-                lack = f"needs {feature.reads}, but its table has {', '.join(provided)}"
-                raise ConfigError(f"{feature.names[0]} {lack}")
+        for feature in (feature for view in views for feature in view.features):
+            for table, reads in feature.needs():
+                if reads not in (provided := parts[f"table.{table}"].provides):
+                    lack = f"needs {reads}, but its table has {', '.join(provided)}"
+                    raise ConfigError(f"{feature.names[0]} {lack}")
+            if isinstance(feature, MatrixFeature):
+                feature.same_word_scores_1 = parts[f"table.{feature.table}"].same_word_scores_1
         self.config = config
         self.feature_names = config.feature_names()
         self.forms = [view.choice.form for view in views]
@@ -57,7 +60,7 @@ class SimilarityModel(nn.Module):
         self.annotator = config.make_annotator(parts)
         self.tables: Any = nn.ModuleDict({name: parts[f"table.{name}"] for name in config.tables})
         self.views: Any = nn.ModuleList(views)
-        self.head = config.make_head(len(self.feature_names))
+        self.head = config.make_head()
         self.domains = list(getattr(self.head, "domains", []))
 
     def device(self) -> torch.device:
@@ -95,6 +98,10 @@ class SimilarityModel(nn.Module):
         compared = self.compare(left_data, left_offsets, right_data, right_offsets, batch_size)
         if domains is None:
             domains = torch.full_like(compared.lengths, -1, dtype=torch.int64)
+        return self.judge(compared, domains)
+
+    def judge(self, compared: Comparison, domains: Tensor) -> Tensor:
+        """The head's output, clamped, under the rules for identical and empty texts."""
         scores: Tensor = self.head(HeadInput(compared.features, compared.lengths, domains, 0.0))
         scores = scores.clamp(0.0, 5.0).masked_fill(compared.is_identical, 5.0)
         return scores.masked_fill(compared.has_blank, 0.0)
@@ -109,28 +116,38 @@ class SimilarityModel(nn.Module):
         temperature: float = 0.0,
     ) -> Comparison:
         """Everything before the head. A positive `temperature` gives the features' smooth forms."""
-        text = self.read(left_data, left_offsets, right_data, right_offsets)
+        analysis = self.analyse(self.read(left_data, left_offsets, right_data, right_offsets))
+        texts = torch.arange(analysis.hashes.size(0), device=left_data.device)
+        return self.compare_texts(analysis, texts, batch_size, temperature)
+
+    def analyse(self, text: SplitText) -> Analysis:
         annotation = self.annotate(text, self.forms)
-        pairs = left_offsets.size(0) - 1
+        words = [view.words(annotation) for view in self.views]
+        lengths = text.words.word_offsets.diff()
+        return Analysis(words, hash_texts(text.words), lengths, text.is_blank)
+
+    def compare_texts(
+        self, analysis: Analysis, texts: Tensor, batch_size: int, temperature: float
+    ) -> Comparison:
+        """`texts` has each pair's left text, then each pair's right text: (2 * pairs,)."""
+        pairs = texts.size(0) // 2
         outputs: list[Tensor] = []
-        for view in self.views:
-            words = view.words(annotation)
-            lexicon, ids = index_words(words)
-            entries = self._look_up(lexicon, view.tables)
-            extents = batching.extents_of(words, view.reads_characters)
-            values = torch.zeros([pairs, len(view.names)], device=ids.device)
-            for rows in batching.plan_batches(extents, batch_size):
-                batch = batching.make_batch(words, ids, extents, entries, rows, temperature)
-                self._add_similarities(batch, view.matrix_tables)
+        for index, view in enumerate(self.views):
+            prepared = self.prepare(
+                analysis.words[index], texts, view.tables, view.reads_characters
+            )
+            values = torch.zeros([pairs, len(view.names)], device=texts.device)
+            for rows in batching.plan_batches(prepared.extents, batch_size):
+                batch = self.batch(prepared, rows, view.matrix_tables, temperature)
                 values.index_copy_(0, rows, view(batch))
             outputs.append(values)
 
-        hashes, lengths = hash_texts(text.words), text.words.word_offsets.diff()
+        left, right = texts[:pairs], texts[pairs:]
         return Comparison(
             features=torch.cat(outputs, 1).index_select(1, self.columns),
-            lengths=(lengths[:pairs] + lengths[pairs:]) / 2,
-            is_identical=hashes[:pairs] == hashes[pairs:],
-            has_blank=text.is_blank[:pairs] | text.is_blank[pairs:],
+            lengths=(analysis.lengths[left] + analysis.lengths[right]) / 2,
+            is_identical=analysis.hashes[left] == analysis.hashes[right],
+            has_blank=analysis.is_blank[left] | analysis.is_blank[right],
         )
 
     def annotate(self, text: SplitText, forms: list[str]) -> Annotation:
@@ -154,18 +171,28 @@ class SimilarityModel(nn.Module):
         data = torch.cat([left, right])
         return split_text(data, self.folding(data), offsets.long())
 
-    def _look_up(self, lexicon: Lexicon, names: list[str]) -> dict[str, Entries]:
+    def prepare(
+        self, words: Words, texts: Tensor, tables: list[str], with_characters: bool
+    ) -> batching.Prepared:
+        """Look each distinct word up once in each of `tables`."""
+        lexicon, ids = index_words(words)
         entries: dict[str, Entries] = {}
         for name, table in self.tables.items():
-            if name in names:
+            if name in tables:
                 entries[name] = table(lexicon)
-        return entries
+        extents = batching.extents_of(words, texts, with_characters)
+        return batching.Prepared(words.characters, ids, extents, entries)
 
-    def _add_similarities(self, batch: PairBatch, names: list[str]) -> None:
+    def batch(
+        self, prepared: batching.Prepared, rows: Tensor, tables: list[str], temperature: float
+    ) -> PairBatch:
+        """The pairs at `rows`, with the word similarities of `tables`."""
+        batch = batching.make_batch(prepared, rows, temperature)
         for name, table in self.tables.items():
-            if hasattr(table, "similarities") and name in names:
+            if hasattr(table, "similarities") and name in tables:
                 matrices = table.similarities(batch.entries[name], batch.left.ids, batch.right.ids)
                 for measure, matrix in matrices.items():
                     if table.same_word_scores_1:
                         matrix = torch.maximum(matrix, batch.same.to(matrix.dtype))
                     batch.similarities[name + "." + measure] = matrix
+        return batch

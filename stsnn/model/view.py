@@ -55,7 +55,7 @@ class View(nn.Module):
         self.choice = choice
         self.features = nn.ModuleList(features)
         self.names = [choice.prefix() + name for feature in features for name in feature.names]
-        self.tables = [feature.table for feature in features if feature.table]
+        self.tables = [table for feature in features for table, _ in feature.needs()]
         self.matrix_tables = [
             feature.table for feature in features if isinstance(feature, MatrixFeature)
         ]

@@ -3,6 +3,7 @@
 from stsnn.tables.affect import Affect
 from stsnn.tables.base import Table
 from stsnn.tables.contexts import Contexts
+from stsnn.tables.cues import Cues
 from stsnn.tables.distributional import Distributional
 from stsnn.tables.vectors import WordVectors
 from stsnn.tables.word_pairs import WordPairs
@@ -11,6 +12,7 @@ from stsnn.tables.wordnet import WordNet
 TABLE_TYPES: dict[str, type[Table]] = {
     "affect": Affect,
     "contexts": Contexts,
+    "cues": Cues,
     "distributional": Distributional,
     "word_pairs": WordPairs,
     "word_vectors": WordVectors,

@@ -36,6 +36,10 @@ def compose(
 ) -> Tensor:
     """The weighted sum of each word's piece vectors: (words, dimensions)."""
     buckets, offsets = piece_buckets(characters, starts, lengths, vectors.size(0))
+    scales = weights[buckets]
+    if not vectors.is_floating_point():  # see `WordVectors.compact`; the scale does not count
+        used, buckets = torch.unique(buckets, return_inverse=True)
+        vectors = vectors.index_select(0, used).float()
     return functional.embedding_bag(
-        buckets, vectors, offsets[:-1], mode="sum", per_sample_weights=weights[buckets]
+        buckets, vectors, offsets[:-1], mode="sum", per_sample_weights=scales
     )

@@ -40,6 +40,11 @@ class WordVectors(Table):
             "piece_weights": self.piece_weights.detach(),
         }
 
+    def compact(self) -> None:
+        """Hold the vectors as they are stored, which training cannot move, for a small export."""
+        for vectors in (self.vectors, self.piece_vectors):
+            vectors.requires_grad_(False).data = quantising.pack(vectors.data)
+
     def forward(self, lexicon: Lexicon) -> Entries:
         rows = self.vocabulary(lexicon.hashes)
         unknown = (rows < 0).nonzero().squeeze(1)
@@ -50,7 +55,8 @@ class WordVectors(Table):
             self.piece_vectors,
             self.piece_weights,
         )
-        vectors = self.vectors.index_select(0, rows.clamp(min=0)).index_copy_(0, unknown, composed)
+        vectors = self.vectors.index_select(0, rows.clamp(min=0)).to(composed.dtype)
+        vectors.index_copy_(0, unknown, composed)
         weights = self.log_weights[rows].exp() * (lexicon.lengths > 0)
         return Entries(rows, functional.normalize(vectors, eps=1e-6), weights, [])
 
@@ -58,4 +64,4 @@ class WordVectors(Table):
         self, entries: Entries, left_ids: Tensor, right_ids: Tensor
     ) -> dict[str, Tensor]:
         """Word cosines, negative ones raised to 0."""
-        return {"similarity": cosine_matrix(entries.vectors, left_ids, right_ids).clamp(0.0, 1.0)}
+        return {"similarity": cosine_matrix(entries.vectors, left_ids, right_ids).clamp_(0.0, 1.0)}

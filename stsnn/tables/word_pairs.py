@@ -42,8 +42,12 @@ class WordPairs(Table):
         # A row of -1 makes the key negative, so unknown words and padding need no search.
         keys = torch.minimum(left, right) * self.vocabulary.size + torch.maximum(left, right)
         cells = (keys.flatten() >= 0).nonzero().squeeze(1)
-        wanted = keys.flatten()[cells]
-        places = torch.searchsorted(self.keys, wanted, right=True) - 1
-        found = self.levels[places] * (self.keys[places] == wanted) / 255
+        found = listed_levels(self.keys, self.levels, keys.flatten()[cells])
         matrix = found.new_zeros(keys.numel()).index_copy_(0, cells, found)
         return {"similarity": matrix.view_as(keys)}
+
+
+def listed_levels(keys: Tensor, levels: Tensor, wanted: Tensor) -> Tensor:
+    """The value of each wanted key, from 0 to 1; 0 for a key that is not listed."""
+    places = torch.searchsorted(keys, wanted, right=True) - 1
+    return levels[places] * (keys[places] == wanted) / 255

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from stsnn.errors import DependencyError, InputError
-from stsnn.io.atomic import replacing
+from stsnn.io.atomic import writing_to
 from stsnn.io.files.reading import labelled_blocks, open_source
 from stsnn.io.files.source import ReadOptions
 from stsnn.model.similarity import SimilarityModel
@@ -58,8 +58,5 @@ def plot(files: Sequence[tuple[str, Values]], path: Path) -> None:
             rasterized=True,
         )
         axes.set_title(name[-40:], parse_math=False, fontsize="medium")
-    try:
-        with replacing(path) as file:
-            figure.savefig(file, format=path.suffix[1:].lower(), dpi=150)
-    except OSError as error:
-        raise InputError(f"cannot write {path}: {error.strerror}") from error
+    with writing_to(path) as file:
+        figure.savefig(file, format=path.suffix[1:].lower(), dpi=150)

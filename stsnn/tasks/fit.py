@@ -29,10 +29,8 @@ def fine_tune(
         tune_ridge(tuned.model.head, labelled.head_inputs(tuned.model), alpha, seed)
         return tuned
 
-    from stsnn.training.gradient import (
-        GradientOptions,
-        tune_gradient,
-    )  # Lightning is slow to import
+    # Lightning is slow to import.
+    from stsnn.training.gradient import GradientOptions, tune_gradient
 
     known = [field.name for field in dataclasses.fields(GradientOptions)]
     if unknown := set(options) - set(known):

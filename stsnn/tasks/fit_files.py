@@ -25,6 +25,7 @@ _HELD_OUT = 0.2
 class FitResult:
     tuned: Checkpoint  # fitted on all rows
     pairs: int
+    left_out: int  # rows without a gold score, and skipped ones
     before: Agreement  # on the held-out rows
     after: Agreement  # on the same, by a fit on the others
     threshold: tuple[float, float] | None  # for labels of two values: a cut, and held-out accuracy
@@ -32,22 +33,28 @@ class FitResult:
 
 def fit_files(
     checkpoint: Checkpoint,
-    paths: Sequence[Path],
-    reading: ReadOptions,
+    inputs: Sequence[tuple[Path, ReadOptions]],
+    skip_errors: bool,
     domain: str | None,
     method: str,
     alpha: float | None,
     seed: int,
     options: dict[str, Any],
 ) -> FitResult:
-    bounded = dataclasses.replace(reading, label_range=reading.label_range or (0, 5))
-    pairs, labels = zip(*(read_labelled(path, bounded) for path in paths), strict=True)
+    label_range = inputs[0][1].label_range
+    files = (
+        read_labelled(
+            path, dataclasses.replace(reading, label_range=label_range or (0, 5)), skip_errors
+        )
+        for path, reading in inputs
+    )
+    pairs, labels, left_out = zip(*files, strict=True)
     if (count := sum(map(len, labels))) < 2 * MIN_PAIRS:
         raise InputError(
             f"fitting and measuring need {2 * MIN_PAIRS} labelled pairs or more, not {count}"
         )
     whole = as_labelled(
-        checkpoint.model, Pairs.join(pairs), np.concatenate(labels), domain, reading.label_range
+        checkpoint.model, Pairs.join(pairs), np.concatenate(labels), domain, label_range
     )
     train, held_out = whole.split(_HELD_OUT, seed)
     trial, tuned = (
@@ -63,4 +70,4 @@ def fit_files(
         accuracy = float(np.mean((scores(trial, held_out) >= cut) == (held_out.labels == top)))
         threshold = best_threshold(scores(tuned, whole), whole.labels == top), accuracy
     before, after = (measure(scores(by, held_out), held_out.labels) for by in (checkpoint, trial))
-    return FitResult(tuned, len(whole), before, after, threshold)
+    return FitResult(tuned, len(whole), sum(left_out), before, after, threshold)

@@ -7,10 +7,11 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from stsnn.errors import InputError
-from stsnn.io.pairs import Pairs
+from stsnn.errors import DeviceError, InputError
+from stsnn.io.pairs import LONG_TEXT_BYTES, Pairs
 from stsnn.model.domains import Domain, domain_positions
 from stsnn.model.similarity import SimilarityModel
+from stsnn.tasks.workers import run_each, worker_count
 from stsnn.training.ridge import Examples
 
 Inputs = tuple[Tensor, Tensor, Tensor, Tensor, int]
@@ -71,15 +72,24 @@ def _run(
     if not skip_errors:
         pairs.check()
     results = np.full((len(pairs), *row_shape), np.nan, dtype=np.float32)
-    waiting = np.flatnonzero(~pairs.unusable())
-    if len(waiting) < len(pairs):
-        pairs = pairs.take(waiting)
+    device, usable, most_pairs = model.device(), ~pairs.unusable(), int(batch_size or 0)
 
-    device = model.device()
-    # A caller's autocast would lower the precision, and make scores depend on where they are asked.
-    with torch.inference_mode(), torch.autocast(device.type, enabled=False):
-        for chunk in pairs.chunks(device):
-            rows, waiting = waiting[: len(chunk)], waiting[len(chunk) :]
-            inputs = (*chunk.tensors(device), int(batch_size or 0))
-            results[rows] = compute(inputs, rows).cpu().numpy()
+    def fill(job: tuple[Pairs, NDArray[np.intp]]) -> None:
+        chunk, rows = job
+        try:
+            results[rows] = compute((*chunk.tensors(device), most_pairs), rows).cpu().numpy()
+            return
+        except torch.OutOfMemoryError as error:
+            if len(chunk) == 1:
+                raise DeviceError(f"row {rows[0]}: {device} has too little free memory") from error
+        # Outside the handler, whose traceback holds on to the tensors.
+        for half in np.array_split(np.arange(len(chunk)), 2):
+            fill((chunk.take(half), rows[half]))
+
+    is_long = pairs.sizes().max(axis=0, initial=0) > LONG_TEXT_BYTES
+    for chosen, workers in ((usable & ~is_long, worker_count(device)), (usable & is_long, 1)):
+        if len(rows := np.flatnonzero(chosen)):
+            chunks = list((pairs if chosen.all() else pairs.take(rows)).chunks(device, workers))
+            places = np.split(rows, np.cumsum([len(chunk) for chunk in chunks])[:-1])
+            run_each(fill, list(zip(chunks, places, strict=True)), device, workers)
     return results

@@ -27,4 +27,4 @@ def hash_words(characters: Tensor, offsets: Tensor) -> Tensor:
     positions = ragged.positions_within(offsets, characters.size(0))
     longest = int(positions.max()) + 1 if characters.size(0) > 0 else 0
     keys = position_keys(longest, characters.device).index_select(0, positions)
-    return ragged.sums(keys.mul_(characters), offsets)
+    return ragged.differences(keys.mul_(characters).cumsum_(0), offsets)

@@ -16,7 +16,28 @@ def offsets_of(lengths: Tensor) -> Tensor:
 
 def sums(values: Tensor, offsets: Tensor) -> Tensor:
     """The sum of each sequence of integers, modulo 2^64."""
-    return offsets_of(values).index_select(0, offsets).diff()
+    return differences(values.cumsum(0), offsets)
+
+
+def differences(totals: Tensor, offsets: Tensor) -> Tensor:
+    """`sums`, from the running totals."""
+    if totals.size(0) == 0:
+        return torch.zeros_like(offsets[1:], dtype=torch.int64)
+    return (totals.index_select(0, (offsets - 1).clamp_(min=0)) * (offsets > 0)).diff()
+
+
+def positions_but(skipped: Tensor, total: int) -> Tensor:
+    """The positions below `total`, less a few ascending ones. Quicker than a dense `nonzero`.
+
+    >>> positions_but(torch.tensor([0, 2, 3]), 6)
+    tensor([1, 4, 5], dtype=torch.int32)
+    """
+    count = total - skipped.size(0)
+    steps = torch.ones(count + 1, dtype=torch.int32, device=skipped.device)
+    steps[:1].zero_()
+    places = skipped - torch.arange(skipped.size(0), device=skipped.device)
+    steps.scatter_add_(0, places, torch.ones_like(places, dtype=torch.int32))
+    return steps[:count].cumsum_(0)
 
 
 def positions_within(offsets: Tensor, total: int) -> Tensor:
@@ -29,7 +50,7 @@ def positions_within(offsets: Tensor, total: int) -> Tensor:
     steps = torch.ones(total + 1, dtype=torch.int32, device=offsets.device)
     steps[:1].zero_()
     steps.scatter_add_(0, offsets[1:], (offsets[:-1] - offsets[1:]).int())
-    return steps[:total].cumsum(0, dtype=torch.int32)
+    return steps[:total].cumsum_(0)
 
 
 def gather(values: Tensor, starts: Tensor, lengths: Tensor) -> Tensor:

@@ -19,16 +19,17 @@ class SplitText(NamedTuple):
     places: Tensor  # (words' characters,): where each is in `codes`
     codes: Tensor  # (folded characters,): all but the silent ones
     code_offsets: Tensor  # (texts + 1,)
-    byte_positions: Tensor  # (folded characters,): a byte of `data` that each came from
+    byte_positions: Tensor  # (folded characters,) int32: a byte of `data` that each came from
     data: Tensor  # (bytes,)
     byte_offsets: Tensor  # (texts + 1,): from 0 to the length of `data`
 
 
 def split_text(data: Tensor, byte_codes: Tensor, byte_offsets: Tensor) -> SplitText:
     """`byte_codes` is what `Folding` makes of `data`."""
-    audible = byte_codes.nonzero().squeeze(1)
+    silent = (~byte_codes.to(torch.bool)).nonzero().squeeze(1)
+    audible = ragged.positions_but(silent, byte_codes.size(0))
     codes = byte_codes.index_select(0, audible)
-    offsets = torch.searchsorted(audible, byte_offsets)
+    offsets = byte_offsets - torch.searchsorted(silent, byte_offsets)
 
     joiners = find_joiners(codes, offsets)
     # n't becomes "not", so that a contraction and its long form share their negation.
@@ -49,7 +50,7 @@ def split_text(data: Tensor, byte_codes: Tensor, byte_offsets: Tensor) -> SplitT
         text_starts = torch.searchsorted(places, offsets)
         is_blank = ragged.sums(byte_codes != (kinds.SPACE | ord(" ")), byte_offsets) == 0
 
-    characters = codes.index_select(0, places) & kinds.CODE_POINT
+    characters = codes.index_select(0, places).bitwise_and_(kinds.CODE_POINT)
     starts_word = functional.pad(~continues.index_select(0, places), [0, 1], value=1.0)
     character_offsets = starts_word.nonzero().squeeze(1)
     word_offsets = torch.searchsorted(character_offsets, text_starts)
@@ -68,7 +69,7 @@ def word_spans(text: SplitText) -> Tensor:
     A span takes in the combining accents that follow its last letter.
     """
     is_lead = (text.data & 0xC0) != 0x80
-    is_audible = torch.zeros_like(is_lead).index_fill_(0, text.byte_positions, 1)
+    is_audible = torch.zeros_like(is_lead).index_fill_(0, text.byte_positions.long(), 1)
     is_edge = functional.pad(is_lead & is_audible, [0, 1]).index_fill_(0, text.byte_offsets, 1)
     edges = is_edge.nonzero().squeeze(1)
     first, last = word_ends(text)

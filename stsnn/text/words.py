@@ -1,5 +1,7 @@
 """The words of many texts, and the ways to derive other words from them."""
 
+import itertools
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import torch
@@ -36,6 +38,26 @@ def select(words: Words, keep: Tensor) -> Words:
     offsets = torch.searchsorted(kept, words.word_offsets)
     return Words(
         words.characters, words.starts[kept], words.lengths[kept], words.hashes[kept], offsets
+    )
+
+
+def take_texts(words: Words, texts: Tensor) -> Words:
+    """The chosen texts alone, end to end."""
+    firsts = words.word_offsets[texts]
+    counts = words.word_offsets[texts + 1] - firsts
+    starts, lengths, hashes = (ragged.gather(column, firsts, counts) for column in words[1:4])
+    return repack(Words(words.characters, starts, lengths, hashes, ragged.offsets_of(counts)))
+
+
+def join_words(groups: Sequence[Words]) -> Words:
+    """The texts of each group in turn."""
+    shifts = itertools.accumulate((len(words.characters) for words in groups), initial=0)
+    return Words(
+        torch.cat([words.characters for words in groups]),
+        torch.cat([words.starts + shift for words, shift in zip(groups, shifts, strict=False)]),
+        torch.cat([words.lengths for words in groups]),
+        torch.cat([words.hashes for words in groups]),
+        ragged.offsets_of(torch.cat([words.word_offsets.diff() for words in groups])),
     )
 
 

@@ -19,6 +19,7 @@ from tqdm import tqdm
 
 from stsnn.errors import InputError
 from stsnn.model.similarity import SimilarityModel
+from stsnn.training import defaults
 from stsnn.training.labelled import Labelled
 from stsnn.training.lightning_data import Data
 from stsnn.training.lightning_task import Task
@@ -33,9 +34,9 @@ class GradientOptions:
     loss: str = "mse"
     epochs: int = 60
     patience: int = 8
-    validation: float = 0.15
-    batch_size: int = 32
-    learning_rate: float = 0.03
+    validation: float = defaults.VALIDATION
+    batch_size: int = defaults.BATCH_SIZE
+    learning_rate: float = defaults.LEARNING_RATE
     temperature: float | None = None
     warm_start: bool = True
     resume: str | os.PathLike[str] | None = None
@@ -84,7 +85,7 @@ def tune_gradient(
     if options.epochs < 1 or options.patience < 1:
         raise InputError("epochs and patience must be 1 or more")
     device = model.device()
-    penalty = 1.0 if alpha is None else alpha
+    penalty = defaults.ALPHA if alpha is None else alpha
     task = Task(
         model, options.train, options.loss, penalty, options.learning_rate, options.temperature
     )

@@ -10,6 +10,7 @@ from torch.utils.data import DataLoader, DistributedSampler
 from stsnn.errors import InputError
 from stsnn.io.pairs import Pairs
 from stsnn.model.similarity import SimilarityModel
+from stsnn.training import defaults
 from stsnn.training.labelled import Labelled
 
 
@@ -45,7 +46,11 @@ class Data(pl.LightningDataModule):
     """`batch_size` is over all processes, so that their number does not change the training."""
 
     def __init__(
-        self, labelled: Labelled, validation: float = 0.15, batch_size: int = 32, seed: int = 0
+        self,
+        labelled: Labelled,
+        validation: float = defaults.VALIDATION,
+        batch_size: int = defaults.BATCH_SIZE,
+        seed: int = 0,
     ) -> None:
         super().__init__()
         if not 0 <= validation <= 0.5 or batch_size < 1:

@@ -12,10 +12,12 @@ from torch.nn import functional
 from stsnn.errors import InputError
 from stsnn.heads.base import HeadInput
 from stsnn.model.similarity import SimilarityModel
+from stsnn.training import defaults
 
 # Each part's learning rate, relative to the head's. Word vectors have a length of about 5.
 PART_RATES = {
     "head": 1.0,
+    "networks": 1.0,
     "word_weights": 1.0,
     "word_vectors": 0.3,
     "affect": 0.3,
@@ -28,6 +30,8 @@ _PART_OF_PARAMETER = {
     "piece_weights": "",  # these only scale the piece vectors
     "ratings": "affect",
     "edges": "length_gate",
+    "slopes": "networks",
+    "shifts": "networks",
 }
 
 
@@ -53,8 +57,8 @@ class Task(pl.LightningModule):
         model: SimilarityModel,
         train: str | Sequence[str] = "head",
         loss: str = "mse",
-        alpha: float = 1.0,
-        learning_rate: float = 0.03,
+        alpha: float = defaults.ALPHA,
+        learning_rate: float = defaults.LEARNING_RATE,
         temperature: float | None = None,
     ) -> None:
         super().__init__()
@@ -72,7 +76,7 @@ class Task(pl.LightningModule):
             raise InputError("the length gate has no gradient at temperature 0")
         self.loss, self.alpha = LOSSES[loss], alpha
         self.learning_rate, self.temperature = learning_rate, temperature
-        self.features_are_fixed = set(self.parts) <= {"head", "length_gate"}
+        self.features_are_fixed = set(self.parts) <= {"head", "networks", "length_gate"}
 
         model.requires_grad_(False)
         for parameter in (parameter for group in self.parts.values() for parameter in group):

@@ -58,7 +58,7 @@ def fit_ridge(
     for layer, inputs, learns in head.linear_parts(examples.inputs()):
         rows = learns | (learns.sum() < 5 * inputs.size(1))  # all pairs, if its own are too few
         weight, bias = solve_ridge(inputs[rows], examples.labels[rows], alpha)
-        layer.load_state_dict({"weight": weight, "bias": bias})
+        layer.load_state_dict({"weight": weight, "bias": bias}, strict=False)
 
 
 def solve_ridge(features: Tensor, labels: Tensor, alpha: float) -> tuple[Tensor, Tensor]:

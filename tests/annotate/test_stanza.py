@@ -107,3 +107,10 @@ def test_an_absent_package_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "stanza", None)
     with pytest.raises(stsnn.DependencyError, match="stanza extra"):
         make_model(FEATURES, annotator={"type": "stanza"})
+
+
+def test_export_is_refused_with_the_reason(settings, tmp_path):
+    scorer = stsnn.Scorer(Checkpoint(make_model(FEATURES, annotator=settings), {}))
+    with pytest.raises(stsnn.InputError, match="uses stanza cannot be exported: stanza runs in"):
+        scorer.export(tmp_path / "model.pt")
+    assert not list(tmp_path.iterdir())

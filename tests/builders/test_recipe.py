@@ -1,6 +1,5 @@
 """The whole rebuild, on a tiny teacher with random weights and a made-up data folder."""
 
-import dataclasses
 import itertools
 import random
 from pathlib import Path
@@ -9,14 +8,15 @@ import pytest
 import torch
 from torch.nn import functional
 
+from stsnn.builders.cache import Workshop
 from stsnn.builders.distil import Distillation, distil
 from stsnn.builders.held_out import distinct_and_unseen
-from stsnn.builders.recipe import Workshop, build_checkpoint
+from stsnn.builders.recipe import build_checkpoint
 from stsnn.io.pairs import as_pairs
 from stsnn.model.config import Config
 from stsnn.model.similarity import SimilarityModel
 from stsnn.tasks.predict import predict_features, predict_scores
-from tests.helpers import make_folding
+from tests.helpers import make_cues, make_folding
 
 WORDS = ["man", "dog", "cat", "sings", "runs", "eats", "red", "old", "fish", "park"]
 SMALL = {
@@ -40,9 +40,10 @@ def overlap(left, right):
 
 
 @pytest.fixture
-def config(tmp_path):
+def config(tmp_path, monkeypatch):
     from transformers import BertConfig, BertModel, BertTokenizer
 
+    monkeypatch.setattr("stsnn.builders.distilled_model.build_cues", lambda *_: make_cues())
     folder = tmp_path / "teacher"
     folder.mkdir()
     tokens = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "##s", ".", *WORDS]
@@ -55,10 +56,15 @@ def config(tmp_path):
     )
 
     config = Config.from_yaml(CONFIG)
-    recipe = config.training["tables"]["vectors"]
+    recipe = config.training["distil"]
     recipe["teacher"]["name"] = str(folder)
     recipe["sentences"] = {"stsb_train": 1000}
     recipe["distillation"] |= SMALL | {"epochs": 2}
+    recipe["edits"] = {"stsb_train": 100}
+    config.training.update(match_dimensions=6, neighbour_pairs=100)
+    config.training["joint"] |= {"head_steps": 300, "steps": 20}
+    config.training["joint"]["pairs"]["teacher"] = 32
+    config.training["joint"]["loss_weights"]["teacher"] = 0.05  # its weights are random
     return config
 
 
@@ -83,7 +89,7 @@ def test_a_rebuild_keeps_the_data_rules_and_repeats_from_its_cache(config, tiny_
             config, Workshop(tiny_data, tmp_path / "cache", torch.device("cpu"))
         )
 
-    config.training["tables"]["vectors"]["distillation"]["vocabulary"] = 100
+    config.training["distil"]["distillation"]["vocabulary"] = 100
     first = build()
     assert first.model.tables["vectors"].vocabulary.words() == [".", *WORDS]
     assert first.sources["head"][0]["pairs"] == 61
@@ -116,12 +122,16 @@ def test_distilling_recovers_a_teacher_that_sums_word_vectors():
         return torch.stack([sum(truth[word] for word in text.split()) for text in texts])
 
     config, folding, texts = Config.from_yaml(CONFIG), make_folding(), sentences(300, seed=0)
-    recipe = config.training["tables"]["vectors"]["distillation"]
+    recipe = config.training["distil"]["distillation"]
     settings = Distillation(**recipe | SMALL | {"word_loss": 0, "vector_rate": 0.05})
     uninformative = torch.randn(len(WORDS), 8, generator=generator)
     table = distil(texts, teach(texts), WORDS, uninformative, folding, settings, seed=0)
 
-    config = dataclasses.replace(config, features=[{"type": "centroid", "table": "vectors"}])
+    config = Config(
+        {"vectors": {"type": "word_vectors"}},
+        [{"type": "centroid", "table": "vectors"}],
+        {"type": "linear"},
+    )
     model = SimilarityModel(config, {"folding": folding, "table.vectors": table})
     left, right = sentences(100, seed=1), sentences(100, seed=2)
     cosines = predict_features(model, as_pairs(zip(left, right, strict=True)))[:, 0]

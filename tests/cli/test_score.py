@@ -12,8 +12,6 @@ import pyarrow.parquet as pq
 import pytest
 from numpy.testing import assert_allclose
 
-from stsnn.io.files import delimited, json_lines, parquet
-
 PAIRS = [
     ("A man sings, loudly.", "A guy is singing."),
     ('Zoë said "no"; then she left', "She said no"),
@@ -76,6 +74,7 @@ SAVED_FORMS = {
     "tabs.csv": tsv(PAIRS),
     "quoted.tsv": as_csv([HEADER, *PAIRS], delimiter="\t", quoting=csv.QUOTE_ALL),
     "title.csv": "My pairs,\n,\n" + as_csv([("Text A", "TEXT_B"), *PAIRS]),
+    "grouped.csv": "Details,Texts,\n" + as_csv([("id", *HEADER), *ROWS]),
     "labelled.tsv": tsv([("4.2", *pair) for pair in PAIRS]),
     "own-names.csv": as_csv([("n", "old", "new"), *ROWS]),
     "pandas-index.csv": pd.DataFrame(PAIRS, columns=HEADER).to_csv(),
@@ -86,8 +85,7 @@ SAVED_FORMS = {
 
 @pytest.fixture(autouse=True)
 def _small_blocks(monkeypatch):
-    for reader in (delimited, json_lines, parquet):
-        monkeypatch.setattr(reader, "BLOCK_ROWS", 4)
+    monkeypatch.setattr("stsnn.io.files.source.BLOCK_ROWS", 4)
 
 
 @pytest.fixture(scope="module")
@@ -208,7 +206,7 @@ LATE_NULL = [*PAIRS, ("a b", None)]
     [
         ("absent.tsv", None, "", "cannot read absent.tsv: No such file"),
         (".", None, "", "cannot read .: Is a directory"),
-        ("in.xlsx", "PK", "", "cannot read .xlsx files"),
+        ("in.xls", "PK", "", "cannot read .xls files"),
         ("in.tsv", GOOD, "--columns sentence1 other", "no column 'other'; the columns are 'sent"),
         ("in.tsv", GOOD, "--columns 0 1", "no column '0'"),
         ("in.tsv", GOOD, "--columns 1 1", "the same column twice"),
@@ -218,6 +216,8 @@ LATE_NULL = [*PAIRS, ("a b", None)]
         ("in.txt", "A man sings\nA dog runs\n", "", "found one column"),
         ("in.csv", as_csv([("old", "new"), *PAIRS[:3]]), "", "--header or --no-header"),
         ("in.tsv", "#DIV/0!\tGo away.\tLeave.\n1\tx\ty\n", "", "--header or --no-header"),
+        ("in.csv", "n,a,b\nNo.,old,new\n1,x,y\n2,x,y\n", "", "looks like a second header"),
+        ("in.csv", "```csv\na,b\nx,y\n```\n", "", "Markdown code fence"),
         ("in.tsv", GOOD + "one text\n", "", "in.tsv, line 8: the second text is missing"),
         ("in.tsv", GOOD + "x\t" + "word " * 40_000, "", "line 8: the second text has 200,000"),
         ("in.tsv", GOOD + '"one\ttext"\tother\n', "", "line 8: a quoted text holds a tab"),
@@ -257,7 +257,7 @@ def test_a_failure_is_one_line_and_leaves_no_output(run, name, content, flags, m
     ("content", "output", "message"),
     [
         ("a,b\nx,y\n", "in.csv", "is the input"),
-        ("a,b\nx,y\n", "out.xlsx", "must end in"),
+        ("a,b\nx,y\n", "out.xls", "must end in"),
         ("a,b\nx,y\n", "absent/out.csv", "cannot write absent/out.csv"),
         ("a,b,similarity\nx,y,1\n", "out.csv", "already has a 'similarity' column"),
         ('a,b\n"x\ny",z\n', "out.tsv", "line 2: a cell holds a tab or a line break"),

@@ -16,13 +16,15 @@ from tests.helpers import (
     make_tables,
     needs_cuda,
     random_pairs,
+    shuffled_pairs,
     tensors,
 )
+from tests.reference import contrasts
 from tests.reference import features as oracles
 from tests.reference import tables as table_oracles
 from tests.reference.annotate import chosen_words
 
-PAIRS = EDGE_PAIRS + random_pairs(200) + random_pairs(3, seed=1, max_words=60)
+PAIRS = EDGE_PAIRS + random_pairs(150) + shuffled_pairs(50) + random_pairs(3, seed=1, max_words=60)
 OPTIONS = [{"max_order": 1}, {"max_order": 5}, {"normalise": "sum"}, {"normalise": "product"}]
 
 
@@ -76,7 +78,9 @@ def compute(model, pairs, batch_size=0, device="cpu"):
 
 def expected(spec, model, pairs):
     options = dict(spec)
-    oracle = getattr(oracles, options.pop("type"))
+    oracle = (vars(oracles) | vars(contrasts))[options.pop("type")]
+    if spec["type"] == "word_order":
+        options["cues"] = table_oracles.Cues(model.tables["cues"])
     choice = options.pop("form", "surface"), options.pop("words", "all")
     if "table" in options:
         table = model.tables[options["table"]]
@@ -103,8 +107,11 @@ def test_equals_its_oracle_on_any_unicode(spec, model, pairs):
 
 
 @pytest.mark.parametrize("batch_size", [1, 7])
-def test_is_unchanged_by_batch_size(model, values, batch_size):
-    assert_close(compute(model, PAIRS, batch_size), values)
+def test_is_unchanged_by_batch_size(spec, model, values, batch_size):
+    # The histogram's ramps, on top of the strict measure's, magnify rounding 175 times.
+    is_steep = (spec["type"], spec.get("measure")) == ("match_profile", "strict")
+    tolerance = {"atol": 3e-5, "rtol": 0} if is_steep else {}
+    assert_close(compute(model, PAIRS, batch_size), values, **tolerance)
 
 
 def test_is_unchanged_by_other_rows_and_their_padding(model, values):

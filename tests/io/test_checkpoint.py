@@ -31,7 +31,7 @@ def edit_manifest(folder, **changes):
     path.write_text(json.dumps(json.loads(path.read_text()) | changes))
 
 
-@pytest.mark.parametrize("name", ["checkpoint", "every_part"])
+@pytest.mark.parametrize("name", ["checkpoint", "every_part", "contrasts"])
 def test_format_1_opens_with_the_scores_it_was_saved_with(name):
     rows = json.loads((VERSION_1 / f"{name}.json").read_text(encoding="utf-8"))
     scorer = stsnn.load(VERSION_1 / name, "cpu")

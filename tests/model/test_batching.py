@@ -7,7 +7,10 @@ from tests.helpers import make_folding, make_model, tensors
 
 def plan(left, right, max_pairs=0):
     batches = plan_batches(
-        extents_of(split_strings(left + right, make_folding()).words, True), max_pairs
+        extents_of(
+            split_strings(left + right, make_folding()).words, torch.arange(2 * len(left)), True
+        ),
+        max_pairs,
     )
     assert sorted(torch.cat(batches).tolist()) == list(range(len(left)))
     return [batch.tolist() for batch in batches]

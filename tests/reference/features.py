@@ -152,3 +152,27 @@ def affect(left, right, table):
         2 - abs(fmean(row[axis] for row in first) - fmean(row[axis] for row in second))
         for axis in (0, 1)
     ]
+
+
+def match_profile(left, right, table):
+    def profile(source, target):
+        matched = [
+            (
+                max((table.similarity(word, other) for other in target), default=0),
+                table.weight(word),
+            )
+            for word in source
+        ]
+        total = sum(weight for _, weight in matched)
+        shares = [
+            share(sum(w * min(1, max(0, (best - low / 5) * 5)) for best, w in matched), total)
+            for low in range(5)
+        ]
+        return shares, sum(weight * (1 - best) for best, weight in matched)
+
+    shares, unmatched = zip(profile(left, right), profile(right, left), strict=True)
+    return [*map(fmean, zip(*shares, strict=True)), *(u / (u + 2) for u in sorted(unmatched))]
+
+
+def lengths(left, right):
+    return [count / (count + 10) for count in sorted([len(left), len(right)])]

@@ -2,9 +2,12 @@
 
 import functools
 import math
+import re
 from statistics import fmean, harmonic_mean
 
 import numpy as np
+
+from stsnn.tables import cue_flags
 
 MASK = 2**64 - 1
 
@@ -161,3 +164,22 @@ class WordVectors(Table):
 
     def _similarity(self, first, second):
         return 1.0 if first == second else max(0.0, cosine(self.vector(first), self.vector(second)))
+
+
+class Cues:
+    def __init__(self, module, measure="similarity"):
+        self.module, self.antonyms = module, WordPairs(module.antonyms)
+
+    def has(self, word, flag):
+        if re.fullmatch("[0-9].*|[-.].+|.*[0-9]", word):
+            return bool(flag & cue_flags.DIGITS)
+        row = self.antonyms.rows.get(word)
+        return row is not None and bool(self.module.flags[row] & flag)
+
+    def value(self, word):
+        if not self.has(word, cue_flags.DIGITS):
+            return self.module.values[self.antonyms.rows[word]].item()
+        plain = re.fullmatch("(-?[0-9]*[.:]?[0-9]+)[^0-9]*", word)
+        if plain and len(word) <= 15:
+            return float(plain[1].replace(":", "."))
+        return word_hash(word) % 2**44 + 1e15

@@ -1,6 +1,11 @@
+import dataclasses
+
 import numpy as np
 import pytest
 
+import stsnn
+from stsnn.io.checkpoint import Checkpoint
+from stsnn.model.similarity import SimilarityModel
 from tests.helpers import random_pairs
 
 
@@ -13,3 +18,11 @@ def labelled(default):
     ]
     noise = np.random.default_rng(0).normal(0, 0.2, len(pairs))
     return pairs, (2.2 + 0.4 * default.predict(pairs) + noise).clip(0, 5)
+
+
+@pytest.fixture(scope="session")
+def linear(default, labelled):
+    """`default`'s features under a linear head."""
+    config = dataclasses.replace(default.module.config, head={"type": "linear"})
+    untrained = stsnn.Scorer(Checkpoint(SimilarityModel(config, default.module.parts()), {}))
+    return untrained.fit(labelled[0], default.predict(labelled[0]), alpha=1.0)

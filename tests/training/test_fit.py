@@ -1,5 +1,6 @@
 """`Scorer.fit`: what both methods share, and ridge."""
 
+import copy
 import math
 
 import numpy as np
@@ -37,8 +38,10 @@ def test_every_model_improves_keeps_the_promises_and_reloads(shipped, labelled, 
     assert_array_equal(stsnn.load(tmp_path, "cpu").predict(pairs), tuned.predict(pairs))
 
 
-def test_from_zero_weights_ridge_is_scikit_learns_whatever_the_chunks(labelled, monkeypatch):
-    scorer = stsnn.load(device="cpu")
+def test_from_zero_weights_ridge_is_scikit_learns_whatever_the_chunks(
+    linear, labelled, monkeypatch
+):
+    scorer = copy.deepcopy(linear)
     scorer.module.head.weight.data.zero_()
     monkeypatch.setattr("stsnn.io.pairs.CPU_CHUNK_BYTES", 900)
     head = scorer.fit(*labelled, alpha=2.0).module.head
@@ -48,19 +51,19 @@ def test_from_zero_weights_ridge_is_scikit_learns_whatever_the_chunks(labelled, 
 
 
 def test_cross_validation_holds_the_weights_against_noise_and_frees_them_for_signal(
-    default, labelled
+    linear, labelled
 ):
     pairs, labels = labelled
-    head = default.module.head
-    own = default.features(pairs) @ head.weight.detach().numpy() + head.bias.item()
-    noisy = own + np.random.default_rng(0).normal(0, 0.3, len(own))
+    head = linear.module.head
+    own = linear.features(pairs) @ head.weight.detach().numpy() + head.bias.item()
+    noisy = own + np.random.linear_rng(0).normal(0, 0.3, len(own))
     rows = np.flatnonzero((noisy > 0) & (noisy < 5))
 
     def moved(tuned):
         return (tuned.module.head.weight - head.weight).norm()
 
-    assert moved(default.fit([pairs[row] for row in rows], noisy[rows])) < 0.3
-    assert moved(default.fit(pairs, labels)) > 0.8
+    assert moved(linear.fit([pairs[row] for row in rows], noisy[rows])) < 0.3
+    assert moved(linear.fit(pairs, labels)) > 0.8
 
 
 @pytest.mark.parametrize("options", METHODS)

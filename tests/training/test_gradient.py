@@ -44,14 +44,20 @@ def epochs_run(monkeypatch):
     return seen
 
 
-def test_a_linear_head_converges_to_the_ridge_solution(default, labelled):
+def test_a_linear_head_converges_to_the_ridge_solution(linear, labelled):
     options = {"epochs": 700, "validation": 0, "batch_size": 1000, "learning_rate": 0.05}
-    descended = default.fit(
+    descended = linear.fit(
         *labelled, "gradient", alpha=3.0, warm_start=False, **options
     ).module.head
-    solved = default.fit(*labelled, alpha=3.0).module.head
-    assert (solved.weight - default.module.head.weight).abs().max() > 0.3
+    solved = linear.fit(*labelled, alpha=3.0).module.head
+    assert (solved.weight - linear.module.head.weight).abs().max() > 0.3
     torch.testing.assert_close(descended.state_dict(), solved.state_dict(), atol=0.005, rtol=0)
+
+
+def test_the_hidden_layer_moves_only_on_request(default, labelled):
+    for train, moves in (("head", False), (["head", "networks"], True)):
+        head = default.fit(*labelled, "gradient", train=train, epochs=2, validation=0).module.head
+        assert torch.equal(head.slopes, default.module.head.slopes) != moves
 
 
 @pytest.mark.parametrize("part", PARAMETERS)
@@ -134,7 +140,7 @@ def test_an_interrupted_run_resumes_to_the_same_result(
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"train": ["affect"]}, "this model has word_vectors, word_weights, head"),
+        ({"train": ["affect"]}, "this model has word_vectors, word_weights, networks, head"),
         ({"loss": "hinge"}, "mse or pearson"),
         ({"validation": 1}, "share"),
         ({"epochs": 0}, "1 or more"),

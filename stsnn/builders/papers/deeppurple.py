@@ -1,5 +1,6 @@
 """Tables 1 and 2 of Malandrakis et al. 2013."""
 
+import dataclasses
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -38,7 +39,8 @@ def reproduce(data: Path, smt: Path | None) -> list[ResultTable]:
     ) -> Row:
         names = enumerate(model.feature_names)
         columns = [at for at, feature in names if any(family in feature for family in families)]
-        head = config.make_head(len(columns))
+        kept = [model.feature_names[at] for at in columns]
+        head = dataclasses.replace(config, keep=kept).make_head()
         fit_on_sets(
             head, {key: item.columns(columns) for key, item in sets.items()}, config.training
         )

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from stsnn.io.files.gold import is_semeval_input
 from stsnn.io.files.source import Source
 
 _TEXT_NAMES = [
@@ -15,6 +16,7 @@ _TEXT_NAMES = [
     ("left", "right"),
     ("premise", "hypothesis"),
 ]
+_SINGLE_TEXT_NAMES = {"text", "texts", "sentence", "sentences", "question", "questions"}
 _LABEL_NAMES = {
     "gold",
     "goldscore",
@@ -47,6 +49,21 @@ def usual_text_columns(names: Sequence[str]) -> list[tuple[int, int]]:
     ]
 
 
+def usual_text_column(names: Sequence[str]) -> list[int]:
+    """Every column with a name such as `text`."""
+    return [column for column, name in enumerate(names) if plain(name) in _SINGLE_TEXT_NAMES]
+
+
+def text_column(source: Source) -> int:
+    """For a file with one text in a row."""
+    if source.options.columns:
+        return _requested_text(source, source.options.columns[0])
+    for found in (usual_text_column(source.schema.names), source.text_like):
+        if len(found) == 1:
+            return found[0]
+    raise source.error(f"choose the text column with --column; {_listing(source)}")
+
+
 def text_columns(source: Source) -> tuple[int, int]:
     if source.options.columns:
         left, right = (_requested_text(source, choice) for choice in source.options.columns)
@@ -58,7 +75,7 @@ def text_columns(source: Source) -> tuple[int, int]:
         return usual[0]
     if _is_stsb(source):
         return _STSB_TEXTS
-    if len(source.text_like) == 2:
+    if len(source.text_like) == 2 or (is_semeval_input(source.name) and source.text_like[1:]):
         return source.text_like[0], source.text_like[1]
     if len(source.schema) == 1:
         raise source.error("found one column; two are needed (a .tsv file is split at tabs only)")
@@ -74,7 +91,8 @@ def label_column(source: Source) -> int:
     if source.has_header:
         found = [n for n, name in enumerate(source.schema.names) if plain(name) in _LABEL_NAMES]
     if len(found) != 1:
-        raise source.error(f"choose the column of gold scores with --label; {_listing(source)}")
+        advice = "name a file of gold scores with --gold, or choose their column with --label"
+        raise source.error(f"{advice}; {_listing(source)}")
     return found[0]
 
 

@@ -9,7 +9,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from stsnn.io.files.source import BLOCK_ROWS, Block, ReadOptions, Source
+from stsnn.io.files.source import Block, ReadOptions, Source
 
 
 class JsonLinesFile(Source):
@@ -34,7 +34,8 @@ class JsonLinesFile(Source):
 
     def blocks(self, columns: Sequence[int]) -> Iterator[Block]:
         records = self._records()
-        while block := list(itertools.islice(records, BLOCK_ROWS)):
+        count = self.rows_in_a_block(self.path.stat().st_size)
+        while block := list(itertools.islice(records, count)):
             lines, texts, objects = zip(*block, strict=True)
             arrays = [self._column(self.schema[column], objects, lines) for column in columns]
             yield Block(arrays, lines, list(texts))

@@ -7,7 +7,7 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from stsnn.io.files.source import BLOCK_ROWS, Block, ReadOptions, Source
+from stsnn.io.files.source import Block, ReadOptions, Source
 from stsnn.io.pairs import is_text_type
 
 
@@ -31,7 +31,9 @@ class ParquetFile(Source):
         names = [self.schema.names[column] for column in columns]
         first = 1
         with self._open() as file:
-            for batch in file.iter_batches(BLOCK_ROWS, columns=names):
+            groups = map(file.metadata.row_group, range(file.num_row_groups))
+            count = self.rows_in_a_block(sum(group.total_byte_size for group in groups))
+            for batch in file.iter_batches(count, columns=names, use_threads=False):
                 batch.validate(full=True)  # the reader does not check that strings are UTF-8
                 yield Block(
                     [batch.column(name) for name in names], range(first, first + len(batch))
@@ -41,7 +43,8 @@ class ParquetFile(Source):
     @contextlib.contextmanager
     def _open(self) -> Iterator[pq.ParquetFile]:
         try:
-            with pq.ParquetFile(self.path) as file:
+            # Buffered, or a row group of any size would be read whole.
+            with pq.ParquetFile(self.path, buffer_size=1 << 20, pre_buffer=False) as file:
                 yield file
         except (pa.ArrowException, OSError, KeyError) as error:
             raise self.error(f"cannot be read as Parquet: {error}") from error

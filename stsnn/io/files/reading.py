@@ -1,12 +1,15 @@
 """Opening a file of pairs, whatever its format."""
 
 import contextlib
+import gzip
 import math
 import shutil
 import sys
 import tempfile
+import zlib
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -14,11 +17,13 @@ from numpy.typing import NDArray
 
 from stsnn.errors import InputError, RowError
 from stsnn.io.files.columns import label_column, text_columns
-from stsnn.io.files.delimited import DelimitedFile
+from stsnn.io.files.delimited import DelimitedFile, LinesFile
+from stsnn.io.files.gold import read_gold
 from stsnn.io.files.json_lines import JsonLinesFile
 from stsnn.io.files.parquet import ParquetFile
-from stsnn.io.files.source import Block, ReadOptions, Source, parse_number
-from stsnn.io.pairs import Pairs, as_pairs
+from stsnn.io.files.source import Block, ReadOptions, Source, format_of, parse_number
+from stsnn.io.files.spreadsheet import SpreadsheetFile
+from stsnn.io.pairs import Pairs, as_pairs, as_texts
 
 STANDARD_INPUT = Path("-")
 
@@ -29,8 +34,10 @@ _READERS: dict[str, type[Source]] = {
     ".ndjson": JsonLinesFile,
     ".parquet": ParquetFile,
     ".tsv": DelimitedFile,
+    ".xlsm": SpreadsheetFile,
+    ".xlsx": SpreadsheetFile,
 }
-_UNSUPPORTED = (".bz2", ".gz", ".ods", ".xls", ".xlsx", ".xz", ".zip", ".zst")
+_UNSUPPORTED = (".bz2", ".ods", ".xls", ".xz", ".zip", ".zst")
 _WORD_LABELS = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
 _WORD_LABELS |= dict.fromkeys(["", "na", "n/a", "nan", "none", "null"], math.nan)
 
@@ -39,17 +46,31 @@ _WORD_LABELS |= dict.fromkeys(["", "na", "n/a", "nan", "none", "null"], math.nan
 def open_source(path: Path, options: ReadOptions) -> Iterator[Source]:
     """The file at `path`, or standard input for `-`."""
     name = "standard input" if path == STANDARD_INPUT else str(path)
-    suffix = path.suffix.lower()
+    suffix = format_of(path)
     if suffix in _UNSUPPORTED:
-        raise InputError(f"{name}: cannot read {suffix} files; use TSV, CSV, JSON Lines or Parquet")
+        raise InputError(
+            f"{name}: cannot read {suffix} files; use TSV, CSV, JSON Lines, Parquet, xlsx or gzip"
+        )
     with contextlib.ExitStack() as stack:
         try:
-            if path == STANDARD_INPUT or not path.is_file():
+            if path == STANDARD_INPUT or not path.is_file() or path.suffix.lower() == ".gz":
                 path = _spool(path, Path(stack.enter_context(tempfile.TemporaryDirectory())))
-            source = (_READERS.get(suffix) or _reader_by_content(path))(path, name, options)
-        except OSError as error:
-            raise InputError(f"cannot read {name}: {error.strerror}") from error
+            reader = _READERS.get(suffix) or _reader_by_content(path, options)
+            if options.sheet is not None and reader is not SpreadsheetFile:
+                raise InputError(f"{name}: --sheet is for xlsx files")
+            source = reader(path, name, options)
+        except (OSError, EOFError, zlib.error) as error:
+            reason = getattr(error, "strerror", None) or error
+            raise InputError(f"cannot read {name}: {reason}") from error
         yield source
+
+
+def texts_in(source: Source, block: Block, skip_errors: bool) -> pa.LargeStringArray:
+    """A block's one column. An error names the file's own line or row."""
+    try:
+        return as_texts(block.columns[0], "text", skip_errors)
+    except RowError as error:
+        raise source.error(error.reason, block.places[error.row]) from error
 
 
 def pairs_in(source: Source, block: Block, left: int, right: int, skip_errors: bool) -> Pairs:
@@ -63,15 +84,17 @@ def pairs_in(source: Source, block: Block, left: int, right: int, skip_errors: b
     return pairs
 
 
-def read_labelled(path: Path, options: ReadOptions) -> tuple[Pairs, NDArray[np.float64]]:
-    """A whole file's pairs and gold scores, less the rows that have no gold score."""
+def read_labelled(
+    path: Path, options: ReadOptions, skip_errors: bool = False
+) -> tuple[Pairs, NDArray[np.float64], int]:
+    """A whole file's pairs and gold scores, and how many rows had to be left out."""
     with open_source(path, options) as source:
-        blocks = list(labelled_blocks(source, skip_errors=False))
-        labels = np.concatenate([labels for _, labels in blocks])
-        rows = np.flatnonzero(~np.isnan(labels))
+        pairs, labels = zip(*labelled_blocks(source, skip_errors), strict=True)
+        all_pairs, all_labels = Pairs.join(pairs), np.concatenate(labels)
+        rows = np.flatnonzero(~(np.isnan(all_labels) | all_pairs.unusable()))
         if len(rows) == 0:
             raise source.error("no row has two texts and a gold score")
-    return Pairs.join([pairs for pairs, _ in blocks]).take(rows), labels[rows]
+    return all_pairs.take(rows), all_labels[rows], len(all_labels) - len(rows)
 
 
 def labelled_blocks(
@@ -80,8 +103,12 @@ def labelled_blocks(
     """Pairs and their gold scores, with NaN for a row that does not count."""
     if source.row_count == 0:
         raise source.error("there are no pairs")
-    for block in source.blocks([*text_columns(source), label_column(source)]):
-        pairs, labels = pairs_in(source, block, 0, 1, skip_errors), numbers_in(source, block, 2)
+    gold, done = _separate_gold(source), 0
+    columns = [*text_columns(source), *([label_column(source)] if gold is None else [])]
+    for block in source.blocks(columns):
+        pairs = pairs_in(source, block, 0, 1, skip_errors)
+        labels = numbers_in(source, block, 2) if gold is None else gold[done : done + len(block)]
+        done += len(block)
         labels[pairs.sizes().sum(axis=0) == 0] = np.nan  # no texts: a row of totals, say
         low, high = source.options.label_range or (-math.inf, math.inf)
         for row in np.flatnonzero((labels < low) | (labels > high))[:1]:
@@ -103,19 +130,37 @@ def numbers_in(source: Source, block: Block, column: int) -> NDArray[np.float64]
     return np.array(labels)
 
 
+def _separate_gold(source: Source) -> NDArray[np.float64] | None:
+    if source.options.gold is None:
+        return None
+    if source.options.label is not None:
+        raise source.error(f"its gold scores are in {source.options.gold}, so --label has no use")
+    options = ReadOptions(encoding=source.options.encoding, texts_in_a_row=1)
+    with open_source(source.options.gold, options) as gold, gold.open_text(newline="") as file:
+        scores = read_gold(list(file), source.options.gold)
+    if len(scores) < source.row_count or not np.isnan(scores[source.row_count :]).all():
+        count = f"{source.row_count:,} pairs, but {source.options.gold} has {len(scores):,} lines"
+        raise source.error(f"there are {count}")
+    return scores
+
+
 def _spool(path: Path, folder: Path) -> Path:
-    """A copy of a stream, since readers pass over their input twice."""
+    """A plain copy of a stream or of a gzipped file, since readers pass over their input twice."""
     copy = folder / "input"
-    opened = contextlib.nullcontext(sys.stdin.buffer) if path == STANDARD_INPUT else path.open("rb")
+    opener: Any = gzip.open if path.suffix.lower() == ".gz" else open
+    opened = (
+        contextlib.nullcontext(sys.stdin.buffer) if path == STANDARD_INPUT else opener(path, "rb")
+    )
     with opened as stream, copy.open("wb") as file:
         shutil.copyfileobj(stream, file)
     return copy
 
 
-def _reader_by_content(path: Path) -> type[Source]:
+def _reader_by_content(path: Path, options: ReadOptions) -> type[Source]:
     with path.open("rb") as file:
         start = file.read(256)
     if start.startswith(b"PAR1\x15"):
         return ParquetFile
-    is_json = b"".join(start.split()).removeprefix(b"\xef\xbb\xbf").startswith(b'{"')
-    return JsonLinesFile if is_json else DelimitedFile
+    if b"".join(start.split()).removeprefix(b"\xef\xbb\xbf").startswith(b'{"'):
+        return JsonLinesFile
+    return LinesFile if options.texts_in_a_row == 1 and not options.columns else DelimitedFile

@@ -1,91 +1,143 @@
-"""Writing scores, alone or beside the rows that they belong to."""
+"""Writing a file's rows with added columns, in the format that the output's name gives."""
 
+import contextlib
 import csv
+import datetime
+import gzip
 import io
 import json
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, cast
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
-from numpy.typing import NDArray
 
 from stsnn.errors import InputError
-from stsnn.io.files.source import Block, Source
+from stsnn.io.atomic import writing_to
+from stsnn.io.files.source import Block, Formatted, Source, format_of
+from stsnn.io.files.spreadsheet import write_workbook
 
-SCORE_COLUMN = "similarity"
+SCORE_FIELD = pa.field("similarity", pa.float32())
 
-Scored = Iterable[tuple[Block, NDArray[np.float32]]]
-Writer = Callable[[Source, Scored, BinaryIO], None]
-
-
-def writer_for(path: Path) -> Writer:
-    writers = {
-        ".tsv": _write_tsv,
-        ".csv": _write_csv,
-        ".jsonl": _write_json_lines,
-        ".ndjson": _write_json_lines,
-        ".parquet": _write_parquet,
-    }
-    if path.suffix.lower() not in writers:
-        raise InputError(f"{path}: the output's name must end in one of {', '.join(writers)}")
-    return writers[path.suffix.lower()]
+Extended = Iterable[tuple[Block, list[pa.Array]]]  # rows, and their values of the added columns
+Writer = Callable[[Source, Sequence[pa.Field], Extended, BinaryIO], None]
 
 
-def write_scores_alone(_: Source, scored: Scored, file: BinaryIO) -> None:
-    for _block, scores in scored:
-        file.write("".join(score + "\n" for score in _formatted(scores)).encode())
+def check_output(output: Path, inputs: Iterable[Path]) -> None:
+    """What can be refused before any work is done."""
+    if format_of(output) not in _WRITERS:
+        raise InputError(f"{output}: the output's name must end in one of {', '.join(_WRITERS)}")
+    if output.exists() and any(path.exists() and output.samefile(path) for path in inputs):
+        raise InputError(f"{output} is the input; choose another name for the output")
 
 
-def _write_tsv(source: Source, scored: Scored, file: BinaryIO) -> None:
-    def line(cells: Iterable[str], place: int | None) -> str:
+def check_added(source: Source, added: Sequence[pa.Field]) -> None:
+    for name in (field.name for field in added if field.name in source.schema.names):
+        raise source.error(f"it already has a {name!r} column; rename that one")
+
+
+def write_rows(source: Source, added: Sequence[pa.Field], rows: Extended, output: Path) -> None:
+    with writing_to(output) as file, contextlib.ExitStack() as stack:
+        if output.suffix.lower() == ".gz":
+            file = cast(BinaryIO, stack.enter_context(gzip.GzipFile("", "wb", 6, file, mtime=0)))
+        _WRITERS[format_of(output)](source, added, rows, file)
+
+
+def as_text(column: pa.Array) -> list[str]:
+    """An added column's cells."""
+    spec = ".6f" if column.type == SCORE_FIELD.type else ""
+    return ["" if value is None else format(value, spec) for value in column.to_pylist()]
+
+
+def _write_tsv(source: Source, added: Sequence[pa.Field], rows: Extended, file: BinaryIO) -> None:
+    def line(cells: Sequence[str], place: int | None) -> str:
         text = "\t".join(cells)
-        if text.count("\t") != len(source.schema) or "\n" in text:
+        if (len(cells) > 1 and text.count("\t") >= len(cells)) or "\n" in text:
             reason = "a cell holds a tab or a line break, which TSV cannot; write .csv instead"
             raise source.error(reason, place)
         return text + "\n"
 
     if source.has_header:
-        file.write(line([*source.schema.names, SCORE_COLUMN], None).encode())
-    for block, scores in scored:
-        file.write("".join(map(line, _text_rows(block, scores), block.places)).encode())
+        file.write(line(_names(source, added), None).encode())
+    for block, values in rows:
+        file.write("".join(map(line, _text_rows(block, values), block.places)).encode())
 
 
-def _write_csv(source: Source, scored: Scored, file: BinaryIO) -> None:
-    def write(rows: Iterable[Iterable[str]]) -> None:
+def _write_csv(source: Source, added: Sequence[pa.Field], rows: Extended, file: BinaryIO) -> None:
+    def write(lines: Iterable[Iterable[str]]) -> None:
         text = io.StringIO()
-        csv.writer(text, delimiter=";" if source.delimiter == ";" else ",").writerows(rows)
+        csv.writer(text, delimiter=";" if source.delimiter == ";" else ",").writerows(lines)
         file.write(text.getvalue().encode())
 
     if source.has_header:
-        write([[*source.schema.names, SCORE_COLUMN]])
-    for block, scores in scored:
-        write(_text_rows(block, scores))
+        write([_names(source, added)])
+    for block, values in rows:
+        write(_text_rows(block, values))
 
 
-def _write_json_lines(source: Source, scored: Scored, file: BinaryIO) -> None:
+def _write_json_lines(
+    source: Source, added: Sequence[pa.Field], rows: Extended, file: BinaryIO
+) -> None:
     names = _distinct_names(source)
-    for block, scores in scored:
+    for block, values in rows:
         objects = block.json_lines or [
             _json(dict(zip(names, map(_finite_or_none, row), strict=True)))
-            for row in zip(*(column.to_pylist() for column in block.columns), strict=True)
+            for row in zip(*(_values(column) for column in block.columns), strict=True)
         ]
         # Adding to the line's text leaves its numbers and escapes as they were written.
-        for text, score in zip(objects, _formatted(scores), strict=True):
-            comma = ", " if text[1:-1].strip() else ""
-            file.write(f'{text[:-1]}{comma}"{SCORE_COLUMN}": {score or "null"}}}\n'.encode())
+        for field, column in zip(added, values, strict=True):
+            cells = as_text(column)
+            if pa.types.is_large_string(field.type):
+                cells = list(map(_json, cells))
+            objects = [
+                f'{text[:-1]}{", " * bool(text[1:-1].strip())}"{field.name}": {cell or "null"}}}'
+                for text, cell in zip(objects, cells, strict=True)
+            ]
+        file.write("".join(text + "\n" for text in objects).encode())
 
 
-def _write_parquet(source: Source, scored: Scored, file: BinaryIO) -> None:
+def _write_parquet(
+    source: Source, added: Sequence[pa.Field], rows: Extended, file: BinaryIO
+) -> None:
     _distinct_names(source)
-    schema = source.schema.append(pa.field(SCORE_COLUMN, pa.float32()))
+    schema = pa.schema([*source.schema, *added], source.schema.metadata)
     with pq.ParquetWriter(file, schema) as writer:
-        for block, scores in scored:
-            columns = [*block.columns, pa.array(scores, from_pandas=True)]
-            writer.write_batch(pa.record_batch(columns, schema=schema))
+        for block, values in rows:
+            writer.write_batch(pa.record_batch([*block.columns, *values], schema=schema))
+
+
+def _write_xlsx(source: Source, added: Sequence[pa.Field], rows: Extended, file: BinaryIO) -> None:
+    def lines() -> Iterator[tuple[int | None, Sequence[Formatted]]]:
+        if source.has_header:
+            yield None, list(map(Formatted, _names(source, added)))
+        for block, values in rows:
+            columns = (map(_formatted, _values(column)) for column in block.columns)
+            own = block.cells or zip(*columns, strict=True)
+            for place, cells, *more in zip(block.places, own, *values, strict=True):
+                news = (value.as_py() for value in more)
+                yield (
+                    place,
+                    [*cells, *(Formatted(round(v, 6) if type(v) is float else v) for v in news)],
+                )
+
+    write_workbook(source, lines(), file)
+
+
+_WRITERS: dict[str, Writer] = {
+    ".tsv": _write_tsv,
+    ".txt": _write_tsv,
+    ".csv": _write_csv,
+    ".jsonl": _write_json_lines,
+    ".ndjson": _write_json_lines,
+    ".parquet": _write_parquet,
+    ".xlsx": _write_xlsx,
+}
+
+
+def _names(source: Source, added: Sequence[pa.Field]) -> list[str]:
+    return [*source.schema.names, *(field.name for field in added)]
 
 
 def _distinct_names(source: Source) -> list[str]:
@@ -96,22 +148,32 @@ def _distinct_names(source: Source) -> list[str]:
     return names
 
 
-def _formatted(scores: NDArray[np.float32]) -> list[str]:
-    return ["" if math.isnan(score) else f"{score:.6f}" for score in scores.tolist()]
-
-
-def _text_rows(block: Block, scores: NDArray[np.float32]) -> Iterable[tuple[str, ...]]:
+def _text_rows(block: Block, added: list[pa.Array]) -> Iterable[tuple[str, ...]]:
     columns = (
-        [value if type(value) is str else _cell(value) for value in column.to_pylist()]
+        [value if type(value) is str else _cell(value) for value in _values(column)]
         for column in block.columns
     )
-    return zip(*columns, _formatted(scores), strict=True)
+    return zip(*columns, *map(as_text, added), strict=True)
+
+
+def _values(column: pa.Array) -> list[Any]:
+    try:
+        return list(column.to_pylist())
+    except ValueError:  # nanoseconds, which Python's times cannot hold
+        return list(column.cast(pa.string()).to_pylist())
 
 
 def _cell(value: Any) -> str:
     if value is None:
         return ""
     return _json(value) if isinstance(value, bool | dict | list) else str(value)
+
+
+def _formatted(value: Any) -> Formatted:
+    """As text, unless a spreadsheet holds it exactly: it keeps 15 digits, and no time zone."""
+    is_number = isinstance(value, int | float) and abs(value) < 1e15
+    is_date = isinstance(value, datetime.date) and getattr(value, "tzinfo", None) is None
+    return Formatted(value if is_number or is_date else _cell(value) or None)
 
 
 def _finite_or_none(value: Any) -> Any:

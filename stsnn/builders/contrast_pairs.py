@@ -1,0 +1,115 @@
+"""Rules that change corpus sentences, to teach the head what a contrast costs.
+
+A rule either turns a sentence's meaning or rewords it without doing so. Its label is the rule's
+own figure, so these pairs are model-labelled.
+"""
+
+import itertools
+import random
+from collections.abc import Callable
+
+from stsnn.builders import cue_words
+from stsnn.builders.cues import DIRECT
+from stsnn.tables import cue_flags
+from stsnn.tables.cues import Cues
+
+Sentence = tuple[str, ...]  # folded words
+
+_AUXILIARIES = frozenset(("is", "are", "was", "were", "has", "have", "will", "can", "would"))
+_ARTICLES = ("a", "an", "the")
+_RELATIONS = frozenset(word for pair in cue_words.OPPOSITES for word in pair)
+
+
+class Rules:
+    """Each public method is a rule, which gives None for a sentence that it does not fit."""
+
+    def __init__(self, cues: Cues, seed: int) -> None:
+        words = cues.antonyms.vocabulary.words()
+        self.flags = dict(zip(words, cues.flags.tolist(), strict=True))
+        self.antonyms: dict[str, list[str]] = {}
+        for key in cues.antonyms.keys[cues.antonyms.levels == DIRECT].tolist():
+            first, second = (words[row] for row in divmod(key, len(words)))
+            self.antonyms.setdefault(first, []).append(second)
+            self.antonyms.setdefault(second, []).append(first)
+        self.spelled = {str(value): word for word, value in cue_words.CARDINALS.items()}
+        self.spelled |= {word: digits for digits, word in self.spelled.items() if word != "one"}
+        self.random = random.Random(seed)
+
+    def negation(self, words: Sentence) -> Sentence | None:
+        if negators := self._places(words, lambda word: word in ("not", "never")):
+            return _replaced(words, negators[0])
+        for at in self._places(words, _AUXILIARIES.__contains__)[:1]:
+            return _replaced(words, at, words[at], self.random.choice(["not", "not", "never"]))
+        return None
+
+    def antonym(self, words: Sentence) -> Sentence | None:
+        for at in self._places(words, self.antonyms.__contains__)[:1]:
+            return _replaced(words, at, self.random.choice(self.antonyms[words[at]]))
+        return None
+
+    def number(self, words: Sentence) -> Sentence | None:
+        for at in self._places(words, lambda word: word.isdecimal() or word in self.spelled)[:1]:
+            if words[at].isdecimal():
+                return _replaced(words, at, str(int(words[at]) + self.random.randint(1, 30)))
+            others = [word for word in cue_words.CARDINALS if word != words[at]]
+            return _replaced(words, at, self.random.choice(others[1:12]))
+        return None
+
+    def roles(self, words: Sentence) -> Sentence | None:
+        """Two nouns, each after an article, trade places around a content word."""
+        nouns = [at for at in range(1, len(words)) if words[at - 1] in _ARTICLES]
+        for first, second in itertools.pairwise(nouns):
+            between = words[first + 1 : second - 1]
+            has_pivot = any(not self._has(word, cue_flags.FUNCTION) for word in between)
+            if has_pivot and len(between) < 4 and not {"and", "or"} & set(between):
+                swapped = _replaced(_replaced(words, first, words[second]), second, words[first])
+                return swapped if swapped != words else None
+        return None
+
+    def respelled_number(self, words: Sentence) -> Sentence | None:
+        for at in self._places(words, self.spelled.__contains__)[:1]:
+            return _replaced(words, at, self.spelled[words[at]])
+        return None
+
+    def negated_antonym(self, words: Sentence) -> Sentence | None:
+        """From "is open" to "is not closed"."""
+        for at in self._places(words, self.antonyms.__contains__):
+            if at > 0 and words[at - 1] in _AUXILIARIES:
+                return _replaced(words, at, "not", self.random.choice(self.antonyms[words[at]]))
+        return None
+
+    def converse(self, words: Sentence) -> Sentence | None:
+        """From "A is taller than B" to "B is shorter than A"."""
+        swapped = self.roles(words) or words
+        moved = [at for at, word in enumerate(words) if word != swapped[at]]
+        for at in range(moved[0] + 1, moved[1]) if moved else []:
+            if words[at] in self.antonyms and (words[at + 1] == "than" or words[at] in _RELATIONS):
+                return _replaced(swapped, at, self.antonyms[words[at]][0])
+        return None
+
+    def passive(self, words: Sentence) -> Sentence | None:
+        for at in range(2, min(4, len(words) - 2)):
+            is_verb = self._has(words[at], cue_flags.PARTICIPLE) and words[at].endswith("ed")
+            is_active = not self._has(words[at - 1], cue_flags.FUNCTION)
+            if is_verb and is_active and words[at + 1] in _ARTICLES and len(words) < at + 5:
+                return (*words[at + 1 :], "was", words[at], "by", *words[:at])
+        return None
+
+    def fronted(self, words: Sentence) -> Sentence | None:
+        """A closing phrase moves to the front."""
+        for at in range(max(3, len(words) - 4), len(words) - 1):
+            if words[at] in ("in", "on", "at", "during"):
+                return words[at:] + words[:at]
+        return None
+
+    def _places(self, words: Sentence, wanted: Callable[[str], bool]) -> list[int]:
+        """In random order."""
+        places = [at for at, word in enumerate(words) if wanted(word)]
+        return self.random.sample(places, len(places))
+
+    def _has(self, word: str, flag: int) -> bool:
+        return bool(self.flags.get(word, 0) & flag)
+
+
+def _replaced(words: Sentence, at: int, *new: str) -> Sentence:
+    return words[:at] + new + words[at + 1 :]

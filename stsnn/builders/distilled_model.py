@@ -1,0 +1,95 @@
+"""Building a model like `default`: distil its vectors, list its cues, then train all together."""
+
+import functools
+import logging
+from typing import Any
+
+from stsnn.builders import joint, rated_pairs, sources
+from stsnn.builders.assemble import Parts, unfitted
+from stsnn.builders.cache import Workshop, cache_key, kept
+from stsnn.builders.cues import build_cues
+from stsnn.builders.distil import Distillation, distil, narrowed
+from stsnn.builders.lessons import Lessons, gather_lessons
+from stsnn.io.checkpoint import Checkpoint
+from stsnn.model.config import Config
+from stsnn.tables.cues import Cues
+from stsnn.tables.vectors import WordVectors
+
+log = logging.getLogger(__name__)
+
+
+class DistilledBuild:
+    """Each slow step is kept in the cache, under a name made from all that it depends on."""
+
+    def __init__(self, config: Config, parts: Parts, workshop: Workshop) -> None:
+        """`parts` has the folding."""
+        self.config, self.parts, self.workshop = config, parts, workshop
+        self._recipe, self._folding = config.training, parts["folding"][0]
+        self._settings, self._seed = self._recipe["distil"], self._recipe["seed"]
+
+    def checkpoint(self) -> Checkpoint:
+        credits = self.lessons.credits
+        human = sources.credit("stsb_train", pairs=len(self.pools["human"]))
+        matches = narrowed(WordVectors(**self.vectors), self._recipe["match_dimensions"])
+        tables: Parts = {
+            "table.vectors": (WordVectors(**self.vectors), [*credits, human]),
+            "table.matches": (matches, [*credits, human]),
+            "table.cues": (self.cues, [sources.WORDNET]),
+        }
+        checkpoint = unfitted(self.config, self.parts | tables)
+        model, settings = checkpoint.model, joint.JointTraining(**self._recipe["joint"])
+        log.info("training the head")
+        samples = joint.pool_features(model, self.pools, self._seed)
+        joint.train_head(model.head, model.feature_names, samples, settings, self._seed)
+        log.info("training the head and the vectors together")
+        joint.train_together(model, self.pools, settings, self._seed)
+        made = {
+            "name": "model-labelled pairs, from the teacher and by rule",
+            "terms": "as the vectors",
+        }
+        checkpoint.sources["head"] = [human, made]
+        return checkpoint
+
+    @functools.cached_property
+    def lessons(self) -> Lessons:
+        return gather_lessons(self._settings, self._folding, self._seed, self.workshop)
+
+    @functools.cached_property
+    def vectors(self) -> dict[str, Any]:
+        """The tensors of the distilled table."""
+        lessons, settings = self.lessons, self._settings["distillation"]
+
+        def run() -> dict[str, Any]:
+            sentences = lessons.sentences, lessons.sentence_vectors
+            words = lessons.words, lessons.word_vectors
+            table = distil(*sentences, *words, self._folding, Distillation(**settings), self._seed)
+            return table.stored_tensors()
+
+        return kept(lessons.folder / f"distilled-{self._key(settings)}", run)
+
+    @functools.cached_property
+    def cues(self) -> Cues:
+        from nltk.corpus import wordnet
+
+        log.info("listing cues")
+        return build_cues(wordnet, WordVectors(**self.vectors))
+
+    @functools.cached_property
+    def pools(self) -> joint.Pools:
+        lessons, count = self.lessons, self._recipe["neighbour_pairs"]
+        chosen = kept(
+            lessons.folder / f"pairs-{self._key(count)}",
+            lambda: rated_pairs.close_pairs(lessons, count, self._seed),
+        )
+        pairs, labels = sources.stsb_train(self.workshop.data)
+        rows = {
+            "teacher": rated_pairs.teacher_rated(lessons, **chosen),
+            "human": [(*pair, label) for pair, label in zip(pairs, labels, strict=True)],
+            "rules": rated_pairs.rule_made(
+                lessons, self.cues, self._folding, self._seed, **self._recipe["rule_pairs"]
+            ),
+        }
+        return {name: rated_pairs.labelled(found) for name, found in rows.items()}
+
+    def _key(self, settings: Any) -> str:
+        return cache_key([self.lessons.sentences, self._seed, settings])

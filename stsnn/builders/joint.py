@@ -1,0 +1,128 @@
+"""Training a head, and then the word vectors through it, on three kinds of labelled pairs."""
+
+import dataclasses
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional
+from tqdm import tqdm
+
+from stsnn.heads.base import Head, HeadInput
+from stsnn.io.pairs import Pairs
+from stsnn.model.similarity import SimilarityModel
+from stsnn.tables import quantising
+from stsnn.tables.vectors import WordVectors
+from stsnn.tasks.predict import predict_features
+from stsnn.training.labelled import Labelled
+
+Pools = Mapping[str, Labelled]  # "teacher", "human" and "rules"
+Rows = Mapping[str, Any]  # positions in each pool
+
+_BLIND_ABOVE = 4.0  # a teacher that rates a pair with a contrast this high has missed it
+_HEAD_SAMPLE = 20_000  # of each pool, for training the head alone
+
+
+@dataclasses.dataclass(frozen=True)
+class JointTraining:
+    pairs: dict[str, int]  # in a step, from each pool
+    loss_weights: dict[str, float]
+    contrasts: list[str]  # the features that the teacher is nearly blind to
+    head_steps: int
+    steps: int
+    head_rate: float  # learning rates, once the vectors train too
+    vector_rate: float
+    weight_rate: float
+
+
+def pool_features(
+    model: SimilarityModel, pools: Pools, seed: int
+) -> dict[str, tuple[Tensor, Tensor]]:
+    """Features and labels of a sample of each pool."""
+    generator = np.random.default_rng(seed)
+    samples = {
+        name: pool.take(generator.permutation(len(pool))[:_HEAD_SAMPLE])
+        for name, pool in pools.items()
+    }
+    return {
+        name: (torch.from_numpy(predict_features(model, pool.pairs)), torch.from_numpy(pool.labels))
+        for name, pool in samples.items()
+    }
+
+
+def train_head(
+    head: Head,
+    names: list[str],
+    samples: Mapping[str, tuple[Tensor, Tensor]],
+    settings: JointTraining,
+    seed: int,
+) -> None:
+    def batch(rows: Rows) -> list[Tensor]:
+        return [
+            torch.cat([samples[name][part][at] for name, at in rows.items()]) for part in (0, 1)
+        ]
+
+    sizes = {name: len(labels) for name, (_, labels) in samples.items()}
+    groups = [{"params": list(head.parameters()), "lr": 0.02}]
+    _descend(head, names, groups, settings.head_steps, batch, sizes, settings, seed)
+
+
+def train_together(
+    model: SimilarityModel, pools: Pools, settings: JointTraining, seed: int
+) -> None:
+    """Leaves the vectors quantised again."""
+
+    def batch(rows: Rows) -> list[Tensor]:
+        drawn = [pools[name].take(at) for name, at in rows.items()]
+        texts = Pairs.join([part.pairs for part in drawn]).tensors(model.device())
+        labels = np.concatenate([part.labels for part in drawn])
+        return [model.compare(*texts, batch_size=256).features, torch.from_numpy(labels)]
+
+    tables = [table for table in model.tables.values() if isinstance(table, WordVectors)]
+    for table in tables:
+        table.vectors.data = functional.normalize(table.vectors.data)
+    groups = [
+        {"params": [t.vectors.requires_grad_() for t in tables], "lr": settings.vector_rate},
+        {"params": [t.log_weights.requires_grad_() for t in tables], "lr": settings.weight_rate},
+        {"params": list(model.head.parameters()), "lr": settings.head_rate},
+    ]
+    sizes = {name: len(pool) for name, pool in pools.items()}
+    _descend(model.head, model.feature_names, groups, settings.steps, batch, sizes, settings, seed)
+    for table in tables:
+        table.requires_grad_(False)
+        table.vectors.data = quantising.unpack(quantising.quantise(table.vectors.data)[0])
+
+
+def _descend(
+    head: Head,
+    names: list[str],
+    groups: list[dict[str, Any]],
+    steps: int,
+    batch: Callable[[Rows], list[Tensor]],
+    sizes: Mapping[str, int],
+    settings: JointTraining,
+    seed: int,
+) -> None:
+    counts = {name: count for name, count in settings.pairs.items() if sizes[name]}
+    weights = torch.cat(
+        [torch.full([n], settings.loss_weights[name] / n) for name, n in counts.items()]
+    )
+    is_teachers = torch.cat([torch.full([n], name == "teacher") for name, n in counts.items()])
+    contrasts = [at for at, name in enumerate(names) if name in settings.contrasts]
+    optimizer = torch.optim.Adam(groups, fused=True)
+    schedule = torch.optim.lr_scheduler.OneCycleLR(
+        optimizer, [group["lr"] for group in groups], steps, pct_start=0.1, cycle_momentum=False
+    )
+    generator = np.random.default_rng(seed)
+    for _ in tqdm(range(steps), desc="training", disable=None):
+        features, labels = batch(
+            {name: generator.integers(sizes[name], size=n) for name, n in counts.items()}
+        )
+        scores = head(HeadInput(features, torch.zeros_like(labels), torch.zeros_like(labels)))
+        is_missed = is_teachers & (labels >= _BLIND_ABOVE) & (features[:, contrasts] > 0.3).any(1)
+        ((scores - labels).square() * weights * ~is_missed).sum().backward()
+        optimizer.step()
+        schedule.step()
+        optimizer.zero_grad()

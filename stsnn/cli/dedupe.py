@@ -1,0 +1,55 @@
+"""`stsnn dedupe`."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import stsnn
+from stsnn.cli import options
+
+
+def dedupe(
+    file: Annotated[
+        Path,
+        typer.Argument(metavar="FILE", help="A text a line, or a table; - is standard input."),
+    ],
+    output: Annotated[
+        Path | None,
+        typer.Option("--output", "-o", metavar="OUT", help="Write the kept rows, whole."),
+    ] = None,
+    removed: Annotated[
+        Path | None,
+        typer.Option(metavar="OUT", help="Write the removed rows, each with the text it repeats."),
+    ] = None,
+    threshold: Annotated[
+        float, typer.Option(metavar="T", help="The least score of a duplicate.")
+    ] = 4.5,
+    merge_contrasts: Annotated[
+        bool,
+        typer.Option("--merge-contrasts", help="Merge texts that differ in a number or negation."),
+    ] = False,
+    column: Annotated[
+        str | None, typer.Option(metavar="C", help="The text column: a name, or a position from 1.")
+    ] = None,
+    model: options.Model = "default",
+    device: options.Device = "auto",
+    domain: options.Domain = None,
+    header: options.Header = None,
+    encoding: options.Encoding = "utf-8",
+    sheet: options.Sheet = None,
+    skip_errors: options.SkipErrors = False,
+) -> None:
+    """Keep the first of each group of texts that mean the same. Without -o, print those."""
+    from stsnn.io.files.source import ReadOptions
+    from stsnn.tasks.dedupe_file import DedupeOptions, dedupe_file
+
+    columns = None if column is None else (column,)
+    reading = ReadOptions(columns, None, header, encoding, sheet=sheet, texts_in_a_row=1)
+    settings = DedupeOptions(threshold, merge_contrasts, domain, skip_errors)
+    module = stsnn.load(model, device).module
+    counts = dedupe_file(module, file, output or sys.stdout.buffer, removed, reading, settings)
+    typer.echo(f"stsnn: removed {counts.removed:,} of {counts.rows:,} rows", err=True)
+    if counts.skipped:
+        typer.echo(f"stsnn: rows kept without being compared: {counts.skipped:,}", err=True)

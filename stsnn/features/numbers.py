@@ -1,0 +1,116 @@
+"""Contrasts of quantity. Numbers are compared by value, in digits or in words."""
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from stsnn.features.base import Feature, PairBatch, Side
+from stsnn.features.contrast import Evidence, flags_of, has
+from stsnn.tables import cue_flags
+from stsnn.tables.base import Entries
+from stsnn.tables.cues import cue_details
+from stsnn.text import ragged
+
+
+class Quantities(NamedTuple):
+    """The numbers of one side, pair by pair. A number may take several words."""
+
+    values: Tensor  # (numbers,) float64
+    pairs: Tensor  # (numbers,)
+    first_ids: Tensor  # (numbers,): the lexicon id of its first word
+    places: Tensor  # (their words, 2): pair and position
+    owners: Tensor  # (their words,): which number
+
+
+class Numbers(Feature):
+    """Three facts, each 0 or 1.
+
+    `number_conflict`: each text has a number that the other lacks. `number_added`: only one has.
+    `number_respelled`: they have the same number in different words.
+    """
+
+    def __init__(self, table: str) -> None:
+        names = ["number_conflict", "number_added", "number_respelled"]
+        super().__init__(names, table=table, reads="cues")
+
+    def forward(self, batch: PairBatch) -> Tensor:
+        left = quantities(batch.left, batch.entries[self.table])
+        right = quantities(batch.right, batch.entries[self.table])
+        count = batch.same.size(2)
+        ours, theirs = _equal_numbers(left, right, count)
+        on_left = _any(left.pairs[_is_alone(left, ours)], count)
+        on_right = _any(right.pairs[_is_alone(right, theirs)], count)
+        respelled = _any(left.pairs[ours[left.first_ids[ours] != right.first_ids[theirs]]], count)
+        return torch.stack([on_left & on_right, on_left ^ on_right, respelled], 1).float()
+
+    def evidence(self, batch: PairBatch) -> Evidence:
+        left = quantities(batch.left, batch.entries[self.table])
+        right = quantities(batch.right, batch.entries[self.table])
+        ours, theirs = _equal_numbers(left, right, batch.same.size(2))
+        return Evidence(
+            "number",
+            _words_of(left, _is_alone(left, ours), batch.left),
+            _words_of(right, _is_alone(right, theirs), batch.right),
+        )
+
+
+def quantities(side: Side, entries: Entries) -> Quantities:
+    flags = flags_of(side, entries)
+    places = has(flags, cue_flags.NUMBER).t().nonzero()
+    pair, position = places[:, 0], places[:, 1]
+    ids, kinds = side.ids[position, pair], flags[position, pair]
+    values = cue_details(entries).values[ids]
+    if ids.size(0) == 0:
+        return Quantities(values, pair, ids, places, pair)
+
+    is_scale, is_word = has(kinds, cue_flags.SCALE), has(kinds, cue_flags.NUMBER_WORD)
+    step = (position + pair * (flags.size(0) + 2)).diff()
+    follows_and = (step == 2) & has(flags[position[1:] - 1, pair[1:]], cue_flags.AND)
+    after_tens = is_word[:-1] & (values[:-1] >= 20) & (values[1:] < 10)  # twenty five
+    joins = (step == 1) & (is_scale[1:] | (is_word[1:] & (is_scale[:-1] | after_tens)))
+    joins = joins | (follows_and & is_scale[:-1] & is_word[1:])  # hundred and five
+    is_first = functional.pad(~joins, [1, 0], value=1.0)
+    starts = is_first.nonzero().squeeze(1)
+    lengths = functional.pad(starts, [0, 1], value=float(ids.size(0))).diff()
+    totals = _read_out(ragged.pad(values, starts, lengths), ragged.pad(is_scale, starts, lengths))
+    return Quantities(totals, pair[starts], ids[starts], places, is_first.cumsum(0) - 1)
+
+
+def _read_out(values: Tensor, is_scale: Tensor) -> Tensor:
+    """(words, numbers) to (numbers,). A scale multiplies the words since the last thousands."""
+    done, pending = torch.zeros_like(values[0]), values[0]
+    for word in range(1, values.size(0)):
+        closes = is_scale[word - 1] & (values[word - 1] >= 1000) & ~is_scale[word]
+        done = done + pending * closes
+        pending = pending * ~closes
+        scaled = (pending * values[word]).clamp(-1e30, 1e30)
+        pending = torch.where(is_scale[word], scaled, pending + values[word])
+    return done + pending
+
+
+def _equal_numbers(left: Quantities, right: Quantities, count: int) -> tuple[Tensor, Tensor]:
+    """Each left and right number that are of one pair and of one value."""
+    sizes = torch.bincount(right.pairs, minlength=count)
+    starts, lengths = ragged.offsets_of(sizes)[left.pairs], sizes[left.pairs]
+    every_right = torch.arange(right.pairs.size(0), device=sizes.device)
+    ours, theirs = torch.repeat_interleave(lengths), ragged.gather(every_right, starts, lengths)
+    # Not exactly equal: 1.1 times a million is not 1,100,000 in floating point.
+    first, second = left.values[ours], right.values[theirs]
+    is_equal = (first - second).abs() <= 2e-16 * (first.abs() + second.abs())
+    return ours[is_equal], theirs[is_equal]
+
+
+def _is_alone(numbers: Quantities, matched: Tensor) -> Tensor:
+    return torch.ones_like(numbers.pairs, dtype=torch.bool).index_fill_(0, matched, 0)
+
+
+def _any(pairs: Tensor, count: int) -> Tensor:
+    return torch.zeros([count], dtype=torch.bool, device=pairs.device).index_fill_(0, pairs, 1)
+
+
+def _words_of(numbers: Quantities, chosen: Tensor, side: Side) -> Tensor:
+    marks = torch.zeros_like(side.mask)
+    marks[numbers.places[:, 1], numbers.places[:, 0]] = chosen[numbers.owners]
+    return marks

@@ -1,0 +1,120 @@
+"""Contrasts of word order: swapped roles and crossed alignment."""
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from stsnn.features import ngrams
+from stsnn.features.base import MatrixFeature, PairBatch, best_matches
+from stsnn.features.contrast import Evidence, flags_of, has
+from stsnn.tables import cue_flags
+
+
+class _Order(NamedTuple):
+    """(left words, pairs) each."""
+
+    partners: Tensor  # the right word that it is linked to, if its link is above 0
+    roles: Tensor  # its link, if that is between content words
+    crossing: Tensor  # the earlier content links that cross its own
+    swaps: Tensor  # roles trade places around it
+
+
+class WordOrder(MatrixFeature):
+    """How the links between the two texts' words cross.
+
+    `swapped_roles` is near 1 when two content words trade places around a third word, as in "dog
+    bites man" and "man bites dog". Around "and", or where one text is passive, that is no swap;
+    there, keeping their places around the passive verb is. `crossed_alignment` is the share of
+    pairs of content links that cross.
+    """
+
+    def __init__(self, table: str, cues: str = "cues", measure: str = "similarity") -> None:
+        super().__init__(["swapped_roles", "crossed_alignment"], table, measure)
+        self.cues = cues
+
+    def needs(self) -> list[tuple[str, str]]:
+        return [*super().needs(), (self.cues, "cues")]
+
+    def forward(self, batch: PairBatch) -> Tensor:
+        order = self._order(batch)
+        total = order.roles.sum(0)
+        crossed = 2 * (order.roles * order.crossing).sum(0) / (total * (total - 1)).clamp(min=2.0)
+        values = torch.stack([order.swaps.amax(0), crossed.clamp(0.0, 1.0)], 1)
+        return values.to(batch.similarities[self.matrix].dtype)
+
+    def evidence(self, batch: PairBatch) -> Evidence:
+        """The nearest content link on each side of the strongest swap's pivot."""
+        order = self._order(batch)
+        strength, pivot = order.swaps.max(0, keepdim=True)
+        down = torch.arange(len(order.swaps), device=pivot.device).unsqueeze(1) - pivot
+        across = order.partners - order.partners.gather(0, pivot)
+        is_link = (order.roles > 0.25) & (strength > 0.25)
+        crosses = is_link & (down * across < 0)
+        is_link = torch.where(crosses.any(0), crosses, is_link)
+        left = torch.zeros_like(is_link)
+        for is_beside in (is_link & (down < 0), is_link & (down > 0)):
+            distance = down.abs().masked_fill(~is_beside, len(down))
+            left |= is_beside & (distance == distance.amin(0))
+        right = torch.zeros_like(batch.right.ids).scatter_add_(0, order.partners, left.int())
+        return Evidence("order", left, right > 0)
+
+    def _order(self, batch: PairBatch) -> _Order:
+        left = flags_of(batch.left, batch.entries[self.cues])
+        right = flags_of(batch.right, batch.entries[self.cues])
+        links, partners = _sure_links(batch, self.matrix)
+        if links.size(0) > 64:  # the quadrants are differences of sums, which grow with the text
+            links = links.double()
+        both = left | right.gather(0, partners)
+        roles = links * ~has(both, cue_flags.FUNCTION)
+
+        # The content links in each of the four quadrants around a word's link
+        up_right, places = torch.zeros_like(roles), partners.to(roles)
+        for word in range(roles.size(0) - 1):
+            is_past = (places[word] - places[word + 1 :]).clamp_(0.0, 1.0)
+            up_right[word + 1 :].addcmul_(is_past, roles[word])
+        on_right = roles.new_zeros(right.shape).scatter_add_(0, partners, roles)
+        up = roles.cumsum(0) - roles
+        further_left = (on_right.cumsum(0) - on_right).gather(0, partners)
+        up_left = up - up_right
+        down_left = further_left - up_left
+        down_right = roles.sum(0) - roles - up - down_left
+        around = torch.minimum(up_right, down_left).clamp(0.0, 1.0)
+        swaps = links * ~has(both, cue_flags.SYMMETRIC) * around
+
+        left_agent, right_agent = _has_agent(left), _has_agent(right)
+        one_is_passive = ngrams.any_of(left_agent, 0) != ngrams.any_of(right_agent, 0)
+        left_passive, right_passive = _follows_be(left), _follows_be(right).gather(0, partners)
+        turned = (left_passive != right_passive) & (
+            (left_agent & left_passive) | (right_agent.gather(0, partners) & right_passive)
+        )
+        kept = (torch.minimum(up_left, down_right).clamp(0.0, 1.0) - around).clamp(min=0.0)
+        swaps = torch.where(one_is_passive, links * turned * kept, swaps)
+        return _Order(partners, roles, up_right, swaps)
+
+
+def _sure_links(batch: PairBatch, matrix: str) -> tuple[Tensor, Tensor]:
+    """Each left word's link and its partner on the right: (left words, pairs).
+
+    A link is near 1 where two words match each other well and nothing else does. It fades to 0 as
+    a rival draws level, so it does not matter which of two tied partners a device picks.
+    """
+    left_best, right_best = best_matches(batch, matrix)
+    floor = torch.maximum(left_best.unsqueeze(1) - 0.15, right_best.clamp(min=0.7) - 0.15)
+    strengths = (batch.similarities[matrix] - floor).relu_()
+    own, partners = strengths.max(1)
+    with_rivals = strengths.sum(1) + strengths.sum(0).gather(0, partners)
+    return ((3 * own - with_rivals) / 0.15).clamp(0.0, 1.0), partners
+
+
+def _has_agent(flags: Tensor) -> Tensor:
+    """(words, pairs): a participle with "by" one or two words later."""
+    by = functional.pad(has(flags, cue_flags.BY), [0, 0, 0, 2])
+    return has(flags, cue_flags.PARTICIPLE) & (by[1:-1] | by[2:])
+
+
+def _follows_be(flags: Tensor) -> Tensor:
+    """(words, pairs): a participle with a form of "be" one or two words earlier."""
+    be = functional.pad(has(flags, cue_flags.BE), [0, 0, 2, 0])
+    return has(flags, cue_flags.PARTICIPLE) & (be[1:-1] | be[:-2])

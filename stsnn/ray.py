@@ -1,0 +1,31 @@
+"""Scoring a Ray Data dataset. Needs the `ray` extra; see docs/ray.md."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+from stsnn.io.checkpoint import find_checkpoint, load_checkpoint
+from stsnn.tasks.distributed import add_scores
+from stsnn.tasks.score_file import ScoreOptions
+
+__all__ = ["score_dataset"]
+
+
+def score_dataset(
+    dataset: Any,
+    columns: tuple[str, str],
+    model: str | os.PathLike[str] = "default",
+    *,
+    device: str = "cpu",
+    domain: str | None = None,
+    skip_errors: bool = False,
+    actors: int | None = None,
+) -> Any:
+    """`dataset` with a `similarity` column, from a `map_batches` stage with a scorer in each actor.
+
+    An actor takes one CPU, or one GPU if `device` is "cuda". Ray scales their number, unless
+    `actors` fixes it.
+    """
+    checkpoint = load_checkpoint(find_checkpoint(model if isinstance(model, str) else Path(model)))
+    options = ScoreOptions(domain, skip_errors)
+    return add_scores(dataset, checkpoint, columns, device, options, actors)

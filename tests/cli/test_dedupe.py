@@ -1,0 +1,76 @@
+import csv
+import json
+from pathlib import Path
+
+import openpyxl
+import pandas as pd
+import pytest
+
+TEXTS = [
+    "A man is playing a guitar.",
+    "It costs 5 euros, he said",
+    "A man plays a guitar.",
+    "It costs 6 euros, he said",
+]
+KEPT = [TEXTS[0], TEXTS[1], TEXTS[3]]
+FRAME = pd.DataFrame({"id": ["007", "008", "009", "010"], "Text": TEXTS})
+FORMS = {
+    "lines.txt": lambda path: path.write_text("\ufeff" + "\r\n\r\n".join(TEXTS), encoding="utf-8"),
+    "table.csv": lambda path: FRAME.to_csv(path, index=False),
+    "one-column.csv": lambda path: FRAME[["Text"]].to_csv(path, index=False),
+    "bare.csv": lambda path: FRAME.to_csv(path, index=False, header=False, sep=";"),
+    "own-name.tsv.gz": lambda path: FRAME.set_axis(["n", "body"], axis=1).to_csv(
+        path, index=False, sep="\t"
+    ),
+    "rows.jsonl": lambda path: FRAME.to_json(path, orient="records", lines=True),
+    "table.parquet": FRAME.to_parquet,
+    "table.xlsx": lambda path: FRAME.to_excel(path, index=False),
+}
+
+
+@pytest.mark.parametrize("name", FORMS)
+def test_any_format_gives_the_kept_texts(run, name):
+    FORMS[name](Path(name))
+    result = run("dedupe", name)
+    assert (result.out.splitlines(), result.err) == (KEPT, "stsnn: removed 1 of 4 rows\n")
+
+
+def test_kept_and_removed_rows_come_back_whole(run, default):
+    FRAME.to_csv("in.csv", index=False)
+    assert run("dedupe", "in.csv", "-o", "kept.xlsx", "--removed", "gone.jsonl").out == ""
+    rows = list(openpyxl.load_workbook("kept.xlsx").active.values)
+    assert rows == [("id", "Text"), *zip(["007", "008", "010"], KEPT, strict=True)]
+    assert json.loads(Path("gone.jsonl").read_text()) == {
+        "id": "009",
+        "Text": TEXTS[2],
+        "duplicate_of_row": 2,
+        "duplicate_of": TEXTS[0],
+        "similarity": pytest.approx(default.score(TEXTS[0], TEXTS[2]), abs=1e-4),
+    }
+
+
+def test_a_skipped_row_is_kept_and_the_others_stay_lined_up(run):
+    lines = "\n".join(["word " * 2000, *TEXTS]).encode()
+    assert "line 1: the text has 10,000 bytes" in run("dedupe", "-", stdin=lines).err
+    result = run("dedupe", "-", "--skip-errors", "--removed", "gone.csv", stdin=lines)
+    assert result.out.splitlines()[1:] == KEPT
+    assert "without being compared: 1" in result.err
+    assert next(csv.reader(Path("gone.csv").read_text().splitlines()))[:3] == [
+        TEXTS[2],
+        "2",
+        TEXTS[0],
+    ]
+
+
+def test_what_is_unclear_or_would_lose_rows_is_refused(run):
+    FRAME.assign(sentence=TEXTS).to_csv("in.csv", index=False)
+    assert "--column; the columns are 'id', 'Text', 'sentence'" in run("dedupe", "in.csv").err
+    assert run("dedupe", "in.csv", "--column", "3").out.splitlines() == KEPT
+    assert "is the input" in run("dedupe", "in.csv", "--removed", "in.csv").err
+    assert (
+        "two different files" in run("dedupe", "in.csv", "-o", "a.csv", "--removed", "./a.csv").err
+    )
+
+
+def test_an_empty_file(run):
+    assert run("dedupe", "-") == (0, "", "stsnn: removed 0 of 0 rows\n")

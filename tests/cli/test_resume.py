@@ -1,0 +1,46 @@
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.helpers import random_pairs
+
+KILLED_RUN = """
+import os, signal, stsnn.cli, stsnn.io.files.source as source, stsnn.tasks.score_file as task
+source.BLOCK_ROWS, predict, allowed = 10, task.predict_scores, iter([1, 2])
+def predict_until_killed(*arguments):
+    return predict(*arguments) if next(allowed, 0) else os.kill(os.getpid(), signal.SIGKILL)
+task.predict_scores = predict_until_killed
+stsnn.cli.main()
+"""
+COMMAND = ["score", "in.tsv", "-o", "out.tsv"]
+LINES = [f"a {left}\tthe {right}\n" for left, right in random_pairs(50)]
+
+
+def test_a_killed_run_leaves_no_output_and_goes_on_only_where_nothing_changed(run, monkeypatch):
+    monkeypatch.setattr("stsnn.io.files.source.BLOCK_ROWS", 10)
+    Path("in.tsv").write_text("".join(LINES), encoding="utf-8")
+    killed = subprocess.run([sys.executable, "-c", KILLED_RUN, *COMMAND], check=False)
+    assert killed.returncode == -signal.SIGKILL
+    assert [path.name for path in Path().glob("[!.]*")] == ["in.tsv"]
+    journal = Path(".out.tsv.resume").read_bytes()
+
+    changed = [*LINES[:15], "another\ttext\n", *LINES[16:]]
+    for lines, kept, flags, resumed in [
+        (LINES, journal, [], 20),
+        (LINES, journal[:-1], [], 10),
+        (changed, journal, [], 10),
+        (LINES, journal, ["--model", "klue"], 0),
+    ]:
+        Path("in.tsv").write_text("".join(lines), encoding="utf-8")
+        Path(".out.tsv.resume").write_bytes(kept)
+        message = run(*COMMAND, *flags).err
+        assert message == f"stsnn: rows already scored by a stopped run: {resumed}\n" * bool(
+            resumed
+        )
+        scores = [line.split("\t")[2] for line in Path("out.tsv").read_text("utf-8").splitlines()]
+        fresh = run("score", "in.tsv", *flags).out.split()
+        assert list(map(float, scores)) == pytest.approx(list(map(float, fresh)), abs=1e-5)
+        assert sorted(path.name for path in Path().iterdir()) == ["in.tsv", "out.tsv"]

@@ -1,0 +1,116 @@
+"""The contrast features in plain Python."""
+
+import itertools
+import math
+
+from stsnn.tables import cue_flags as flag
+
+
+def negation(left, right, table):
+    def exceeds(first, second):
+        negators = [sum(table.has(w, flag.NEGATOR) for w in words) for words in (first, second)]
+        implied = sum(table.has(word, flag.NEGATIVE) and word not in first for word in second)
+        return negators[0] > negators[1] + implied
+
+    return [float(exceeds(left, right) or exceeds(right, left))]
+
+
+def antonyms(left, right, table):
+    own = itertools.product(set(left) - set(right), set(right) - set(left))
+    return [max((table.antonyms.similarity(*pair) for pair in own), default=0.0)]
+
+
+def quantities(words, table):
+    """Each number's value and first word."""
+    runs = []
+    for at, word in enumerate(words):
+        if not table.has(word, flag.NUMBER):
+            continue
+        last = runs[-1][-1] if runs else -3
+        after_scale = bool(runs) and table.has(words[last], flag.SCALE)
+        joins = table.has(word, flag.SCALE) and at == last + 1
+        if table.has(word, flag.NUMBER_WORD) and at == last + 1:
+            after_tens = table.has(words[last], flag.NUMBER_WORD) and table.value(words[last]) >= 20
+            joins = after_scale or (after_tens and table.value(word) < 10)
+        elif table.has(word, flag.NUMBER_WORD) and at == last + 2:
+            joins = after_scale and table.has(words[at - 1], flag.AND)
+        runs[-1:] = [[*runs[-1], at]] if joins else [*runs[-1:], [at]]
+
+    def read_out(run):
+        groups = [table.value(run[0])]
+        for before, word in itertools.pairwise(run):
+            if table.has(word, flag.SCALE):
+                groups[-1] = max(-1e30, min(1e30, groups[-1] * table.value(word)))
+            elif table.has(before, flag.SCALE) and table.value(before) >= 1000:
+                groups.append(table.value(word))
+            else:
+                groups[-1] += table.value(word)
+        return sum(groups)
+
+    return [(read_out([words[at] for at in run]), words[run[0]]) for run in runs]
+
+
+def numbers(left, right, table):
+    ours, theirs = quantities(left, table), quantities(right, table)
+    equal = [(a, b) for a in ours for b in theirs if math.isclose(a[0], b[0], rel_tol=4e-16)]
+    on_left = bool(set(ours) - {a for a, _ in equal})
+    on_right = bool(set(theirs) - {b for _, b in equal})
+    facts = on_left and on_right, on_left != on_right, any(a[1] != b[1] for a, b in equal)
+    return list(map(float, facts))
+
+
+def _sure_links(left, right, table):
+    similar = [[table.similarity(a, b) for b in right] for a in left]
+    strengths = {
+        (i, j): max(0, 1 + (row[j] - max(0.7, *row, *(other[j] for other in similar))) / 0.15)
+        for i, row in enumerate(similar)
+        for j in range(len(right))
+    }
+    strengths = {cell: strength for cell, strength in strengths.items() if strength}
+    links = {
+        (i, j): own - sum(s for (k, m), s in strengths.items() if (k == i) != (m == j))
+        for (i, j), own in strengths.items()
+    }
+    return {cell: link for cell, link in links.items() if link > 0}
+
+
+def word_order(left, right, table, cues):
+    def without(kind):
+        return {
+            (i, j): link
+            for (i, j), link in links.items()
+            if not cues.has(left[i], kind) and not cues.has(right[j], kind)
+        }
+
+    def quadrant(cell, down, across):
+        i, j = cell
+        return sum(v for (k, m), v in roles.items() if (k - i) * down > 0 and (m - j) * across > 0)
+
+    def opposite(cell, across):
+        return min(1, quadrant(cell, -1, across), quadrant(cell, 1, -across))
+
+    def near(words, at, kind, steps):
+        others = (words[at + step] for step in steps if 0 <= at + step < len(words))
+        return cues.has(words[at], flag.PARTICIPLE) and any(cues.has(w, kind) for w in others)
+
+    def has_agent(words, at):
+        return near(words, at, flag.BY, (1, 2))
+
+    def follows_be(words, at):
+        return near(words, at, flag.BE, (-1, -2))
+
+    def is_turned(words, at, others, other):
+        return has_agent(words, at) and follows_be(words, at) and not follows_be(others, other)
+
+    links = _sure_links(left, right, table)
+    roles = without(flag.FUNCTION)
+    swaps = [link * opposite(cell, 1) for cell, link in without(flag.SYMMETRIC).items()]
+    if len({any(has_agent(words, at) for at in range(len(words))) for words in (left, right)}) == 2:
+        swaps = [
+            link * (opposite((i, j), -1) - opposite((i, j), 1))
+            for (i, j), link in links.items()
+            if is_turned(left, i, right, j) or is_turned(right, j, left, i)
+        ]
+    total = sum(roles.values())
+    crossing = sum(link * quadrant(cell, -1, 1) for cell, link in roles.items())
+    return [float(max([0, *swaps])), min(1.0, 2 * crossing / max(2, total * (total - 1)))]

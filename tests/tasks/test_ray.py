@@ -1,0 +1,74 @@
+"""A real local cluster, inside a network namespace that has only loopback."""
+
+import json
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+from numpy.testing import assert_allclose
+
+import stsnn
+from stsnn.io.files.source import ReadOptions
+from stsnn.tasks.distributed import score_folder
+from stsnn.tasks.score_file import ScoreOptions
+from tests.helpers import random_pairs
+
+ISOLATED = [
+    "unshare",
+    "--map-root-user",
+    "--net",
+    "sh",
+    "-c",
+    'ip link set lo up && exec "$@"',
+    "-",
+]
+LOOPBACK = {"0100007F", "0000000000000000FFFF00000100007F"}  # as /proc/net/tcp and tcp6 spell it
+
+
+def test_ray_gives_one_processs_scores_even_if_a_worker_is_killed(default, tmp_path):
+    if not shutil.which("unshare") or subprocess.run([*ISOLATED, "true"], check=False).returncode:
+        pytest.skip("needs a network namespace: unshare and ip")
+    pairs = random_pairs(1200)
+    pairs[700] = (None, "skipped")
+    left, right = zip(*pairs, strict=True)
+    table = pa.table({"id": range(1200), "a": left, "b": right})
+    (tmp_path / "in").mkdir()
+    for part in range(4):
+        pq.write_table(table[300 * part : 300 * part + 300], tmp_path / f"in/{part}.parquet")
+
+    command = [*ISOLATED, sys.executable, Path(__file__).with_name("ray_job.py"), tmp_path]
+    job = subprocess.run(command, capture_output=True, text=True, timeout=400, check=False)
+    assert job.returncode == 0, job.stderr
+    expected = default.predict(pairs, skip_errors=True)
+    assert np.isnan(expected).sum() == 1
+
+    written = pq.read_table(tmp_path / "out")
+    assert written.drop_columns("similarity").to_pydict() == table.to_pydict()
+    assert_allclose(written["similarity"].to_numpy(), expected, atol=1e-4)
+    assert "rows left without a score: 1" in job.stderr
+    assert (tmp_path / "killed").exists()
+    after_kill = pq.read_table(tmp_path / "after_kill.parquet").sort_by("id")
+    assert_allclose(after_kill["similarity"].to_numpy(), expected, atol=1e-4)
+    addresses = set(json.loads((tmp_path / "addresses.json").read_text()))
+    assert addresses
+    assert addresses <= LOOPBACK
+
+
+def test_a_wrong_folder_is_refused_before_a_cluster_starts(tmp_path, monkeypatch):
+    monkeypatch.setattr("stsnn.tasks.distributed.cluster", None)
+
+    def refusal(output):
+        with pytest.raises(stsnn.InputError) as error:
+            score_folder("default", "cpu", tmp_path, output, ReadOptions(), ScoreOptions())
+        return str(error.value)
+
+    assert "holds .parquet files" in refusal(tmp_path / "out")
+    assert "exists" in refusal(tmp_path)
+    pq.write_table(pa.table({"a": ["x"], "b": ["y"]}), tmp_path / "1.parquet")
+    pq.write_table(pa.table({"a": ["x"], "c": ["y"]}), tmp_path / "2.parquet")
+    assert "2.parquet: its columns are not those of" in refusal(tmp_path / "out")
