@@ -1,0 +1,1 @@
+"""The sections of benchmark.py. Each maps the arguments to rows of figures, by name."""
