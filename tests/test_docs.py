@@ -1,0 +1,60 @@
+"""The manual's examples run, and the README shows what they really print."""
+
+import doctest
+import re
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import stsnn
+from stsnn.cli import app
+from tests.helpers import random_pairs
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def blocks(page, language):
+    """Blocks marked `py` start other processes, and have tests of their own."""
+    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text("utf-8"), re.M | re.S)
+
+
+@pytest.mark.filterwarnings("ignore:::pytorch_lightning", "ignore:::lightning_fabric")
+@pytest.mark.parametrize("page", [p for p in PAGES if blocks(p, "python")], ids=lambda p: p.name)
+def test_python_examples_run(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    names = {"scorer": stsnn.load(), "pairs": random_pairs(40), "labels": np.linspace(1, 5, 40)}
+    for block in blocks(page, "python"):
+        exec(block, names)
+
+
+def test_the_readme_shows_real_output():
+    (session,) = blocks(ROOT / "README.md", "pycon")
+    example = doctest.DocTestParser().get_doctest(session, {}, "README", None, 0)
+    assert doctest.DocTestRunner().run(example).failed == 0
+    (console,) = blocks(ROOT / "README.md", "console")
+    command, output = console.split("\n", 1)
+    words = [sys.executable, "-m", *shlex.split(command)[1:]]
+    assert subprocess.run(words, capture_output=True, text=True, check=True).stdout == output
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_commands_have_the_options_shown_and_links_lead_somewhere(page):
+    from typer.main import get_command
+
+    for line in re.findall(r"^stsnn (\w.*)", "".join(blocks(page, "sh")), re.M):
+        command, words = get_command(app), shlex.split(line, comments=True)
+        while hasattr(command, "commands"):
+            command = command.commands[words.pop(0)]
+        known = {name for option in command.params for name in option.opts}
+        assert {word for word in words if re.match("--?[a-z]", word)} <= known, line
+    for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+        path = page.parent / (target or page.name)
+        assert path.exists(), target
+        if anchor:
+            headings = re.findall("^#+ (.*)", path.read_text("utf-8").lower(), re.M)
+            assert anchor in [re.sub(r"[^\w -]", "", text).replace(" ", "-") for text in headings]
