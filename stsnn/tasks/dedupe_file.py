@@ -19,7 +19,7 @@ from stsnn.tasks.deduplicate import deduplicate
 _CAUSE_FIELDS = [
     pa.field("duplicate_of_row", pa.int64()),
     pa.field("duplicate_of", pa.large_string()),
-    writing.SCORE_FIELD,
+    pa.field("duplicate_score", pa.float32()),
 ]
 
 

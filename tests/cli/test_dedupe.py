@@ -45,7 +45,7 @@ def test_kept_and_removed_rows_come_back_whole(run, default):
         "Text": TEXTS[2],
         "duplicate_of_row": 2,
         "duplicate_of": TEXTS[0],
-        "similarity": pytest.approx(default.score(TEXTS[0], TEXTS[2]), abs=1e-4),
+        "duplicate_score": pytest.approx(default.score(TEXTS[0], TEXTS[2]), abs=1e-4),
     }
 
 
