@@ -216,7 +216,7 @@ LATE_NULL = [*PAIRS, ("a b", None)]
         ("in.txt", "A man sings\nA dog runs\n", "", "found one column"),
         ("in.csv", as_csv([("old", "new"), *PAIRS[:3]]), "", "--header or --no-header"),
         ("in.tsv", "#DIV/0!\tGo away.\tLeave.\n1\tx\ty\n", "", "--header or --no-header"),
-        ("in.csv", "n,a,b\nNo.,old,new\n1,x,y\n2,x,y\n", "", "looks like a second header"),
+        ("in.csv", "n,a,b\ncode,old,new\n1,x,y\n2,x,y\n", "", "looks like a second header"),
         ("in.csv", "```csv\na,b\nx,y\n```\n", "", "Markdown code fence"),
         ("in.tsv", GOOD + "one text\n", "", "in.tsv, line 8: the second text is missing"),
         ("in.tsv", GOOD + "x\t" + "word " * 40_000, "", "line 8: the second text has 200,000"),

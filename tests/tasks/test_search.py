@@ -94,7 +94,8 @@ def test_numbers_and_negations_stay_apart_at_any_threshold(shipped):
         ("approved", "25"), ("approved", "26"), ("never approved", "25"), ("approved", "new"),
         ("disapproved", "25"), ("approved", "twenty-five"),
     ]]  # fmt: skip
-    assert shipped.deduplicate(texts, threshold=0.5).removed == {5: 0}
+    # "disapproved" goes with "never approved", and neither with "approved".
+    assert shipped.deduplicate(texts, threshold=0.5).removed == {4: 2, 5: 0}
     assert shipped.deduplicate(texts, threshold=0.5, merge_contrasts=True).kept == [0]
 
 

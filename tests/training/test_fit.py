@@ -56,7 +56,7 @@ def test_cross_validation_holds_the_weights_against_noise_and_frees_them_for_sig
     pairs, labels = labelled
     head = linear.module.head
     own = linear.features(pairs) @ head.weight.detach().numpy() + head.bias.item()
-    noisy = own + np.random.linear_rng(0).normal(0, 0.3, len(own))
+    noisy = own + np.random.default_rng(0).normal(0, 0.3, len(own))
     rows = np.flatnonzero((noisy > 0) & (noisy < 5))
 
     def moved(tuned):
