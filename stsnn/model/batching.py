@@ -84,10 +84,8 @@ def make_batch(prepared: Prepared, rows: Tensor, temperature: float) -> PairBatc
     texts = [rows, rows + extents.word_starts.size(0) // 2]
     padded = [ragged.pad(ids, extents.word_starts[at], extents.word_lengths[at]) for at in texts]
     same = ngrams.same_words(padded[0], padded[1])
-    # As bytes, because a maximum is much quicker than `any`.
-    shared = same.to(torch.uint8)
-    left = _side(padded[0], shared.amax(1), extents, texts[0])
-    right = _side(padded[1], shared.amax(0), extents, texts[1])
+    left = _side(padded[0], ngrams.any_of(same, 1), extents, texts[0])
+    right = _side(padded[1], ngrams.any_of(same, 0), extents, texts[1])
     similarities: dict[str, Tensor] = {}
     best: dict[str, tuple[Tensor, Tensor]] = {}
     return PairBatch(left, right, characters, same, entries, similarities, best, temperature)
@@ -99,7 +97,7 @@ def _side(padded: Tensor, is_shared: Tensor, extents: Extents, texts: Tensor) ->
         ids=padded,
         mask=mask,
         lengths=extents.word_lengths[texts],
-        is_own=mask & (is_shared == 0),
+        is_own=mask & ~is_shared,
         character_starts=extents.character_starts[texts],
         character_lengths=extents.character_lengths[texts],
     )

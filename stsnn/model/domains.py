@@ -24,3 +24,8 @@ def domain_positions(known: Sequence[str], domain: Domain, rows: int) -> NDArray
                 f"{where}unknown domain {name!r}; this model has {', '.join(known) or 'none'}"
             )
     return np.broadcast_to(np.array([positions[name] for name in names], np.int64), rows)
+
+
+def domain_position(known: Sequence[str], domain: str | None) -> int:
+    """`domain_positions`, for one domain."""
+    return int(domain_positions(known, domain, 1)[0])

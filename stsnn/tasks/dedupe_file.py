@@ -49,7 +49,7 @@ def dedupe_file(
     """Write the kept rows to a path, or their texts to a stream; and the rest with causes."""
     targets = [target for target in (output, removals) if isinstance(target, Path)]
     for target in targets:
-        writing.check_output(target, [path])
+        writing.check_output(target, path)
     if len({target.resolve() for target in targets}) < len(targets):
         raise InputError("the kept and the removed rows need two different files")
 

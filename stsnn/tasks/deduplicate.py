@@ -10,7 +10,7 @@ from tqdm import tqdm
 
 from stsnn.errors import InputError
 from stsnn.io.pairs import as_texts
-from stsnn.model.domains import domain_positions
+from stsnn.model.domains import domain_position
 from stsnn.model.similarity import SimilarityModel
 from stsnn.tasks.collection import Collection, Sketches
 from stsnn.tasks.workers import scoring_mode
@@ -43,7 +43,7 @@ def deduplicate(
     if not isinstance(threshold, numbers.Real) or not 0 < threshold <= 5:
         raise InputError(f"the threshold is a score above 0 and up to 5, not {threshold!r}")
     column = as_texts(texts, "text")
-    position = int(domain_positions(model.domains, domain, 1)[0])
+    position = domain_position(model.domains, domain)
     if len(column) == 0:
         return Deduplication([], {}, {})
     with scoring_mode(model.device()):

@@ -15,7 +15,7 @@ from stsnn.io.atomic import writing_to
 from stsnn.io.checkpoint import Checkpoint
 from stsnn.io.exported import Exported
 from stsnn.io.pairs import MAX_TEXT_BYTES, as_pairs
-from stsnn.model.domains import domain_positions
+from stsnn.model.domains import domain_position
 from stsnn.tables.vectors import WordVectors
 from stsnn.tasks.predict import predict_scores
 
@@ -36,7 +36,7 @@ def export(checkpoint: Checkpoint, path: Path, domain: str | None) -> None:
             "a scorer that uses stanza cannot be exported: stanza runs in Python, from its own "
             "model files; build it with annotator: {type: tensor}"
         )
-    position = int(domain_positions(model.domains, domain, 1)[0])
+    position = domain_position(model.domains, domain)
     frozen = copy.deepcopy(model).cpu().eval().requires_grad_(False)
     for table in frozen.tables.values():
         if isinstance(table, WordVectors):

@@ -87,7 +87,7 @@ def score_file(
                 file.write("".join(cell + "\n" for cell in writing.as_text(scores)).encode())
         return counts
 
-    writing.check_output(output, [path])
+    writing.check_output(output, path)
     with open_source(path, reading) as source:
         writing.check_added(source, [writing.SCORE_FIELD])
         with journal_for(output, f"{VERSION} {model_digest} {options}", score) as journal:

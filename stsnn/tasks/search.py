@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from stsnn.errors import InputError
 from stsnn.io.pairs import as_texts
-from stsnn.model.domains import domain_positions
+from stsnn.model.domains import domain_position
 from stsnn.model.similarity import SimilarityModel
 from stsnn.tasks.collection import Collection, Sketches
 from stsnn.tasks.workers import scoring_mode
@@ -24,7 +24,7 @@ def similarity_matrix(
 ) -> NDArray[np.float32]:
     rows = as_texts(left, "left text")
     columns = as_texts(right, "right text")
-    position = int(domain_positions(model.domains, domain, 1)[0])
+    position = domain_position(model.domains, domain)
     scores = np.empty(len(rows) * len(columns), np.float32)
     with scoring_mode(model.device()):
         both = Collection(model, pa.concat_arrays([rows, columns]), position)
@@ -42,7 +42,7 @@ def rank(
     if top_k is not None and (not isinstance(top_k, numbers.Integral) or top_k < 1):
         raise InputError(f"top_k must be a positive integer or None, not {top_k!r}")
     asked, texts = as_texts([query], "query"), as_texts(documents, "document")
-    position = int(domain_positions(model.domains, domain, 1)[0])
+    position = domain_position(model.domains, domain)
     wanted = max(_LEAST_CANDIDATES, 20 * (top_k or len(texts)))
     with scoring_mode(model.device()):
         both = Collection(model, pa.concat_arrays([asked, texts]), position)

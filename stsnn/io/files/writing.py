@@ -25,11 +25,11 @@ Extended = Iterable[tuple[Block, list[pa.Array]]]  # rows, and their values of t
 Writer = Callable[[Source, Sequence[pa.Field], Extended, BinaryIO], None]
 
 
-def check_output(output: Path, inputs: Iterable[Path]) -> None:
+def check_output(output: Path, input_path: Path) -> None:
     """What can be refused before any work is done."""
     if format_of(output) not in _WRITERS:
         raise InputError(f"{output}: the output's name must end in one of {', '.join(_WRITERS)}")
-    if output.exists() and any(path.exists() and output.samefile(path) for path in inputs):
+    if output.exists() and input_path.exists() and output.samefile(input_path):
         raise InputError(f"{output} is the input; choose another name for the output")
 
 
