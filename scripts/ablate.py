@@ -16,12 +16,12 @@ from stsnn.builders.assemble import parts_of
 from stsnn.builders.cache import Workshop
 from stsnn.builders.distilled_model import DistilledBuild
 from stsnn.builders.held_out import tab_separated
+from stsnn.files.reading import read_labelled
+from stsnn.files.source import ReadOptions
 from stsnn.heads.base import HeadInput
-from stsnn.io.checkpoint import SHIPPED, load_checkpoint
-from stsnn.io.files.reading import read_labelled
-from stsnn.io.files.source import ReadOptions
-from stsnn.io.pairs import as_pairs
-from stsnn.tasks.predict import predict_features
+from stsnn.runtime.pairs import as_pairs
+from stsnn.runtime.predict import predict_features
+from stsnn.storage.checkpoint import SHIPPED, load_checkpoint
 
 FAMILIES = {
     "nothing": (),

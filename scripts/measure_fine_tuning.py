@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 import stsnn
-from stsnn.io.files.reading import read_labelled
-from stsnn.io.files.source import ReadOptions
-from stsnn.tasks.agreement import measure
+from stsnn.evaluation.metrics import measure
+from stsnn.files.reading import read_labelled
+from stsnn.files.source import ReadOptions
 from stsnn.training.labelled import as_labelled
 
 DOMAINS = {

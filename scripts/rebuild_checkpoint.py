@@ -9,9 +9,9 @@ from pathlib import Path
 from stsnn.builders.cache import Workshop
 from stsnn.builders.recipe import build_checkpoint
 from stsnn.errors import StsnnError
-from stsnn.io.checkpoint import save_checkpoint
 from stsnn.model.config import Config
 from stsnn.model.device import choose_device
+from stsnn.storage.checkpoint import save_checkpoint
 
 ROOT = Path(__file__).parents[1]
 

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from typing import Any
 
-from stsnn.model.domains import Domain
+from stsnn.runtime.domains import Domain
 from stsnn.scorer import Scorer
-from stsnn.tasks.fit import copy_for_tuning, copy_of, ready_to_score
 from stsnn.training import defaults
+from stsnn.training.fine_tune import copy_for_tuning, copy_of, ready_to_score
 from stsnn.training.labelled import LabelRange, as_labelled
 from stsnn.training.lightning_data import Data
 from stsnn.training.lightning_task import Task

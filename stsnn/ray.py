@@ -4,9 +4,9 @@ import os
 from pathlib import Path
 from typing import Any
 
-from stsnn.io.checkpoint import find_checkpoint, load_checkpoint
-from stsnn.tasks.distributed import add_scores
-from stsnn.tasks.score_file import ScoreOptions
+from stsnn.jobs.ray import add_scores
+from stsnn.jobs.score import ScoreOptions
+from stsnn.storage.checkpoint import find_checkpoint, load_checkpoint
 
 __all__ = ["score_dataset"]
 

@@ -8,17 +8,17 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from stsnn.io.checkpoint import Checkpoint, find_checkpoint, load_checkpoint, save_checkpoint
-from stsnn.io.pairs import as_pairs
+from stsnn.explain.explain import explain
+from stsnn.explain.explanation import Explanation
 from stsnn.model.device import choose_device
-from stsnn.model.domains import Domain
 from stsnn.model.similarity import SimilarityModel
-from stsnn.tasks import search
-from stsnn.tasks.deduplicate import Deduplication, deduplicate
-from stsnn.tasks.explain import explain
-from stsnn.tasks.explanation import Explanation
-from stsnn.tasks.fit import fine_tune
-from stsnn.tasks.predict import predict_features, predict_scores
+from stsnn.runtime.domains import Domain
+from stsnn.runtime.pairs import as_pairs
+from stsnn.runtime.predict import predict_features, predict_scores
+from stsnn.search import rank as search
+from stsnn.search.deduplicate import Deduplication, deduplicate
+from stsnn.storage.checkpoint import Checkpoint, find_checkpoint, load_checkpoint, save_checkpoint
+from stsnn.training.fine_tune import fine_tune
 from stsnn.training.labelled import LabelRange, as_labelled
 
 
@@ -133,7 +133,7 @@ class Scorer:
 
     def export(self, path: str | os.PathLike[str], domain: str | None = None) -> None:
         """Write one TorchScript file that takes texts and returns this scorer's scores."""
-        from stsnn.tasks.export import export  # the only code that touches torch.jit
+        from stsnn.export.torchscript import export  # the only code that touches torch.jit
 
         export(self._checkpoint, Path(path).expanduser(), domain)
 

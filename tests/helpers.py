@@ -12,9 +12,10 @@ import stsnn
 from stsnn.annotate.tagger import Tagger
 from stsnn.annotate.word_forms import WordForms
 from stsnn.builders.distributional import reduce_to_table
-from stsnn.io.pairs import as_pairs
 from stsnn.model.config import Config
 from stsnn.model.similarity import SimilarityModel
+from stsnn.runtime.pairs import as_pairs
+from stsnn.runtime.references import store_references
 from stsnn.tables import cue_flags
 from stsnn.tables.affect import Affect
 from stsnn.tables.contexts import Contexts
@@ -23,7 +24,6 @@ from stsnn.tables.vectors import WordVectors
 from stsnn.tables.vocabulary import pack_spellings
 from stsnn.tables.word_pairs import WordPairs
 from stsnn.tables.wordnet import WordNet
-from stsnn.tasks.references import store_references
 from stsnn.text.folding import Folding
 from stsnn.text.unicode import build_fold_table
 

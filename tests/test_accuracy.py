@@ -7,9 +7,9 @@ import numpy as np
 from scipy.stats import spearmanr
 
 from stsnn.builders.held_out import TRANSFER_SUITE, tab_separated
-from stsnn.io.checkpoint import SHIPPED
-from stsnn.io.files.reading import read_labelled
-from stsnn.io.files.source import ReadOptions
+from stsnn.files.reading import read_labelled
+from stsnn.files.source import ReadOptions
+from stsnn.storage.checkpoint import SHIPPED
 
 
 def scores_and_labels(scorer, path):

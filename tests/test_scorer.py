@@ -189,7 +189,7 @@ def test_chunks_side_by_side_give_the_serial_results_and_leave_the_thread_count(
         return read(*inputs)
 
     monkeypatch.setattr(default.module, "read", watched_read)
-    monkeypatch.setattr("stsnn.io.pairs.CPU_CHUNK_BYTES", 5000)
+    monkeypatch.setattr("stsnn.runtime.pairs.CPU_CHUNK_BYTES", 5000)
     torch.set_num_threads(2)
     try:
         assert_allclose(default.predict(pairs), serial, atol=1e-5)

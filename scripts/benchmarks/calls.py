@@ -48,7 +48,7 @@ def export(arguments: Arguments) -> Rows:
     import torch
 
     import stsnn
-    from stsnn.io.pairs import as_pairs
+    from stsnn.runtime.pairs import as_pairs
 
     scorer = stsnn.load(arguments.models[0], arguments.device)
     with tempfile.TemporaryDirectory() as folder:

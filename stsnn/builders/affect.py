@@ -12,9 +12,9 @@ from torch import Tensor
 from stsnn.builders.counting import Counts
 from stsnn.builders.word_similarity import context_sets, unit_rows
 from stsnn.errors import InputError
-from stsnn.io.files.columns import named_column, plain
-from stsnn.io.files.reading import numbers_in, open_source
-from stsnn.io.files.source import ReadOptions, Source
+from stsnn.files.columns import named_column, plain
+from stsnn.files.reading import numbers_in, open_source
+from stsnn.files.source import ReadOptions, Source
 from stsnn.tables.affect import Affect
 from stsnn.tables.vocabulary import pack_spellings
 from stsnn.text.folding import Folding

@@ -6,15 +6,15 @@ from pathlib import Path
 from typing import Any
 
 from stsnn.errors import ConfigError
-from stsnn.io.checkpoint import Checkpoint, Sources
-from stsnn.io.files.reading import read_labelled
-from stsnn.io.files.source import ReadOptions
-from stsnn.io.pairs import Pairs
-from stsnn.io.table_file import table_type
+from stsnn.files.reading import read_labelled
+from stsnn.files.source import ReadOptions
 from stsnn.model.config import Config
 from stsnn.model.similarity import SimilarityModel
-from stsnn.tasks.predict import examples_of
-from stsnn.tasks.references import refer_within_file, store_references
+from stsnn.runtime.pairs import Pairs
+from stsnn.runtime.predict import examples_of
+from stsnn.runtime.references import refer_within_file, store_references
+from stsnn.storage.checkpoint import Checkpoint, Sources
+from stsnn.storage.table_file import table_type
 from stsnn.training.ridge import Examples, fit_ridge
 from stsnn.training.selection import select_backward
 

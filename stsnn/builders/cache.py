@@ -13,8 +13,8 @@ import torch
 from torch import Tensor
 
 from stsnn.builders.teacher import Teacher
-from stsnn.io.atomic import replacing
-from stsnn.io.checkpoint import serialise
+from stsnn.storage.atomic import replacing
+from stsnn.storage.checkpoint import serialise
 
 log = logging.getLogger(__name__)
 

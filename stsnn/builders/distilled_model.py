@@ -10,8 +10,8 @@ from stsnn.builders.cache import Workshop, cache_key, kept
 from stsnn.builders.cues import build_cues
 from stsnn.builders.distil import Distillation, distil, narrowed
 from stsnn.builders.lessons import Lessons, gather_lessons
-from stsnn.io.checkpoint import Checkpoint
 from stsnn.model.config import Config
+from stsnn.storage.checkpoint import Checkpoint
 from stsnn.tables.cues import Cues
 from stsnn.tables.vectors import WordVectors
 

@@ -17,8 +17,8 @@ from stsnn.annotate.tags import SUFFIXES
 from stsnn.builders.counting import Counts
 from stsnn.builders.word_similarity import unit_rows
 from stsnn.errors import InputError
-from stsnn.io.files.reading import read_labelled
-from stsnn.io.files.source import ReadOptions
+from stsnn.files.reading import read_labelled
+from stsnn.files.source import ReadOptions
 from stsnn.tables import quantising
 from stsnn.tables.distributional import Distributional
 from stsnn.tables.vocabulary import pack_spellings

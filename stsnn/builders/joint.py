@@ -11,11 +11,11 @@ from torch.nn import functional
 from tqdm import tqdm
 
 from stsnn.heads.base import Head, HeadInput
-from stsnn.io.pairs import Pairs
 from stsnn.model.similarity import SimilarityModel
+from stsnn.runtime.pairs import Pairs
+from stsnn.runtime.predict import predict_features
 from stsnn.tables import quantising
 from stsnn.tables.vectors import WordVectors
-from stsnn.tasks.predict import predict_features
 from stsnn.training.labelled import Labelled
 
 Pools = Mapping[str, Labelled]  # "teacher", "human" and "rules"

@@ -15,7 +15,7 @@ from stsnn.builders.distil import candidate_words
 from stsnn.builders.edits import edited, nearest
 from stsnn.builders.held_out import distinct_and_unseen, held_out_texts
 from stsnn.builders.teacher import Teacher
-from stsnn.io.checkpoint import Sources
+from stsnn.storage.checkpoint import Sources
 from stsnn.text.folding import Folding
 
 _LEAST_LETTERS = 3  # shorter words are seldom worth replacing

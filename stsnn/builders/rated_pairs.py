@@ -12,7 +12,7 @@ from torch import Tensor
 from stsnn.builders.contrast_pairs import Rules
 from stsnn.builders.edits import nearest
 from stsnn.builders.lessons import Lessons
-from stsnn.io.pairs import as_pairs
+from stsnn.runtime.pairs import as_pairs
 from stsnn.tables.cues import Cues
 from stsnn.text.folding import Folding
 from stsnn.text.strings import words_of

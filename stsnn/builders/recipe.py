@@ -16,10 +16,10 @@ from stsnn.builders.tagger import TaggerSettings, tagging_accuracy, train_tagger
 from stsnn.builders.treebank import read_treebank
 from stsnn.builders.word_forms import build_word_forms
 from stsnn.builders.wordnet import build_wordnet
-from stsnn.io.atomic import replacing
-from stsnn.io.checkpoint import Checkpoint, Sources, find_checkpoint, load_checkpoint
 from stsnn.model.config import Config
 from stsnn.model.view import WordChoice
+from stsnn.storage.atomic import replacing
+from stsnn.storage.checkpoint import Checkpoint, Sources, find_checkpoint, load_checkpoint
 from stsnn.text.folding import Folding
 from stsnn.text.unicode import build_fold_table
 

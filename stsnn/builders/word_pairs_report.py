@@ -3,13 +3,13 @@
 from pathlib import Path
 
 from stsnn.builders.assemble import Parts, unfitted
-from stsnn.io.files.reading import read_labelled
-from stsnn.io.files.source import ReadOptions
-from stsnn.io.table_file import table_type
+from stsnn.evaluation.metrics import Agreement, measure
+from stsnn.files.reading import read_labelled
+from stsnn.files.source import ReadOptions
 from stsnn.model.config import Config
+from stsnn.runtime.predict import predict_features
+from stsnn.storage.table_file import table_type
 from stsnn.tables.base import Table
-from stsnn.tasks.agreement import Agreement, measure
-from stsnn.tasks.predict import predict_features
 
 
 def measure_word_pairs(table: Table, form: str, parts: Parts, path: Path) -> Agreement:

@@ -216,9 +216,9 @@ def model(
     """Assemble the model that a config describes, and fit its head."""
     from stsnn.builders.assemble import assemble
     from stsnn.cli.building import parts_from
-    from stsnn.io.checkpoint import save_checkpoint
-    from stsnn.io.table_file import load_table
     from stsnn.model.config import Config
+    from stsnn.storage.checkpoint import save_checkpoint
+    from stsnn.storage.table_file import load_table
 
     described, parts = Config.from_yaml(config), parts_from(base)
     for name, _, path in (choice.partition("=") for choice in table or []):

@@ -11,9 +11,9 @@ from stsnn.builders.assemble import Parts, parts_of
 from stsnn.builders.counting import Corpus
 from stsnn.builders.word_pairs_report import measure_word_pairs
 from stsnn.errors import InputError
-from stsnn.io.checkpoint import find_checkpoint, load_checkpoint
-from stsnn.io.table_file import save_table, table_type
 from stsnn.model.view import WordChoice
+from stsnn.storage.checkpoint import find_checkpoint, load_checkpoint
+from stsnn.storage.table_file import save_table, table_type
 
 
 def from_corpus(

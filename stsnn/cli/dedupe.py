@@ -42,8 +42,8 @@ def dedupe(
     skip_errors: options.SkipErrors = False,
 ) -> None:
     """Keep the first of each group of texts that mean the same. Without -o, print those."""
-    from stsnn.io.files.source import ReadOptions
-    from stsnn.tasks.dedupe_file import DedupeOptions, dedupe_file
+    from stsnn.files.source import ReadOptions
+    from stsnn.jobs.dedupe import DedupeOptions, dedupe_file
 
     columns = None if column is None else (column,)
     reading = ReadOptions(columns, None, header, encoding, sheet=sheet, texts_in_a_row=1)

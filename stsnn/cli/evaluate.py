@@ -36,12 +36,12 @@ def evaluate(
 ) -> None:
     """Compare scores with gold scores: Pearson, Spearman and RMSE, per file and weighted."""
     from stsnn.cli import report
-    from stsnn.io.checkpoint import find_checkpoint, fingerprint
-    from stsnn.io.files.gold import with_gold_files
-    from stsnn.io.files.source import ReadOptions
-    from stsnn.tasks import evaluate as task
-    from stsnn.tasks.agreement import measure, weighted_mean
-    from stsnn.tasks.score_file import ScoreOptions
+    from stsnn.evaluation.metrics import measure, weighted_mean
+    from stsnn.files.gold import with_gold_files
+    from stsnn.files.source import ReadOptions
+    from stsnn.jobs import evaluate as task
+    from stsnn.jobs.score import ScoreOptions
+    from stsnn.storage.checkpoint import find_checkpoint, fingerprint
     from stsnn.training.labelled import bounds_of
 
     bounds = label_range and bounds_of(label_range)

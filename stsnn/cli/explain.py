@@ -9,8 +9,8 @@ import typer
 
 import stsnn
 from stsnn.cli import options
-from stsnn.cli.explanation_views import as_html, as_text
-from stsnn.io.atomic import writing_to
+from stsnn.explain.views import as_html, as_text
+from stsnn.storage.atomic import writing_to
 
 
 def explain(

@@ -48,11 +48,11 @@ def fit(
 ) -> None:
     """Fine-tune on labelled pairs. A fifth is held out to measure; the saved model uses all."""
     from stsnn.cli import report
-    from stsnn.io.checkpoint import find_checkpoint, load_checkpoint, save_checkpoint
-    from stsnn.io.files.gold import with_gold_files
-    from stsnn.io.files.source import ReadOptions
+    from stsnn.files.gold import with_gold_files
+    from stsnn.files.source import ReadOptions
+    from stsnn.jobs.fit import fit_files
     from stsnn.model.device import choose_device
-    from stsnn.tasks.fit_files import fit_files
+    from stsnn.storage.checkpoint import find_checkpoint, load_checkpoint, save_checkpoint
     from stsnn.training.labelled import bounds_of
 
     if output.exists() and not output.is_dir():

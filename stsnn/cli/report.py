@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
-from stsnn.tasks.agreement import FIGURES, Agreement
+from stsnn.evaluation.metrics import FIGURES, Agreement
 
 
 def as_json(result: Agreement) -> dict[str, Any]:

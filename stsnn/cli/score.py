@@ -43,14 +43,14 @@ def score(
     """Score each pair of a file. Without -o, print one score a line."""
     if not ray:
         trim_start_up()
-    from stsnn.io.checkpoint import find_checkpoint, fingerprint
-    from stsnn.io.files.source import ReadOptions
-    from stsnn.tasks.score_file import ScoreOptions, score_file
+    from stsnn.files.source import ReadOptions
+    from stsnn.jobs.score import ScoreOptions, score_file
+    from stsnn.storage.checkpoint import find_checkpoint, fingerprint
 
     reading = ReadOptions(columns, None, header, encoding, sheet=sheet)
     scoring = ScoreOptions(domain, skip_errors, within_file)
     if ray:
-        from stsnn.tasks.distributed import score_folder
+        from stsnn.jobs.ray import score_folder
 
         if output is None:
             raise stsnn.InputError("--ray needs -o, the folder to write")

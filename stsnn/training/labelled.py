@@ -12,9 +12,9 @@ from torch import Tensor
 
 from stsnn.errors import InputError, RowError
 from stsnn.heads.base import HeadInput
-from stsnn.io.pairs import Pairs, as_pairs
-from stsnn.model.domains import Domain, domain_positions
 from stsnn.model.similarity import SimilarityModel
+from stsnn.runtime.domains import Domain, domain_positions
+from stsnn.runtime.pairs import Pairs, as_pairs
 
 MIN_PAIRS = 10
 

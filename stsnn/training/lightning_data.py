@@ -8,8 +8,8 @@ import torch
 from torch.utils.data import DataLoader, DistributedSampler
 
 from stsnn.errors import InputError
-from stsnn.io.pairs import Pairs
 from stsnn.model.similarity import SimilarityModel
+from stsnn.runtime.pairs import Pairs
 from stsnn.training import defaults
 from stsnn.training.labelled import Labelled
 

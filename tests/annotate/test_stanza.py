@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose
 
 import stsnn
 from stsnn.annotate.tags import NAMES
-from stsnn.io.checkpoint import Checkpoint
+from stsnn.storage.checkpoint import Checkpoint
 from stsnn.text.strings import by_text, split_strings
 from tests.helpers import EDGE_PAIRS, make_model
 

@@ -12,10 +12,10 @@ from stsnn.builders.cache import Workshop
 from stsnn.builders.distil import Distillation, distil
 from stsnn.builders.held_out import distinct_and_unseen
 from stsnn.builders.recipe import build_checkpoint
-from stsnn.io.pairs import as_pairs
 from stsnn.model.config import Config
 from stsnn.model.similarity import SimilarityModel
-from stsnn.tasks.predict import predict_features, predict_scores
+from stsnn.runtime.pairs import as_pairs
+from stsnn.runtime.predict import predict_features, predict_scores
 from tests.helpers import make_cues, make_folding
 
 WORDS = ["man", "dog", "cat", "sings", "runs", "eats", "red", "old", "fish", "park"]

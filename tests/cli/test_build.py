@@ -8,7 +8,7 @@ import pytest
 import yaml
 
 import stsnn
-from stsnn.io.table_file import load_table
+from stsnn.storage.table_file import load_table
 from tests.reference import tables as oracles
 
 GENERATOR = random.Random(0)

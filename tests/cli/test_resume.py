@@ -8,7 +8,7 @@ import pytest
 from tests.helpers import random_pairs
 
 KILLED_RUN = """
-import os, signal, stsnn.cli, stsnn.io.files.source as source, stsnn.tasks.score_file as task
+import os, signal, stsnn.cli, stsnn.files.source as source, stsnn.jobs.score as task
 source.BLOCK_ROWS, predict, allowed = 10, task.predict_scores, iter([1, 2])
 def predict_until_killed(*arguments):
     return predict(*arguments) if next(allowed, 0) else os.kill(os.getpid(), signal.SIGKILL)
@@ -20,7 +20,7 @@ LINES = [f"a {left}\tthe {right}\n" for left, right in random_pairs(50)]
 
 
 def test_a_killed_run_leaves_no_output_and_goes_on_only_where_nothing_changed(run, monkeypatch):
-    monkeypatch.setattr("stsnn.io.files.source.BLOCK_ROWS", 10)
+    monkeypatch.setattr("stsnn.files.source.BLOCK_ROWS", 10)
     Path("in.tsv").write_text("".join(LINES), encoding="utf-8")
     killed = subprocess.run([sys.executable, "-c", KILLED_RUN, *COMMAND], check=False)
     assert killed.returncode == -signal.SIGKILL

@@ -85,7 +85,7 @@ SAVED_FORMS = {
 
 @pytest.fixture(autouse=True)
 def _small_blocks(monkeypatch):
-    monkeypatch.setattr("stsnn.io.files.source.BLOCK_ROWS", 4)
+    monkeypatch.setattr("stsnn.files.source.BLOCK_ROWS", 4)
 
 
 @pytest.fixture(scope="module")

@@ -7,9 +7,9 @@ import torch
 from numpy.testing import assert_allclose, assert_array_equal
 
 import stsnn
-from stsnn.io import checkpoint
-from stsnn.io.pairs import as_pairs
-from stsnn.io.table_file import load_table
+from stsnn.runtime.pairs import as_pairs
+from stsnn.storage import checkpoint
+from stsnn.storage.table_file import load_table
 from tests.helpers import needs_cuda, random_pairs
 
 # Written by format version 1 and never rewritten: every release must open it with these scores.

@@ -5,8 +5,8 @@ import pytest
 import torch
 
 import stsnn
-from stsnn.io.checkpoint import shipped_names
 from stsnn.model.config import Config
+from stsnn.storage.checkpoint import shipped_names
 from tests.helpers import make_model, random_pairs, tensors
 
 CONFIGS = Path(__file__).parents[2] / "configs"

@@ -8,9 +8,9 @@ from scipy import sparse
 
 from stsnn.builders.counting import Counts
 from stsnn.builders.distributional import weighted_counts
-from stsnn.io.pairs import as_pairs
+from stsnn.runtime.pairs import as_pairs
+from stsnn.runtime.references import refer_within_file
 from stsnn.tables.distributional import Distributional
-from stsnn.tasks.references import refer_within_file
 from stsnn.text.lexicon import index_words
 from stsnn.text.strings import as_words
 from tests.helpers import make_model, random_pairs, shipped_tensors, tensors

@@ -11,8 +11,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from stsnn.cli import app
+from stsnn.jobs import ray as distributed
 from stsnn.ray import score_dataset
-from stsnn.tasks import distributed
 
 assert [name for _, name in socket.if_nameindex()] == ["lo"]
 folder = Path(sys.argv[1])

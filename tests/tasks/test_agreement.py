@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.stats import bootstrap, pearsonr, spearmanr
 
-from stsnn.tasks.agreement import Agreement, best_threshold, measure, weighted_mean
+from stsnn.evaluation.metrics import Agreement, best_threshold, measure, weighted_mean
 
 
 def test_agrees_with_scipy_where_values_tie():

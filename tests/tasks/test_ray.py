@@ -13,9 +13,9 @@ import pytest
 from numpy.testing import assert_allclose
 
 import stsnn
-from stsnn.io.files.source import ReadOptions
-from stsnn.tasks.distributed import score_folder
-from stsnn.tasks.score_file import ScoreOptions
+from stsnn.files.source import ReadOptions
+from stsnn.jobs.ray import score_folder
+from stsnn.jobs.score import ScoreOptions
 from tests.helpers import random_pairs
 
 ISOLATED = [
@@ -60,7 +60,7 @@ def test_ray_gives_one_processs_scores_even_if_a_worker_is_killed(default, tmp_p
 
 
 def test_a_wrong_folder_is_refused_before_a_cluster_starts(tmp_path, monkeypatch):
-    monkeypatch.setattr("stsnn.tasks.distributed.cluster", None)
+    monkeypatch.setattr("stsnn.jobs.ray.cluster", None)
 
     def refusal(output):
         with pytest.raises(stsnn.InputError) as error:

@@ -35,8 +35,8 @@ def greedy(scores, threshold):
 
 
 def test_the_matrix_holds_each_pairs_score(shipped, monkeypatch):
-    monkeypatch.setattr("stsnn.io.pairs.CPU_CHUNK_BYTES", 2000)
-    monkeypatch.setattr("stsnn.tasks.search._CELLS_AT_ONCE", 100)
+    monkeypatch.setattr("stsnn.runtime.pairs.CPU_CHUNK_BYTES", 2000)
+    monkeypatch.setattr("stsnn.search.rank._CELLS_AT_ONCE", 100)
     domain = next(iter(shipped.domains), None)
     matrix = shipped.similarity_matrix(TEXTS[-7:], pd.Series(TEXTS), domain=domain)
     assert (matrix.shape, matrix.dtype) == ((7, len(TEXTS)), np.float32)
@@ -74,8 +74,8 @@ def test_rank_returns_the_best_first_and_ties_in_order(default):
 
 
 def test_rank_among_candidates_finds_the_exhaustive_best(shipped, sentences, monkeypatch):
-    monkeypatch.setattr("stsnn.tasks.search._LEAST_CANDIDATES", 200)
-    monkeypatch.setattr("stsnn.io.pairs.CPU_CHUNK_BYTES", 20_000)
+    monkeypatch.setattr("stsnn.search.rank._LEAST_CANDIDATES", 200)
+    monkeypatch.setattr("stsnn.runtime.pairs.CPU_CHUNK_BYTES", 20_000)
     query = "A woman is cutting an onion."
     best = np.sort(shipped.similarity_matrix([query], sentences)[0])[::-1][:5]
     assert_allclose([hit["score"] for hit in shipped.rank(query, sentences, 5)], best, atol=1e-4)
@@ -104,8 +104,8 @@ def test_deduplicate_equals_exhaustive_scoring(
     default, sentences, monkeypatch, count, threshold, recall
 ):
     if count > 300:
-        monkeypatch.setattr("stsnn.tasks.deduplicate._BLOCK", 64)
-        monkeypatch.setattr("stsnn.tasks.deduplicate._TILE", 100)
+        monkeypatch.setattr("stsnn.search.deduplicate._BLOCK", 64)
+        monkeypatch.setattr("stsnn.search.deduplicate._TILE", 100)
     texts = sentences[:count:2] + sentences[1:count:2]
     scores = default.similarity_matrix(texts, texts)
     expected = greedy(scores, threshold)

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import stsnn
-from stsnn.io.checkpoint import Checkpoint
 from stsnn.model.similarity import SimilarityModel
+from stsnn.storage.checkpoint import Checkpoint
 from tests.helpers import random_pairs
 
 

@@ -43,7 +43,7 @@ def test_from_zero_weights_ridge_is_scikit_learns_whatever_the_chunks(
 ):
     scorer = copy.deepcopy(linear)
     scorer.module.head.weight.data.zero_()
-    monkeypatch.setattr("stsnn.io.pairs.CPU_CHUNK_BYTES", 900)
+    monkeypatch.setattr("stsnn.runtime.pairs.CPU_CHUNK_BYTES", 900)
     head = scorer.fit(*labelled, alpha=2.0).module.head
     expected = Ridge(2.0).fit(scorer.features(labelled[0]).astype(float), labelled[1])
     assert_allclose(head.weight.detach(), expected.coef_, atol=1e-4)

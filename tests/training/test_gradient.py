@@ -10,7 +10,7 @@ import torch
 from numpy.testing import assert_allclose, assert_array_equal
 
 import stsnn
-from stsnn.io.checkpoint import Checkpoint
+from stsnn.storage.checkpoint import Checkpoint
 from stsnn.training.lightning_task import Task
 from tests.helpers import make_model, needs_cuda
 

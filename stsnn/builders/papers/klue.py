@@ -14,10 +14,10 @@ from torch import Tensor
 from stsnn.builders.assemble import read_examples, read_sets
 from stsnn.builders.papers import results
 from stsnn.builders.papers.results import ResultTable, Row
-from stsnn.io.checkpoint import find_checkpoint, load_checkpoint
-from stsnn.io.files.reading import read_labelled
-from stsnn.io.files.source import ReadOptions
-from stsnn.tasks.predict import predict_scores
+from stsnn.files.reading import read_labelled
+from stsnn.files.source import ReadOptions
+from stsnn.runtime.predict import predict_scores
+from stsnn.storage.checkpoint import find_checkpoint, load_checkpoint
 from stsnn.training.ridge import Examples
 
 _SUBMITTED_POOLS = {"headlines": "def+smt", "OnWN": "def", "FNWN": "def", "SMT": "smt"}

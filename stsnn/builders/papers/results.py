@@ -8,7 +8,7 @@ import numpy as np
 from torch import Tensor
 
 from stsnn.errors import InputError
-from stsnn.tasks.agreement import measure
+from stsnn.evaluation.metrics import measure
 from stsnn.training.ridge import Examples
 
 SET_SIZES = {"headlines": 750, "OnWN": 561, "FNWN": 189, "SMT": 750}

@@ -1,0 +1,120 @@
+"""Why a pair has its score."""
+
+import dataclasses
+import itertools
+from collections.abc import Iterator
+
+import torch
+from torch import Tensor
+
+from stsnn.annotate.annotator import Annotation
+from stsnn.explain.explanation import Contrast, Explanation, Link, Word
+from stsnn.features.base import MatrixFeature, PairBatch
+from stsnn.heads.base import HeadInput
+from stsnn.model.similarity import SimilarityModel
+from stsnn.model.view import View
+from stsnn.runtime.domains import domain_positions
+from stsnn.runtime.pairs import as_pairs
+from stsnn.runtime.workers import scoring_mode
+from stsnn.text.splitting import word_spans
+
+LEAST_STRENGTH = 0.35  # a word whose best match is weaker counts as unmatched
+
+
+@dataclasses.dataclass(frozen=True)
+class _Seen:
+    """The pair as one view has it."""
+
+    view: View
+    batch: PairBatch
+    left: Tensor  # (the view's left words,): each one's position in its text
+    right: Tensor
+
+
+def explain(model: SimilarityModel, a: str, b: str, domain: str | None = None) -> Explanation:
+    pairs, device = as_pairs([(a, b)]), model.device()
+    pairs.check()
+    domains = torch.tensor(domain_positions(model.domains, domain, 1), device=device)
+    with scoring_mode(device):
+        inputs = pairs.tensors(device)
+        compared = model.compare(*inputs)
+        head_input = HeadInput(compared.features, compared.lengths, domains)
+        score, raw = float(model.judge(compared, domains)), float(model.head(head_input))
+        bases, terms = model.head.terms(head_input)
+
+        text = model.read(*inputs)
+        spans, split = word_spans(text).tolist(), int(text.words.word_offsets[1])
+        left = [Word(a[start:end], start, end) for start, end in spans[:split]]
+        right = [Word(b[start:end], start, end) for start, end in spans[split:]]
+        seen = list(_by_view(model, model.annotate(text, model.forms), split))
+        hashes = text.words.hashes
+        links = _links(_strengths(seen, hashes[:split].unsqueeze(1) == hashes[split:]))
+        contrasts = list(_contrasts(seen, left, right))
+
+    base = float(bases.detach())
+    names = model.head.term_names(model.feature_names)
+    contributions = dict(zip(names, terms[0].tolist(), strict=True))
+    if score != raw:
+        rule = "identical texts" if compared.is_identical else "clamping"
+        rest = score - base - sum(contributions.values())
+        contributions["empty text" if compared.has_blank else rule] = rest
+    linked_left, linked_right = ({link[side] for link in links} for side in (0, 1))
+    return Explanation(
+        texts=(a, b),
+        score=score,
+        base=base,
+        contributions=contributions,
+        alignment=[Link(left[i], right[j], strength) for i, j, strength in links],
+        unmatched_left=[word for at, word in enumerate(left) if at not in linked_left],
+        unmatched_right=[word for at, word in enumerate(right) if at not in linked_right],
+        contrasts=contrasts,
+    )
+
+
+def _by_view(model: SimilarityModel, annotation: Annotation, split: int) -> Iterator[_Seen]:
+    both = torch.arange(2, device=model.device())
+    for view in model.views:
+        # Stand-in starts, which a selection carries along, say where its words came from.
+        words = annotation.forms[view.choice.form]
+        numbered = words._replace(starts=torch.arange(len(words.starts), device=model.device()))
+        places = view.choice(annotation._replace(forms={view.choice.form: numbered})).starts
+        prepared = model.prepare(view.words(annotation), both, view.tables, view.reads_characters)
+        batch = model.batch(prepared, places.new_zeros(1), view.matrix_tables, 0.0)
+        yield _Seen(view, batch, places[places < split], places[places >= split] - split)
+
+
+def _strengths(seen: list[_Seen], same: Tensor) -> Tensor:
+    """(left words, right words): the mean of the model's word similarities that cover the cell."""
+    totals, counts = torch.zeros(same.shape), torch.zeros(same.shape)
+    for one in seen:
+        cells = one.left.cpu().unsqueeze(1), one.right.cpu()
+        for name in {f.matrix for f in one.view.features if isinstance(f, MatrixFeature)}:
+            matrix = one.batch.similarities[name].cpu()
+            totals[cells] += matrix[: len(one.left), : len(one.right), 0]
+            counts[cells] += 1
+    return (totals / counts.clamp(min=1)).masked_fill(same.cpu(), 1.0)
+
+
+def _links(strengths: Tensor) -> list[tuple[int, int, float]]:
+    """Each word's best match. Of equal matches, the one at the most similar place in its text."""
+    if strengths.numel() == 0:
+        return []
+    rows, columns = (torch.arange(size) for size in strengths.shape)
+    apart = (rows.unsqueeze(1) / len(rows) - columns / len(columns)).abs()
+    ranked = strengths - 1e-3 * apart
+    cells = itertools.chain(
+        zip(rows.tolist(), ranked.argmax(1).tolist(), strict=True),
+        zip(ranked.argmax(0).tolist(), columns.tolist(), strict=True),
+    )
+    found = ((i, j, float(strengths[i, j])) for i, j in sorted(set(cells)))
+    return [link for link in found if link[2] >= LEAST_STRENGTH]
+
+
+def _contrasts(seen: list[_Seen], left: list[Word], right: list[Word]) -> Iterator[Contrast]:
+    for one in seen:
+        for feature in (f for f in one.view.features if hasattr(f, "evidence")):
+            kind, on_left, on_right = feature.evidence(one.batch)  # type: ignore[operator]
+            ours = [left[at] for at in one.left[on_left[: len(one.left), 0]].tolist()]
+            theirs = [right[at] for at in one.right[on_right[: len(one.right), 0]].tolist()]
+            if ours or theirs:
+                yield Contrast(kind, ours, theirs)

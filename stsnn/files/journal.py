@@ -1,0 +1,66 @@
+"""The scores of an unfinished run, so that the same command goes on where it was stopped."""
+
+import contextlib
+import hashlib
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import BinaryIO
+
+import numpy as np
+from numpy.typing import NDArray
+
+from stsnn.errors import InputError
+from stsnn.runtime.pairs import Pairs
+
+Score = Callable[[Pairs], NDArray[np.float32]]
+
+
+class Journal:
+    """For each block, its scores and then a digest of the settings, its texts and those scores.
+
+    So a changed input or model, or a torn write, is scored again from there on.
+    """
+
+    def __init__(self, file: BinaryIO, settings: str, score: Score) -> None:
+        self._file, self._settings, self._score = file, settings, score
+        self.reused_rows = 0
+
+    def __call__(self, pairs: Pairs) -> NDArray[np.float32]:
+        texts = hashlib.sha256(self._settings.encode())
+        for part in pairs.content():
+            texts.update(part)
+        start = self._file.tell()
+        kept = self._file.read(4 * len(pairs))
+        if self._file.read(texts.digest_size) == hashlib.sha256(texts.digest() + kept).digest():
+            self.reused_rows += len(pairs)
+            return np.frombuffer(kept, np.float32)
+        scores = self._score(pairs)
+        self._file.seek(start)
+        self._file.truncate()
+        self._file.write(scores.tobytes())
+        self._file.write(hashlib.sha256(texts.digest() + scores.tobytes()).digest())
+        self._file.flush()
+        return scores
+
+
+@contextlib.contextmanager
+def journal_for(output: Path, settings: str, score: Score) -> Iterator[Journal]:
+    """Kept beside `output` until that is written, or until the input is refused."""
+    target = output.resolve()
+    path = target.with_name(f".{target.name}.resume")
+    try:
+        if path.exists():  # what a killed run had written
+            for partial in target.parent.glob(".*.partial"):
+                if partial.name.rsplit(".", 2)[0] == f".{target.name}":
+                    partial.unlink()
+        path.touch()
+        file = path.open("r+b")
+    except OSError as error:
+        raise InputError(f"cannot write {output}: {error.strerror}") from error
+    try:
+        with file:
+            yield Journal(file, settings, score)
+    except InputError:
+        path.unlink(missing_ok=True)
+        raise
+    path.unlink(missing_ok=True)

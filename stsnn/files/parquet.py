@@ -1,0 +1,50 @@
+"""Parquet. Its strings reach the model as Arrow buffers, never as Python objects."""
+
+import contextlib
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from stsnn.files.source import Block, ReadOptions, Source
+from stsnn.runtime.pairs import is_text_type
+
+
+class ParquetFile(Source):
+    place_word = "row"
+
+    def __init__(self, path: Path, name: str, options: ReadOptions) -> None:
+        super().__init__(path, name, options)
+        with self._open() as file:
+            self.schema = file.schema_arrow
+            self.row_count = file.metadata.num_rows
+        types = list(enumerate(self.schema.types))
+        self.text_like = [column for column, kind in types if is_text_type(kind)]
+        self.number_like = [
+            column
+            for column, kind in types
+            if pa.types.is_integer(kind) or pa.types.is_floating(kind)
+        ]
+
+    def blocks(self, columns: Sequence[int]) -> Iterator[Block]:
+        names = [self.schema.names[column] for column in columns]
+        first = 1
+        with self._open() as file:
+            groups = map(file.metadata.row_group, range(file.num_row_groups))
+            count = self.rows_in_a_block(sum(group.total_byte_size for group in groups))
+            for batch in file.iter_batches(count, columns=names, use_threads=False):
+                batch.validate(full=True)  # the reader does not check that strings are UTF-8
+                yield Block(
+                    [batch.column(name) for name in names], range(first, first + len(batch))
+                )
+                first += len(batch)
+
+    @contextlib.contextmanager
+    def _open(self) -> Iterator[pq.ParquetFile]:
+        try:
+            # Buffered, or a row group of any size would be read whole.
+            with pq.ParquetFile(self.path, buffer_size=1 << 20, pre_buffer=False) as file:
+                yield file
+        except (pa.ArrowException, OSError, KeyError) as error:
+            raise self.error(f"cannot be read as Parquet: {error}") from error

@@ -1,1 +1,0 @@
-"""Pairs in memory and in files, and checkpoints."""

@@ -1,0 +1,170 @@
+"""Scoring as a stage of Ray Data. See docs/ray.md."""
+
+import contextlib
+import os
+import shutil
+import uuid
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+
+from stsnn.errors import DependencyError, InputError, RowError
+from stsnn.files.columns import text_columns
+from stsnn.files.parquet import ParquetFile
+from stsnn.files.reading import pairs_in
+from stsnn.files.source import ReadOptions
+from stsnn.files.writing import SCORE_FIELD, check_added
+from stsnn.jobs.score import ScoreCounts, ScoreOptions
+from stsnn.model.device import choose_device
+from stsnn.runtime.domains import domain_positions
+from stsnn.runtime.pairs import as_pairs
+from stsnn.runtime.predict import predict_scores
+from stsnn.storage.checkpoint import Checkpoint, find_checkpoint, load_checkpoint
+
+BATCH_ROWS = {"cpu": 32_768, "cuda": 262_144}
+# Ray reads these as it is imported or started.
+_PRIVATE_CLUSTER = {"RAY_USAGE_STATS_ENABLED": "0", "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
+
+
+class ScoringStage:
+    """One for each actor: Arrow tables in, and the same with a `similarity` column out."""
+
+    def __init__(
+        self, shared: Any, device: str, columns: tuple[str, str], options: ScoreOptions
+    ) -> None:
+        import ray
+
+        self.model = ray.get(shared).model.to(choose_device(device))
+        self.columns, self.options = list(columns), options
+
+    def __call__(self, table: pa.Table) -> pa.Table:
+        try:
+            pairs = as_pairs(table.select(self.columns))
+            scores = predict_scores(
+                self.model, pairs, None, self.options.domain, self.options.skip_errors
+            )
+        except RowError as error:  # a position in one of Ray's batches would tell the user nothing
+            row = str(table.slice(error.row, 1).to_pylist()[0])[:200]
+            raise InputError(f"{error.reason}, in the row {row}") from None
+        return table.append_column(SCORE_FIELD, pa.array(scores, from_pandas=True))
+
+
+def add_scores(
+    dataset: Any,
+    checkpoint: Checkpoint,
+    columns: tuple[str, str],
+    device: str,
+    options: ScoreOptions,
+    actors: int | None,
+) -> Any:
+    import ray
+
+    if device not in BATCH_ROWS:
+        raise InputError(f"on Ray, the device is cpu or cuda, not {device!r}")
+    domain_positions(checkpoint.model.domains, options.domain, 0)
+    names = dataset.columns()
+    if missing := [column for column in columns if column not in names]:
+        raise InputError(f"no column {missing[0]!r}; the columns are {', '.join(names)}")
+    if SCORE_FIELD.name in names:
+        raise InputError(f"there already is a {SCORE_FIELD.name!r} column; rename that one")
+    resources = {"num_gpus": 1} if device == "cuda" else {"num_cpus": 1}
+    pool = ray.data.ActorPoolStrategy
+    return dataset.map_batches(
+        ScoringStage,
+        # Through the object store, so that workers need not see the model's folder.
+        fn_constructor_args=(ray.put(checkpoint), device, columns, options),
+        batch_format="pyarrow",
+        batch_size=BATCH_ROWS[device],
+        compute=pool(size=actors) if actors else pool(),
+        max_restarts=-1,
+        max_task_retries=3,
+        **resources,
+    )
+
+
+def score_folder(
+    model: str, device: str, folder: Path, output: Path, reading: ReadOptions, options: ScoreOptions
+) -> ScoreCounts:
+    """The output folder appears only once it is whole. Its files, by name, keep the rows' order."""
+    if options.within_file:
+        raise InputError("--within-file cannot be used with --ray")
+    if output.exists():
+        raise InputError(f"{output} exists; --ray writes a new folder")
+    paths = sorted(folder.iterdir()) if folder.is_dir() else [folder]
+    paths = [
+        path for path in paths if path.suffix.lower() == ".parquet" and path.name[0] not in "._"
+    ]
+    if not paths:
+        raise InputError(f"{folder}: --ray takes a folder that holds .parquet files")
+    checkpoint = load_checkpoint(find_checkpoint(model))
+    sources = [ParquetFile(path, str(path), reading) for path in paths]
+    columns = _shared_columns(sources)
+
+    partial = output.resolve().with_name(f".{output.name}.{uuid.uuid4().hex[:8]}.partial")
+    try:
+        with cluster() as ray:
+            if device == "auto":
+                device = "cuda" if ray.cluster_resources().get("GPU") else "cpu"
+            elif device == "cuda" and not ray.cluster_resources().get("GPU"):
+                raise InputError("the Ray cluster has no GPU")
+            files = [str(path.resolve()) for path in paths]
+            dataset = ray.data.read_parquet(files, partitioning=None, file_extensions=None)
+            dataset = add_scores(dataset, checkpoint, columns, device, options, None)
+            dataset.context.execution_options.preserve_order = True
+            try:
+                dataset.write_parquet(str(partial))
+            except (ray.exceptions.RayError, InputError) as error:
+                _name_the_bad_row(sources, options)
+                raise InputError(f"Ray failed: {str(error).strip().splitlines()[-1]}") from error
+        partial.mkdir(exist_ok=True)
+        counts = ScoreCounts(skipped=_unscored(partial))
+        partial.rename(output)
+    finally:
+        shutil.rmtree(partial, ignore_errors=True)
+    return counts
+
+
+@contextlib.contextmanager
+def cluster() -> Iterator[Any]:
+    """The one that `RAY_ADDRESS` names; else a new one that only this machine can reach."""
+    address = os.environ.get("RAY_ADDRESS")
+    if not address:
+        os.environ.update(_PRIVATE_CLUSTER)
+    try:
+        import ray
+    except ImportError as error:
+        raise DependencyError("this needs Ray: install the ray extra") from error
+    private = {"address": "local", "_node_ip_address": "127.0.0.1", "include_dashboard": False}
+    ray.init(**({"address": address} if address else private), logging_level="error")
+    try:
+        yield ray
+    finally:
+        ray.shutdown()
+
+
+def _shared_columns(sources: list[ParquetFile]) -> tuple[str, str]:
+    first = sources[0]
+    check_added(first, [SCORE_FIELD])
+    for source in sources:
+        if source.schema.names != first.schema.names:
+            raise source.error(f"its columns are not those of {first.name}")
+    left, right = text_columns(first)
+    return first.schema.names[left], first.schema.names[right]
+
+
+def _name_the_bad_row(sources: list[ParquetFile], options: ScoreOptions) -> None:
+    """Raise the error that one process would have."""
+    for source in sources:
+        for block in source.blocks(text_columns(source)):
+            pairs_in(source, block, 0, 1, options.skip_errors)
+
+
+def _unscored(folder: Path) -> int:
+    sources = (ParquetFile(path, str(path), ReadOptions()) for path in folder.iterdir())
+    return sum(
+        block.columns[0].null_count
+        for source in sources
+        for block in source.blocks([source.schema.names.index(SCORE_FIELD.name)])
+    )

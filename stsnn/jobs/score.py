@@ -1,0 +1,121 @@
+"""Scoring a file a block at a time. Output appears only once every row is done."""
+
+import contextlib
+import dataclasses
+import shutil
+import tempfile
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import BinaryIO, NoReturn
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+from tqdm import tqdm
+
+from stsnn.files import writing
+from stsnn.files.columns import text_columns
+from stsnn.files.journal import Score, journal_for
+from stsnn.files.reading import open_source, pairs_in
+from stsnn.files.source import Block, ReadOptions, Source
+from stsnn.model.similarity import SimilarityModel
+from stsnn.runtime.pairs import Pairs
+from stsnn.runtime.predict import predict_scores
+from stsnn.runtime.references import refer_within_file
+from stsnn.version import VERSION
+
+_GPU_BLOCK_ROWS = 262_144
+
+
+@dataclasses.dataclass(frozen=True)
+class ScoreOptions:
+    domain: str | None = None
+    skip_errors: bool = False
+    within_file: bool = False  # changes the model: its z-scores take the file as their reference
+
+
+def block_scorer(model: SimilarityModel, options: ScoreOptions) -> Score:
+    """Scores the blocks of one file, in order."""
+    needs_references = options.within_file
+
+    def score(pairs: Pairs) -> NDArray[np.float32]:
+        nonlocal needs_references
+        if needs_references:
+            refer_within_file(model, pairs)
+            needs_references = False
+        return predict_scores(model, pairs, None, options.domain, options.skip_errors)
+
+    return score
+
+
+@dataclasses.dataclass
+class ScoreCounts:
+    skipped: int = 0
+    resumed: int = 0  # rows whose scores an earlier, stopped run had kept
+
+
+def score_file(
+    model: SimilarityModel,
+    path: Path,
+    output: Path | BinaryIO,
+    reading: ReadOptions,
+    options: ScoreOptions,
+    model_digest: str,
+) -> ScoreCounts:
+    """Write the rows and their scores to a path, or the scores alone to a stream."""
+    counts, score = ScoreCounts(), block_scorer(model, options)
+    if model.device().type == "cuda":
+        reading = dataclasses.replace(reading, block_rows=_GPU_BLOCK_ROWS)
+
+    def scored(source: Source, score: Score, keeps_rows: bool) -> writing.Extended:
+        if source.row_count == 0:
+            return
+        texts = text_columns(source)
+        columns = range(len(source.schema)) if keeps_rows else texts
+        left, right = map(columns.index, texts)
+        with progress_bar(source) as progress:
+            for block in _read_ahead(source.blocks(columns)):
+                scores = score(pairs_in(source, block, left, right, options.skip_errors))
+                counts.skipped += int(np.isnan(scores).sum())
+                yield block, [pa.array(scores, from_pandas=True)]
+                progress.update(len(scores))
+
+    if not isinstance(output, Path):
+        with open_source(path, reading) as source, _all_or_nothing(output) as file:
+            for _, (scores,) in scored(source, score, keeps_rows=False):
+                file.write("".join(cell + "\n" for cell in writing.as_text(scores)).encode())
+        return counts
+
+    writing.check_output(output, path)
+    with open_source(path, reading) as source:
+        writing.check_added(source, [writing.SCORE_FIELD])
+        with journal_for(output, f"{VERSION} {model_digest} {options}", score) as journal:
+            # A within-file score depends on rows outside its block, which the journal cannot check.
+            rows = scored(source, score if options.within_file else journal, keeps_rows=True)
+            writing.write_rows(source, [writing.SCORE_FIELD], rows, output)
+    counts.resumed = journal.reused_rows
+    return counts
+
+
+def progress_bar(source: Source) -> "tqdm[NoReturn]":
+    """On standard error, and only if that is a terminal."""
+    return tqdm(total=source.row_count, unit=" pairs", unit_scale=True, disable=None, leave=False)
+
+
+def _read_ahead(blocks: Iterator[Block]) -> Iterator[Block]:
+    """Reads the next block while the caller scores this one."""
+    with ThreadPoolExecutor(1) as reader:
+        coming = reader.submit(next, blocks, None)
+        while (block := coming.result()) is not None:
+            coming = reader.submit(next, blocks, None)
+            yield block
+
+
+@contextlib.contextmanager
+def _all_or_nothing(stream: BinaryIO) -> Iterator[BinaryIO]:
+    with tempfile.TemporaryFile() as file:
+        yield file
+        file.seek(0)
+        shutil.copyfileobj(file, stream)
+    stream.flush()

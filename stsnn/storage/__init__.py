@@ -1,0 +1,1 @@
+"""Checkpoints, table files and their migrations."""

@@ -1,1 +1,0 @@
-"""What users do with a model: score pairs and files, evaluate."""

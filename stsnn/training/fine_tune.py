@@ -1,0 +1,63 @@
+"""Fine-tuning a copy of a model."""
+
+import copy
+import dataclasses
+from typing import Any
+
+from stsnn.errors import InputError
+from stsnn.storage.checkpoint import Checkpoint
+from stsnn.training.labelled import Labelled
+from stsnn.training.shrinkage import tune_ridge
+
+
+def fine_tune(
+    checkpoint: Checkpoint,
+    labelled: Labelled,
+    method: str,
+    alpha: float | None,
+    seed: int,
+    options: dict[str, Any],
+) -> Checkpoint:
+    if method not in ("ridge", "gradient"):
+        raise InputError(f"the method is ridge or gradient, not {method!r}")
+    if alpha is not None and not alpha > 0:
+        raise InputError(f"alpha must be positive, not {alpha!r}")
+    tuned = copy_for_tuning(checkpoint, method)
+    if method == "ridge":
+        if options:
+            raise InputError(f"{', '.join(options)}: not for ridge; the method must be gradient")
+        tune_ridge(tuned.model.head, labelled.head_inputs(tuned.model), alpha, seed)
+        return tuned
+
+    # Lightning is slow to import.
+    from stsnn.training.gradient import GradientOptions, tune_gradient
+
+    known = [field.name for field in dataclasses.fields(GradientOptions)]
+    if unknown := set(options) - set(known):
+        raise InputError(
+            f"unknown option {', '.join(sorted(unknown))}; there are {', '.join(known)}"
+        )
+    tune_gradient(tuned.model, labelled, alpha, seed, GradientOptions(**options))
+    return ready_to_score(tuned)
+
+
+def copy_for_tuning(checkpoint: Checkpoint, method: str) -> Checkpoint:
+    tuned = copy_of(checkpoint)
+    tuned.sources.setdefault("head", []).append(
+        {"name": f"fine-tuned by {method}", "terms": "not stated"}
+    )
+    return tuned
+
+
+def copy_of(checkpoint: Checkpoint) -> Checkpoint:
+    pipeline = getattr(checkpoint.model.annotator, "pipeline", None)  # stanza's, which never trains
+    return copy.deepcopy(checkpoint, {id(pipeline): pipeline})
+
+
+def ready_to_score(checkpoint: Checkpoint) -> Checkpoint:
+    """As a loaded model is: without gradients held, and with its tables frozen."""
+    model = checkpoint.model.eval()
+    model.zero_grad()
+    for name, parameter in model.named_parameters():
+        parameter.requires_grad_(name.startswith("head.") and not name.endswith("edges"))
+    return checkpoint
