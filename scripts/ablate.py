@@ -11,11 +11,11 @@ from statistics import fmean
 import torch
 from scipy.stats import spearmanr
 
-from stsnn.builders import joint
 from stsnn.builders.assemble import parts_of
-from stsnn.builders.cache import Workshop
-from stsnn.builders.distilled_model import DistilledBuild
-from stsnn.builders.held_out import tab_separated
+from stsnn.builders.corpora.held_out import tab_separated
+from stsnn.builders.distillation import joint
+from stsnn.builders.distillation.cache import Workshop
+from stsnn.builders.distillation.distilled_model import DistilledBuild
 from stsnn.files.reading import read_labelled
 from stsnn.files.source import ReadOptions
 from stsnn.heads.base import HeadInput

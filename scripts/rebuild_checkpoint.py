@@ -6,7 +6,7 @@ import os
 import sys
 from pathlib import Path
 
-from stsnn.builders.cache import Workshop
+from stsnn.builders.distillation.cache import Workshop
 from stsnn.builders.recipe import build_checkpoint
 from stsnn.errors import StsnnError
 from stsnn.model.config import Config

@@ -11,7 +11,7 @@ from scipy import sparse
 import stsnn
 from stsnn.annotate.tagger import Tagger
 from stsnn.annotate.word_forms import WordForms
-from stsnn.builders.distributional import reduce_to_table
+from stsnn.builders.tables.distributional import reduce_to_table
 from stsnn.model.config import Config
 from stsnn.model.similarity import SimilarityModel
 from stsnn.runtime.pairs import as_pairs

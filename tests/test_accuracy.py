@@ -6,7 +6,7 @@ from statistics import fmean
 import numpy as np
 from scipy.stats import spearmanr
 
-from stsnn.builders.held_out import TRANSFER_SUITE, tab_separated
+from stsnn.builders.corpora.held_out import TRANSFER_SUITE, tab_separated
 from stsnn.files.reading import read_labelled
 from stsnn.files.source import ReadOptions
 from stsnn.storage.checkpoint import SHIPPED

@@ -6,16 +6,17 @@ from pathlib import Path
 from typing import Any
 
 from stsnn.annotate.annotator import Annotator
-from stsnn.builders import counted_tables, sources
+from stsnn.builders.annotation.tagger import TaggerSettings, tagging_accuracy, train_tagger
+from stsnn.builders.annotation.word_forms import build_word_forms
 from stsnn.builders.assemble import Parts, assemble, parts_of
-from stsnn.builders.cache import Workshop, cache_key
-from stsnn.builders.counting import Corpus, count_words
-from stsnn.builders.distilled_model import DistilledBuild
-from stsnn.builders.held_out import distinct_and_unseen, held_out_texts
-from stsnn.builders.tagger import TaggerSettings, tagging_accuracy, train_tagger
-from stsnn.builders.treebank import read_treebank
-from stsnn.builders.word_forms import build_word_forms
-from stsnn.builders.wordnet import build_wordnet
+from stsnn.builders.corpora import sources
+from stsnn.builders.corpora.held_out import distinct_and_unseen, held_out_texts
+from stsnn.builders.corpora.treebank import read_treebank
+from stsnn.builders.distillation.cache import Workshop, cache_key
+from stsnn.builders.distillation.distilled_model import DistilledBuild
+from stsnn.builders.tables import counted_tables
+from stsnn.builders.tables.counting import Corpus, count_words
+from stsnn.builders.tables.wordnet import build_wordnet
 from stsnn.model.config import Config
 from stsnn.model.view import WordChoice
 from stsnn.storage.atomic import replacing

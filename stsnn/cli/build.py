@@ -52,7 +52,7 @@ def pmi(
     wordsim: WordSim = None,
 ) -> None:
     """Pointwise mutual information, with DeepPurple's exponent."""
-    from stsnn.builders.counted_tables import Counting, build_pmi
+    from stsnn.builders.tables.counted_tables import Counting, build_pmi
     from stsnn.cli.building import from_corpus
 
     settings = (Counting(vocabulary, min_count, window), alpha, max_pairs)
@@ -72,7 +72,7 @@ def contexts(
     wordsim: WordSim = None,
 ) -> None:
     """The cosine of binary context vectors."""
-    from stsnn.builders.counted_tables import Counting, build_contexts
+    from stsnn.builders.tables.counted_tables import Counting, build_contexts
     from stsnn.cli.building import from_corpus
 
     settings = (Counting(vocabulary, min_count, window), contexts)
@@ -97,7 +97,7 @@ def network(
     wordsim: WordSim = None,
 ) -> None:
     """Similarity through each word's neighbourhood. Memory grows with the vocabulary squared."""
-    from stsnn.builders.counted_tables import Counting, build_network
+    from stsnn.builders.tables.counted_tables import Counting, build_network
     from stsnn.cli.building import from_corpus
 
     settings = (Counting(vocabulary, min_count, window), metric, base, neighbours, keep)
@@ -122,7 +122,7 @@ def affect(
     min_count: MinCount = 3,
 ) -> None:
     """Valence and arousal for every word, from its similarity to rated seed words."""
-    from stsnn.builders.counted_tables import Counting, build_affect
+    from stsnn.builders.tables.counted_tables import Counting, build_affect
     from stsnn.cli.building import from_corpus
 
     settings = (Counting(vocabulary, min_count, window), norms, contexts, seeds, columns)
@@ -143,7 +143,7 @@ def distributional(
     min_count: MinCount = 3,
 ) -> None:
     """KLUE's vectors of tagged lemmas, with neighbour ranks and the composite similarity."""
-    from stsnn.builders.counted_tables import Counting, build_distributional
+    from stsnn.builders.tables.counted_tables import Counting, build_distributional
     from stsnn.cli.building import from_corpus
 
     counting = Counting(2 * max(vocabulary, contexts), min_count, window)  # function words too
@@ -161,7 +161,7 @@ def memory(
     dimensions: Dimensions = 300,
 ) -> None:
     """The same kind of table from Distributional Memory, plain or gzipped."""
-    from stsnn.builders.counted_tables import build_memory
+    from stsnn.builders.tables.counted_tables import build_memory
     from stsnn.cli.building import check_paths, parts_from, save_and_report
 
     check_paths([file, ratings], output)
@@ -180,7 +180,7 @@ def vectors(
     wordsim: WordSim = None,
 ) -> None:
     """A table from your own word vectors."""
-    from stsnn.builders.user_vectors import read_vectors
+    from stsnn.builders.tables.user_vectors import read_vectors
     from stsnn.cli.building import check_paths, parts_from, save_and_report
 
     check_paths([file, *(wordsim or [])], output)

@@ -8,8 +8,8 @@ import typer
 
 from stsnn.annotate.annotator import Annotator
 from stsnn.builders.assemble import Parts, parts_of
-from stsnn.builders.counting import Corpus
-from stsnn.builders.word_pairs_report import measure_word_pairs
+from stsnn.builders.tables.counting import Corpus
+from stsnn.builders.tables.word_pairs_report import measure_word_pairs
 from stsnn.errors import InputError
 from stsnn.model.view import WordChoice
 from stsnn.storage.checkpoint import find_checkpoint, load_checkpoint

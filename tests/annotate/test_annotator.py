@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 
 from stsnn.annotate.annotator import Annotator
 from stsnn.annotate.tags import NAMES
-from stsnn.builders.sources import EWT
-from stsnn.builders.tagger import tagging_accuracy
-from stsnn.builders.treebank import read_treebank
+from stsnn.builders.annotation.tagger import tagging_accuracy
+from stsnn.builders.corpora.sources import EWT
+from stsnn.builders.corpora.treebank import read_treebank
 from stsnn.text.strings import by_text, split_strings
 from tests.helpers import SPELLINGS, make_parts, needs_cuda
 from tests.reference import annotate as oracle

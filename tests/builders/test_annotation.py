@@ -1,9 +1,9 @@
 import gzip
 
 from stsnn.annotate.annotator import Annotator
-from stsnn.builders.tagger import TaggerSettings, tagging_accuracy, train_tagger
-from stsnn.builders.treebank import read_treebank
-from stsnn.builders.word_forms import build_word_forms
+from stsnn.builders.annotation.tagger import TaggerSettings, tagging_accuracy, train_tagger
+from stsnn.builders.annotation.word_forms import build_word_forms
+from stsnn.builders.corpora.treebank import read_treebank
 from stsnn.text.strings import by_text, split_strings
 from tests.helpers import make_folding
 

@@ -1,8 +1,8 @@
 import pytest
 import torch
 
-from stsnn.builders.contrast_pairs import Rules
-from stsnn.builders.cues import build_cues
+from stsnn.builders.distillation.contrast_pairs import Rules
+from stsnn.builders.tables.cues import build_cues
 from stsnn.tables import cue_flags
 from stsnn.tables.vectors import WordVectors
 from stsnn.tables.vocabulary import pack_spellings

@@ -8,9 +8,9 @@ import pytest
 import torch
 from torch.nn import functional
 
-from stsnn.builders.cache import Workshop
-from stsnn.builders.distil import Distillation, distil
-from stsnn.builders.held_out import distinct_and_unseen
+from stsnn.builders.corpora.held_out import distinct_and_unseen
+from stsnn.builders.distillation.cache import Workshop
+from stsnn.builders.distillation.distil import Distillation, distil
 from stsnn.builders.recipe import build_checkpoint
 from stsnn.model.config import Config
 from stsnn.model.similarity import SimilarityModel
@@ -43,7 +43,9 @@ def overlap(left, right):
 def config(tmp_path, monkeypatch):
     from transformers import BertConfig, BertModel, BertTokenizer
 
-    monkeypatch.setattr("stsnn.builders.distilled_model.build_cues", lambda *_: make_cues())
+    monkeypatch.setattr(
+        "stsnn.builders.distillation.distilled_model.build_cues", lambda *_: make_cues()
+    )
     folder = tmp_path / "teacher"
     folder.mkdir()
     tokens = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "##s", ".", *WORDS]

@@ -9,8 +9,8 @@ import statistics
 import pytest
 import torch
 
-from stsnn.builders import counting, word_similarity
-from stsnn.builders.counting import Corpus, count_together
+from stsnn.builders.tables import counting, word_similarity
+from stsnn.builders.tables.counting import Corpus, count_together
 from tests.helpers import make_folding
 from tests.reference import tables as oracles
 

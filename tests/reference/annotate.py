@@ -5,7 +5,7 @@ import functools
 import numpy as np
 
 from stsnn.annotate.tags import CLASSES, NAMES, SUFFIXES
-from stsnn.builders.word_forms import STOP_WORDS
+from stsnn.builders.annotation.word_forms import STOP_WORDS
 from stsnn.tables.vocabulary import unpack_spellings
 from stsnn.text import kinds
 from stsnn.text.unicode import fold_character, is_capital, kind_of

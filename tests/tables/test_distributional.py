@@ -6,8 +6,8 @@ import torch
 from numpy.testing import assert_allclose
 from scipy import sparse
 
-from stsnn.builders.counting import Counts
-from stsnn.builders.distributional import weighted_counts
+from stsnn.builders.tables.counting import Counts
+from stsnn.builders.tables.distributional import weighted_counts
 from stsnn.runtime.pairs import as_pairs
 from stsnn.runtime.references import refer_within_file
 from stsnn.tables.distributional import Distributional

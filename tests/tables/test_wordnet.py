@@ -8,7 +8,7 @@ import pytest
 import torch
 from numpy.testing import assert_allclose
 
-from stsnn.builders.wordnet import build_wordnet
+from stsnn.builders.tables.wordnet import build_wordnet
 from stsnn.tables.wordnet import WordNet
 from stsnn.text.lexicon import index_words
 from stsnn.text.strings import as_words

@@ -11,7 +11,7 @@ import torch
 from numpy.testing import assert_allclose
 
 import stsnn
-from stsnn.builders.held_out import tab_separated
+from stsnn.builders.corpora.held_out import tab_separated
 from stsnn.storage.checkpoint import shipped_names
 from tests.helpers import EDGE_PAIRS, needs_cuda, random_pairs, tensors
 

@@ -6,7 +6,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import stsnn
-from stsnn.builders.held_out import tab_separated
+from stsnn.builders.corpora.held_out import tab_separated
 from tests.helpers import EDGE_PAIRS, needs_cuda, random_pairs
 
 TEXTS = [text for pair in EDGE_PAIRS + random_pairs(8) for text in pair]

@@ -9,7 +9,7 @@ from typing import Any
 import torch
 from torch.nn import functional
 
-from stsnn.builders import cue_words
+from stsnn.builders.tables import cue_words
 from stsnn.tables import cue_flags
 from stsnn.tables.cues import Cues
 from stsnn.tables.vectors import WordVectors

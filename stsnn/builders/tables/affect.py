@@ -9,8 +9,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from stsnn.builders.counting import Counts
-from stsnn.builders.word_similarity import context_sets, unit_rows
+from stsnn.builders.tables.counting import Counts
+from stsnn.builders.tables.word_similarity import context_sets, unit_rows
 from stsnn.errors import InputError
 from stsnn.files.columns import named_column, plain
 from stsnn.files.reading import numbers_in, open_source

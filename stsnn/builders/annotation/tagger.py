@@ -10,7 +10,7 @@ from tqdm import tqdm
 
 from stsnn.annotate import clues, tags
 from stsnn.annotate.tagger import Tagger
-from stsnn.builders.treebank import Sentence, overlaps
+from stsnn.builders.corpora.treebank import Sentence, overlaps
 from stsnn.tables.vocabulary import pack_spellings
 from stsnn.text import ragged
 from stsnn.text.folding import Folding

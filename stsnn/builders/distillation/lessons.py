@@ -9,12 +9,12 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from stsnn.builders import sources
-from stsnn.builders.cache import Workshop, cache_key, encoded, fine_tuned, kept
-from stsnn.builders.distil import candidate_words
-from stsnn.builders.edits import edited, nearest
-from stsnn.builders.held_out import distinct_and_unseen, held_out_texts
-from stsnn.builders.teacher import Teacher
+from stsnn.builders.corpora import sources
+from stsnn.builders.corpora.held_out import distinct_and_unseen, held_out_texts
+from stsnn.builders.distillation.cache import Workshop, cache_key, encoded, fine_tuned, kept
+from stsnn.builders.distillation.distil import candidate_words
+from stsnn.builders.distillation.edits import edited, nearest
+from stsnn.builders.distillation.teacher import Teacher
 from stsnn.storage.checkpoint import Sources
 from stsnn.text.folding import Folding
 

@@ -8,7 +8,7 @@ import torch
 
 from stsnn.annotate import tags
 from stsnn.annotate.word_forms import STEM_COLUMN, WordForms
-from stsnn.builders.treebank import Sentence, overlaps
+from stsnn.builders.corpora.treebank import Sentence, overlaps
 from stsnn.tables.vocabulary import pack_spellings
 from stsnn.text.folding import Folding
 from stsnn.text.strings import spell, split_strings, words_of

@@ -9,9 +9,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from stsnn.builders.contrast_pairs import Rules
-from stsnn.builders.edits import nearest
-from stsnn.builders.lessons import Lessons
+from stsnn.builders.distillation.contrast_pairs import Rules
+from stsnn.builders.distillation.edits import nearest
+from stsnn.builders.distillation.lessons import Lessons
 from stsnn.runtime.pairs import as_pairs
 from stsnn.tables.cues import Cues
 from stsnn.text.folding import Folding

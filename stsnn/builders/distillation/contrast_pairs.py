@@ -8,8 +8,8 @@ import itertools
 import random
 from collections.abc import Callable
 
-from stsnn.builders import cue_words
-from stsnn.builders.cues import DIRECT
+from stsnn.builders.tables import cue_words
+from stsnn.builders.tables.cues import DIRECT
 from stsnn.tables import cue_flags
 from stsnn.tables.cues import Cues
 

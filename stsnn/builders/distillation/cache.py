@@ -12,7 +12,7 @@ import safetensors.torch
 import torch
 from torch import Tensor
 
-from stsnn.builders.teacher import Teacher
+from stsnn.builders.distillation.teacher import Teacher
 from stsnn.storage.atomic import replacing
 from stsnn.storage.checkpoint import serialise
 

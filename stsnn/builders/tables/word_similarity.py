@@ -9,7 +9,7 @@ from torch import Tensor
 from torch.nn import functional
 from tqdm import tqdm
 
-from stsnn.builders.counting import Counts
+from stsnn.builders.tables.counting import Counts
 from stsnn.errors import InputError
 from stsnn.tables.contexts import Contexts
 from stsnn.tables.vocabulary import pack_spellings

@@ -4,12 +4,13 @@ import functools
 import logging
 from typing import Any
 
-from stsnn.builders import joint, rated_pairs, sources
 from stsnn.builders.assemble import Parts, unfitted
-from stsnn.builders.cache import Workshop, cache_key, kept
-from stsnn.builders.cues import build_cues
-from stsnn.builders.distil import Distillation, distil, narrowed
-from stsnn.builders.lessons import Lessons, gather_lessons
+from stsnn.builders.corpora import sources
+from stsnn.builders.distillation import joint, rated_pairs
+from stsnn.builders.distillation.cache import Workshop, cache_key, kept
+from stsnn.builders.distillation.distil import Distillation, distil, narrowed
+from stsnn.builders.distillation.lessons import Lessons, gather_lessons
+from stsnn.builders.tables.cues import build_cues
 from stsnn.model.config import Config
 from stsnn.storage.checkpoint import Checkpoint
 from stsnn.tables.cues import Cues

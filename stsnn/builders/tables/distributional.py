@@ -14,8 +14,8 @@ from torch.nn import functional
 from tqdm import tqdm
 
 from stsnn.annotate.tags import SUFFIXES
-from stsnn.builders.counting import Counts
-from stsnn.builders.word_similarity import unit_rows
+from stsnn.builders.tables.counting import Counts
+from stsnn.builders.tables.word_similarity import unit_rows
 from stsnn.errors import InputError
 from stsnn.files.reading import read_labelled
 from stsnn.files.source import ReadOptions

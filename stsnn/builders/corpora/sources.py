@@ -10,8 +10,8 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from stsnn.builders.held_out import tab_separated
-from stsnn.builders.treebank import read_treebank
+from stsnn.builders.corpora.held_out import tab_separated
+from stsnn.builders.corpora.treebank import read_treebank
 
 EWT = "ud-ewt/en_ewt-ud-{}.conllu.gz"
 WORDNET = {"name": "WordNet 3.0", "terms": "WordNet 3.0 licence"}

@@ -6,9 +6,9 @@ from typing import Any
 
 import torch
 
-from stsnn.builders import distributional, word_similarity
-from stsnn.builders.affect import fit_affect, read_norms
-from stsnn.builders.counting import Corpus, count_together
+from stsnn.builders.tables import distributional, word_similarity
+from stsnn.builders.tables.affect import fit_affect, read_norms
+from stsnn.builders.tables.counting import Corpus, count_together
 from stsnn.errors import InputError
 from stsnn.tables.base import Table
 from stsnn.text.folding import Folding

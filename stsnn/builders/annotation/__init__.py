@@ -1,0 +1,1 @@
+"""The tagger, lemmas and stems."""

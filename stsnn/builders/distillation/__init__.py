@@ -1,0 +1,1 @@
+"""Training a model like `default` from a teacher's vectors."""

@@ -1,0 +1,1 @@
+"""Word tables from corpora, WordNet and word lists."""
