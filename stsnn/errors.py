@@ -25,6 +25,10 @@ class ConfigError(StsnnError):
     """A config does not describe a model."""
 
 
+class UnknownRuleError(ConfigError):
+    """A config or a stored part names a rule that this release does not have."""
+
+
 class DependencyError(StsnnError):
     """An optional package, or data that it needs, is not installed."""
 

@@ -16,16 +16,15 @@ from stsnn.model.config import Config
 from stsnn.model.similarity import SimilarityModel
 from stsnn.runtime.pairs import as_pairs
 from stsnn.runtime.references import store_references
+from stsnn.stored import pack_spellings
 from stsnn.tables import cue_flags
 from stsnn.tables.affect import Affect
 from stsnn.tables.contexts import Contexts
 from stsnn.tables.cues import Cues
 from stsnn.tables.vectors import WordVectors
-from stsnn.tables.vocabulary import pack_spellings
 from stsnn.tables.word_pairs import WordPairs
 from stsnn.tables.wordnet import WordNet
-from stsnn.text.folding import Folding
-from stsnn.text.unicode import build_fold_table
+from stsnn.text.tokenizer import build_tokenizer
 
 needs_cuda = pytest.mark.cuda
 
@@ -80,12 +79,12 @@ REFERENCE_PAIRS = [("a man sings", "the old dog"), ("good creme", "run quickly")
 
 
 @functools.cache
-def fold_table():
-    return build_fold_table()
+def _tokenizer():
+    return build_tokenizer()
 
 
-def make_folding():
-    return Folding(**fold_table())
+def make_tokenizer():
+    return copy.deepcopy(_tokenizer())
 
 
 def make_table(dimensions=8, buckets=64):
@@ -173,7 +172,7 @@ def make_parts():
 @functools.cache
 def _parts():
     parts = {
-        "folding": make_folding(),
+        "folding": make_tokenizer(),
         "tagger": Tagger(**shipped_tensors("deeppurple", "tagger")),
         "word_forms": WordForms(**shipped_tensors("deeppurple", "word_forms")),
     }

@@ -31,8 +31,8 @@ def _stages(model: str, arguments: Arguments) -> dict[str, float]:
     module = scorer.module
     stages: list[tuple[str, Any, str]] = [
         ("strings to Arrow", sys.modules["stsnn.scorer"], "as_pairs"),
-        ("folding", module.folding, "forward"),
-        ("splitting and hashing", similarity, "split_text"),
+        ("folding", module.tokenizer.folding, "forward"),
+        ("splitting and hashing", module.tokenizer, "forward"),
         *(("tags and lemmas", part, "forward") for part in [module.annotator] if part),
         ("distinct words", similarity, "index_words"),
         *(("table look-up", table, "forward") for table in module.tables.values()),

@@ -13,9 +13,9 @@ from stsnn.annotate.tagger import Tagger
 from stsnn.annotate.word_forms import WordForms
 from stsnn.errors import DependencyError
 from stsnn.text import strings
-from stsnn.text.folding import Folding
 from stsnn.text.lexicon import Lexicon
 from stsnn.text.splitting import SplitText, word_spans
+from stsnn.text.tokenizer import Tokenizer
 from stsnn.text.unicode import fold_character
 from stsnn.text.words import Words
 
@@ -31,10 +31,10 @@ class StanzaAnnotator(Annotator):
     """
 
     def __init__(
-        self, tagger: Tagger, word_forms: WordForms, folding: Folding, **options: Any
+        self, tagger: Tagger, word_forms: WordForms, tokenizer: Tokenizer, **options: Any
     ) -> None:
         super().__init__(tagger, word_forms)
-        self.folding = folding
+        self.tokenizer = tokenizer
         try:
             import stanza
         except ImportError as error:
@@ -61,7 +61,7 @@ class StanzaAnnotator(Annotator):
             analysed = list(itertools.compress(document.iter_words(), is_word))
 
         # A lemma that is its word keeps our spelling of it, such as "not" for "n't".
-        folded = strings.words_of([word.lemma or "" for word in analysed], self.folding)
+        folded = strings.words_of([word.lemma or "" for word in analysed], self.tokenizer)
         spellings = [
             own if not parts or word.lemma == word.text else "".join(parts)
             for word, parts, own in zip(analysed, folded, strings.spell(text.words), strict=True)

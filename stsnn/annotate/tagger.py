@@ -5,13 +5,13 @@ from torch import Tensor
 from torch.nn import functional
 
 from stsnn.annotate import clues
-from stsnn.tables.base import Stored
+from stsnn.stored import StoredModule
 from stsnn.tables.vocabulary import Vocabulary
 from stsnn.text.lexicon import Lexicon
 from stsnn.text.splitting import SplitText
 
 
-class Tagger(Stored):
+class Tagger(StoredModule):
     """Sums vectors for a word, its affixes, shape and next mark, then mixes in its neighbours.
 
     Every weight and activation is a small whole number, held in floats, and no sum reaches 2^24.

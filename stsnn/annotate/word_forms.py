@@ -4,8 +4,8 @@ import torch
 from torch import Tensor
 
 from stsnn.annotate import tags
-from stsnn.tables.base import Stored
-from stsnn.tables.vocabulary import Vocabulary, unpack_spellings
+from stsnn.stored import StoredModule, unpack_spellings
+from stsnn.tables.vocabulary import Vocabulary
 from stsnn.text import ragged
 from stsnn.text.strings import as_words
 from stsnn.text.words import Words, change_endings
@@ -13,7 +13,7 @@ from stsnn.text.words import Words, change_endings
 STEM_COLUMN = len(tags.NAMES)
 
 
-class WordForms(Stored):
+class WordForms(StoredModule):
     """A lemma or a stem is a rule: cut so many characters off the word, and add an ending.
 
     Rule 0 changes nothing, and is the rule of every word that the table lacks.

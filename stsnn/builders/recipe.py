@@ -21,8 +21,7 @@ from stsnn.model.config import Config
 from stsnn.model.view import WordChoice
 from stsnn.storage.atomic import replacing
 from stsnn.storage.checkpoint import Checkpoint, Sources, find_checkpoint, load_checkpoint
-from stsnn.text.folding import Folding
-from stsnn.text.unicode import build_fold_table
+from stsnn.text.tokenizer import Tokenizer, build_tokenizer
 
 log = logging.getLogger(__name__)
 
@@ -37,7 +36,7 @@ def build_checkpoint(config: Config, workshop: Workshop) -> Checkpoint:
         parts = parts_of(load_checkpoint(find_checkpoint(recipe["base"])))
     else:
         unicode = {"name": f"Unicode {unicodedata.unidata_version}", "terms": "Unicode licence"}
-        parts = {"folding": (Folding(**build_fold_table()), [unicode])}
+        parts = {"folding": (build_tokenizer(), [unicode])}
     if "distil" in recipe:
         return DistilledBuild(config, parts, workshop).checkpoint()
     if "tagger" in recipe:
@@ -50,7 +49,7 @@ def build_checkpoint(config: Config, workshop: Workshop) -> Checkpoint:
     return assemble(config, parts, sorted((workshop.data / recipe["labels"]).glob("*.tsv")))
 
 
-def corpus_files(names: list[str], folding: Folding, workshop: Workshop) -> list[Path]:
+def corpus_files(names: list[str], tokenizer: Tokenizer, workshop: Workshop) -> list[Path]:
     """A text file for each source, without repeated, dev or test sentences."""
     held_out = held_out_texts(workshop.data)
     folder = workshop.cache / f"corpus-{cache_key(held_out)}"
@@ -59,26 +58,26 @@ def corpus_files(names: list[str], folding: Folding, workshop: Workshop) -> list
         if not (folder / f"{name}.txt").exists():
             log.info("gathering %s", name)
             texts = distinct_and_unseen(
-                sources.SOURCES[name].read(workshop.data), held_out, folding
+                sources.SOURCES[name].read(workshop.data), held_out, tokenizer
             )
             with replacing(folder / f"{name}.txt") as file:
                 file.write("".join(f"{text}\n" for text, _ in texts).encode())
     return [folder / f"{name}.txt" for name in names]
 
 
-def _annotation(recipe: Settings, folding: Folding, workshop: Workshop) -> Parts:
+def _annotation(recipe: Settings, tokenizer: Tokenizer, workshop: Workshop) -> Parts:
     from nltk.corpus import wordnet
     from nltk.stem import PorterStemmer
 
     train, test = (read_treebank(workshop.data / sources.EWT.format(s)) for s in ("train", "test"))
     log.info("training the tagger")
-    tagger = train_tagger(train, folding, TaggerSettings(**recipe["tagger"]), recipe["seed"])
-    accuracy, tokens = tagging_accuracy(tagger, test, folding)
+    tagger = train_tagger(train, tokenizer, TaggerSettings(**recipe["tagger"]), recipe["seed"])
+    accuracy, tokens = tagging_accuracy(tagger, test, tokenizer)
     log.info("UPOS on the test split: %.2f%% of %d tokens", 100 * accuracy, tokens)
 
-    corpus = Corpus(corpus_files(recipe["corpus"], folding, workshop), folding)
+    corpus = Corpus(corpus_files(recipe["corpus"], tokenizer, workshop), tokenizer)
     words = count_words(corpus, **recipe["word_forms"])
-    forms = build_word_forms(words, train, folding, wordnet.morphy, PorterStemmer().stem)
+    forms = build_word_forms(words, train, tokenizer, wordnet.morphy, PorterStemmer().stem)
     treebank = sources.credit("ud_ewt")
     return {
         "tagger": (tagger, [treebank]),
@@ -89,9 +88,9 @@ def _annotation(recipe: Settings, folding: Folding, workshop: Workshop) -> Parts
 def _counted(
     settings: Settings, recipe: Settings, parts: Parts, workshop: Workshop
 ) -> tuple[Any, Sources]:
-    folding, tagger, forms = (parts[name][0] for name in ("folding", "tagger", "word_forms"))
-    paths = corpus_files(recipe["corpus"], folding, workshop)
-    corpus = Corpus(paths, folding, Annotator(tagger, forms), WordChoice(**settings["read"]))
+    tokenizer, tagger, forms = (parts[name][0] for name in ("folding", "tagger", "word_forms"))
+    paths = corpus_files(recipe["corpus"], tokenizer, workshop)
+    corpus = Corpus(paths, tokenizer, Annotator(tagger, forms), WordChoice(**settings["read"]))
     counting = counted_tables.Counting(**settings["counting"])
     options, credits = (
         dict(settings["options"]),

@@ -1,4 +1,7 @@
-"""Contrasts of quantity. Numbers are compared by value, in digits or in words."""
+"""Contrasts of quantity. Numbers are compared by value, in digits or in words.
+
+How words make up a number is part of the rule set "english-1", which saved models select.
+"""
 
 from typing import NamedTuple
 

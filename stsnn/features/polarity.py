@@ -4,7 +4,7 @@ import torch
 from torch import Tensor
 
 from stsnn.features import ngrams
-from stsnn.features.base import Feature, PairBatch
+from stsnn.features.base import Feature, PairBatch, Side
 from stsnn.features.contrast import Evidence, flags_of, has
 from stsnn.tables import cue_flags
 from stsnn.tables.cues import cue_details
@@ -14,11 +14,14 @@ from stsnn.tables.word_pairs import listed_levels
 class Negation(Feature):
     """1 if one text has more negators than the other has negators and words that imply one.
 
-    So "did not pass" contrasts with "passed", but not with "failed".
+    So "did not pass" contrasts with "passed", but not with "failed". With `affixes`, a word
+    such as "unsafe" is itself a negator.
     """
 
-    def __init__(self, table: str) -> None:
+    def __init__(self, table: str, affixes: bool = False) -> None:
         super().__init__(["negation"], table=table, reads="cues")
+        self.negator_flags = cue_flags.NEGATOR | (cue_flags.AFFIXED if affixes else 0)
+        self.affixed_flag = cue_flags.AFFIXED if affixes else 0
 
     def forward(self, batch: PairBatch) -> Tensor:
         left, right = self._excess(batch)
@@ -29,20 +32,22 @@ class Negation(Feature):
         entries = batch.entries[self.table]
         return Evidence(
             "negation",
-            has(flags_of(batch.left, entries), cue_flags.NEGATOR) & left,
-            has(flags_of(batch.right, entries), cue_flags.NEGATOR) & right,
+            has(flags_of(batch.left, entries), self.negator_flags) & left,
+            has(flags_of(batch.right, entries), self.negator_flags) & right,
         )
 
     def _excess(self, batch: PairBatch) -> tuple[Tensor, Tensor]:
         """(pairs,) for each side: it has a negator that the other does not answer."""
         left = flags_of(batch.left, batch.entries[self.table])
         right = flags_of(batch.right, batch.entries[self.table])
-        lead = ngrams.count(has(left, cue_flags.NEGATOR), 0) - ngrams.count(
-            has(right, cue_flags.NEGATOR), 0
+        lead = ngrams.count(has(left, self.negator_flags), 0) - ngrams.count(
+            has(right, self.negator_flags), 0
         )
-        left_implied = ngrams.count(has(left, cue_flags.NEGATIVE) & batch.left.is_own, 0)
-        right_implied = ngrams.count(has(right, cue_flags.NEGATIVE) & batch.right.is_own, 0)
-        return lead > right_implied, -lead > left_implied
+        return lead > self._implied(right, batch.right), -lead > self._implied(left, batch.left)
+
+    def _implied(self, flags: Tensor, side: Side) -> Tensor:
+        implies = has(flags, cue_flags.NEGATIVE) & ~has(flags, self.affixed_flag)
+        return ngrams.count(implies & side.is_own, 0)
 
 
 class Antonyms(Feature):

@@ -30,9 +30,19 @@ class WordOrder(MatrixFeature):
     pairs of content links that cross.
     """
 
-    def __init__(self, table: str, cues: str = "cues", measure: str = "similarity") -> None:
+    def __init__(
+        self,
+        table: str,
+        cues: str = "cues",
+        measure: str = "similarity",
+        link_floor: float = 0.7,
+        link_margin: float = 0.15,
+    ) -> None:
         super().__init__(["swapped_roles", "crossed_alignment"], table, measure)
+        if not 0 < link_margin < link_floor <= 1:
+            raise ValueError("link_margin must be above 0 and below link_floor, which is up to 1")
         self.cues = cues
+        self.link_floor, self.link_margin = float(link_floor), float(link_margin)
 
     def needs(self) -> list[tuple[str, str]]:
         return [*super().needs(), (self.cues, "cues")]
@@ -63,7 +73,7 @@ class WordOrder(MatrixFeature):
     def _order(self, batch: PairBatch) -> _Order:
         left = flags_of(batch.left, batch.entries[self.cues])
         right = flags_of(batch.right, batch.entries[self.cues])
-        links, partners = _sure_links(batch, self.matrix)
+        links, partners = _sure_links(batch, self.matrix, self.link_floor, self.link_margin)
         if links.size(0) > 64:  # the quadrants are differences of sums, which grow with the text
             links = links.double()
         both = left | right.gather(0, partners)
@@ -94,18 +104,20 @@ class WordOrder(MatrixFeature):
         return _Order(partners, roles, up_right, swaps)
 
 
-def _sure_links(batch: PairBatch, matrix: str) -> tuple[Tensor, Tensor]:
+def _sure_links(
+    batch: PairBatch, matrix: str, least: float, margin: float
+) -> tuple[Tensor, Tensor]:
     """Each left word's link and its partner on the right: (left words, pairs).
 
     A link is near 1 where two words match each other well and nothing else does. It fades to 0 as
     a rival draws level, so it does not matter which of two tied partners a device picks.
     """
     left_best, right_best = best_matches(batch, matrix)
-    floor = torch.maximum(left_best.unsqueeze(1) - 0.15, right_best.clamp(min=0.7) - 0.15)
+    floor = torch.maximum(left_best.unsqueeze(1) - margin, right_best.clamp(min=least) - margin)
     strengths = (batch.similarities[matrix] - floor).relu_()
     own, partners = strengths.max(1)
     with_rivals = strengths.sum(1) + strengths.sum(0).gather(0, partners)
-    return ((3 * own - with_rivals) / 0.15).clamp(0.0, 1.0), partners
+    return ((3 * own - with_rivals) / margin).clamp(0.0, 1.0), partners
 
 
 def _has_agent(flags: Tensor) -> Tensor:

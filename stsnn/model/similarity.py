@@ -17,7 +17,7 @@ from stsnn.model.config import Config
 from stsnn.model.view import View
 from stsnn.tables.base import Entries
 from stsnn.text.lexicon import index_words
-from stsnn.text.splitting import SplitText, split_text
+from stsnn.text.splitting import SplitText
 from stsnn.text.words import Words, hash_texts
 
 
@@ -56,7 +56,7 @@ class SimilarityModel(nn.Module):
         columns = torch.tensor([computed.index(name) for name in self.feature_names])
         self.register_buffer("columns", columns, persistent=False)
 
-        self.folding = parts["folding"]
+        self.tokenizer = parts["folding"]
         self.annotator = config.make_annotator(parts)
         self.tables: Any = nn.ModuleDict({name: parts[f"table.{name}"] for name in config.tables})
         self.views: Any = nn.ModuleList(views)
@@ -68,7 +68,7 @@ class SimilarityModel(nn.Module):
 
     def parts(self) -> dict[str, Any]:
         """What the constructor was given."""
-        parts = {"folding": self.folding}
+        parts = {"folding": self.tokenizer}
         if self.annotator is not None:
             parts |= {"tagger": self.annotator.tagger, "word_forms": self.annotator.word_forms}
         return parts | {f"table.{name}": table for name, table in self.tables.items()}
@@ -169,7 +169,8 @@ class SimilarityModel(nn.Module):
             [left_offsets - left_offsets[0], right_offsets[1:] - right_offsets[0] + left.size(0)]
         )
         data = torch.cat([left, right])
-        return split_text(data, self.folding(data), offsets.long())
+        text: SplitText = self.tokenizer(data, offsets.long())
+        return text
 
     def prepare(
         self, words: Words, texts: Tensor, tables: list[str], with_characters: bool

@@ -20,7 +20,6 @@ from stsnn.tables.cues import Cues
 from stsnn.tables.vectors import WordVectors
 from stsnn.text import ragged
 from stsnn.text.hashing import scramble
-from stsnn.text.splitting import split_text
 
 
 class Collection:
@@ -29,7 +28,7 @@ class Collection:
         chunks = [chunk.left for chunk in Pairs(texts, texts).chunks(self.device)] or [texts]
         tensors = (text_tensors(chunk, self.device) for chunk in chunks)
         self.analysis = analysis.join(
-            [model.analyse(split_text(data, model.folding(data), ends)) for data, ends in tensors]
+            [model.analyse(model.tokenizer(data, ends)) for data, ends in tensors]
         )
         self.sizes = torch.tensor(Pairs(texts, texts).sizes()[0], device=self.device)
         self.workers = 1 if (self.sizes > LONG_TEXT_BYTES).any() else worker_count(self.device)

@@ -3,9 +3,10 @@
 from typing import NamedTuple
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 from torch.nn import functional
 
+from stsnn.stored import StoredModule
 from stsnn.text.lexicon import Lexicon
 
 
@@ -18,15 +19,7 @@ class Entries(NamedTuple):
     details: list[Tensor]  # anything else that the table's own `similarities` needs
 
 
-class Stored(nn.Module):
-    """A module that is nothing but tensors, and so can be saved without pickle."""
-
-    def stored_tensors(self) -> dict[str, Tensor]:
-        """The constructor's arguments."""
-        return {name.split(".")[-1]: tensor for name, tensor in self.state_dict().items()}
-
-
-class Table(Stored):
+class Table(StoredModule):
     """Maps a `Lexicon` to `Entries`.
 
     `provides` names what features may read of it: "vectors" (of unit length), "affect" (vectors of

@@ -1,4 +1,4 @@
-"""The values of words that are written in digits."""
+"""The values of words that are written in digits: part of the rule set "english-1"."""
 
 import torch
 from torch import Tensor

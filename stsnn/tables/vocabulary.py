@@ -1,20 +1,10 @@
 """The words that a table knows."""
 
-from collections.abc import Sequence
-
 import torch
 from torch import Tensor, nn
 
+from stsnn.stored import unpack_spellings
 from stsnn.text.strings import as_words
-
-
-def pack_spellings(words: Sequence[str]) -> Tensor:
-    """Folded words as a table stores them: UTF-8, a line each."""
-    return torch.frombuffer(bytearray("\n".join(words).encode()), dtype=torch.uint8)
-
-
-def unpack_spellings(spellings: Tensor) -> list[str]:
-    return spellings.cpu().numpy().tobytes().decode().split("\n")
 
 
 class Vocabulary(nn.Module):

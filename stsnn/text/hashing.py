@@ -1,4 +1,7 @@
-"""64-bit hashes of words and of their pieces."""
+"""64-bit hashes of words and of their pieces.
+
+These are the rule set "splitmix64-1", which saved buckets depend on, so they never change.
+"""
 
 import torch
 from torch import Tensor

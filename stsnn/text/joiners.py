@@ -1,4 +1,7 @@
-"""The punctuation that belongs to a word: `3.5`, `1,500`, `-4`, `10:30`, `U.S.`, `o'clock`."""
+"""The punctuation that belongs to a word: `3.5`, `1,500`, `-4`, `10:30`, `U.S.`, `o'clock`.
+
+Checkpoints select these rules by name, so a rule never changes: add one under a new name.
+"""
 
 from typing import NamedTuple
 
@@ -7,17 +10,27 @@ from torch import Tensor
 
 from stsnn.text import kinds
 
+JOINER_RULES = (
+    "decimal_point",
+    "minus",
+    "clock",
+    "thousands",
+    "initials",
+    "apostrophe",
+    "negation",
+)
+
 
 class Joiners(NamedTuple):
     """Positions in the folded text."""
 
     kept: Tensor  # marks that are characters of their word
     dropped: Tensor  # marks inside a word that its spelling leaves out
-    clitics: Tensor  # where 's, 'd, 'm, 're, 've, 'll and n't start a word of their own
+    clitics: Tensor  # where one, or n't, starts a word of its own
     negations: Tensor  # the apostrophe of each n't
 
 
-def find_joiners(codes: Tensor, offsets: Tensor) -> Joiners:
+def find_joiners(codes: Tensor, offsets: Tensor, rules: list[str], endings: list[str]) -> Joiners:
     # Only a mark before a digit or a letter can join, and few are.
     is_mark = (codes >= kinds.APOSTROPHE) & (codes <= kinds.COLON)
     places = (is_mark[:-1] & (codes[1:] >= kinds.DIGIT)).nonzero().squeeze(1)
@@ -43,15 +56,32 @@ def find_joiners(codes: Tensor, offsets: Tensor) -> Joiners:
 
     apostrophe = (mark == kinds.APOSTROPHE) & letter[3]
     negation = apostrophe & (before == (kinds.LETTER | ord("n"))) & _spells(after, "t")
+    if "negation" not in rules:
+        negation = torch.zeros_like(negation)
     clitic = torch.zeros_like(apostrophe)
-    for ending in ["s", "d", "m", "re", "ve", "ll"]:
+    for ending in endings:
         clitic = clitic | (apostrophe & _spells(after, ending))
+    kept = {
+        "decimal_point": decimal_point,
+        "minus": minus,
+        "clock": clock,
+        "apostrophe": apostrophe & wordy[1],
+    }
     return Joiners(
-        kept=places[decimal_point | minus | clock | clitic | (apostrophe & wordy[1])],
-        dropped=places[thousands | initials],
+        kept=places[clitic | negation | _by_rules(kept, rules, places)],
+        dropped=places[_by_rules({"thousands": thousands, "initials": initials}, rules, places)],
         clitics=torch.cat([places[clitic], places[negation] - 1]),
         negations=places[negation],
     )
+
+
+def _by_rules(found: dict[str, Tensor], rules: list[str], places: Tensor) -> Tensor:
+    """(marks,): one of `rules` has found the mark."""
+    chosen = torch.zeros_like(places, dtype=torch.bool)
+    for name, marks in found.items():
+        if name in rules:
+            chosen = chosen | marks
+    return chosen
 
 
 def _spells(window: Tensor, ending: str) -> Tensor:

@@ -24,8 +24,10 @@ def index_words(words: Words) -> tuple[Lexicon, Tensor]:
     every_word = torch.arange(words.hashes.size(0), device=words.hashes.device)
     slots = (words.hashes >> 40).bitwise_and_((1 << 18) - 1)
     met = every_word.new_empty([1 << 18]).scatter_(0, slots, every_word).index_select(0, slots)
-    deputies = torch.where(words.hashes.index_select(0, met) == words.hashes, met, every_word)
-    remaining = (deputies == every_word).nonzero().squeeze(1)
+    representatives = torch.where(
+        words.hashes.index_select(0, met) == words.hashes, met, every_word
+    )
+    remaining = (representatives == every_word).nonzero().squeeze(1)
 
     hashes, inverse = torch.unique(words.hashes[remaining], return_inverse=True)
     ids = torch.empty_like(every_word, dtype=torch.int32).scatter_(0, remaining, inverse.int() + 1)
@@ -37,4 +39,4 @@ def index_words(words: Words) -> tuple[Lexicon, Tensor]:
         starts=functional.pad(words.starts[example], [1, 0]),
         lengths=functional.pad(words.lengths[example], [1, 0]),
     )
-    return lexicon, ids.index_select(0, deputies)
+    return lexicon, ids.index_select(0, representatives)

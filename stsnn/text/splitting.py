@@ -24,14 +24,20 @@ class SplitText(NamedTuple):
     byte_offsets: Tensor  # (texts + 1,): from 0 to the length of `data`
 
 
-def split_text(data: Tensor, byte_codes: Tensor, byte_offsets: Tensor) -> SplitText:
+def split_text(
+    data: Tensor,
+    byte_codes: Tensor,
+    byte_offsets: Tensor,
+    joiner_rules: list[str],
+    clitics: list[str],
+) -> SplitText:
     """`byte_codes` is what `Folding` makes of `data`."""
     silent = (~byte_codes.to(torch.bool)).nonzero().squeeze(1)
-    audible = ragged.positions_but(silent, byte_codes.size(0))
-    codes = byte_codes.index_select(0, audible)
+    byte_positions = ragged.positions_but(silent, byte_codes.size(0))
+    codes = byte_codes.index_select(0, byte_positions)
     offsets = byte_offsets - torch.searchsorted(silent, byte_offsets)
 
-    joiners = find_joiners(codes, offsets)
+    joiners = find_joiners(codes, offsets, joiner_rules, clitics)
     # n't becomes "not", so that a contraction and its long form share their negation.
     codes.index_fill_(0, joiners.negations, kinds.LETTER | ord("o"))
     # In a run of joinable characters, only the first starts a word.
@@ -55,7 +61,7 @@ def split_text(data: Tensor, byte_codes: Tensor, byte_offsets: Tensor) -> SplitT
     character_offsets = starts_word.nonzero().squeeze(1)
     word_offsets = torch.searchsorted(character_offsets, text_starts)
     words = packed_words(characters, character_offsets, word_offsets)
-    return SplitText(words, is_blank, places, codes, offsets, audible, data, byte_offsets)
+    return SplitText(words, is_blank, places, codes, offsets, byte_positions, data, byte_offsets)
 
 
 def word_ends(text: SplitText) -> tuple[Tensor, Tensor]:
@@ -69,8 +75,8 @@ def word_spans(text: SplitText) -> Tensor:
     A span takes in the combining accents that follow its last letter.
     """
     is_lead = (text.data & 0xC0) != 0x80
-    is_audible = torch.zeros_like(is_lead).index_fill_(0, text.byte_positions.long(), 1)
-    is_edge = functional.pad(is_lead & is_audible, [0, 1]).index_fill_(0, text.byte_offsets, 1)
+    is_kept = torch.zeros_like(is_lead).index_fill_(0, text.byte_positions.long(), 1)
+    is_edge = functional.pad(is_lead & is_kept, [0, 1]).index_fill_(0, text.byte_offsets, 1)
     edges = is_edge.nonzero().squeeze(1)
     first, last = word_ends(text)
     starts = edges[torch.searchsorted(edges, text.byte_positions[first], right=True) - 1]

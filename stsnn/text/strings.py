@@ -8,22 +8,23 @@ import torch
 from torch import Tensor
 
 from stsnn.text import ragged
-from stsnn.text.folding import Folding
 from stsnn.text.lexicon import Lexicon
-from stsnn.text.splitting import SplitText, split_text
+from stsnn.text.splitting import SplitText
+from stsnn.text.tokenizer import Tokenizer
 from stsnn.text.words import Words, packed_words
 
 
-def split_strings(texts: Sequence[str], folding: Folding) -> SplitText:
+def split_strings(texts: Sequence[str], tokenizer: Tokenizer) -> SplitText:
     encoded = [text.encode() for text in texts]
-    device = folding.byte_codes.device
+    device = tokenizer.folding.byte_codes.device
     data = torch.tensor(np.frombuffer(b"".join(encoded), np.uint8), device=device)
-    return split_text(data, folding(data), _offsets(encoded).to(device))
+    text: SplitText = tokenizer(data, _offsets(encoded).to(device))
+    return text
 
 
-def words_of(texts: Sequence[str], folding: Folding) -> list[tuple[str, ...]]:
+def words_of(texts: Sequence[str], tokenizer: Tokenizer) -> list[tuple[str, ...]]:
     """Each text's folded words."""
-    return by_text(split_strings(texts, folding).words)
+    return by_text(split_strings(texts, tokenizer).words)
 
 
 def by_text(words: Words) -> list[tuple[str, ...]]:

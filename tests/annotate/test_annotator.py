@@ -19,8 +19,8 @@ ANNOTATOR = Annotator(PARTS["tagger"], PARTS["word_forms"])
 WORDS = [*SPELLINGS, "Émile", "NASA", "saw,", "(leaves)", '"running"', "well-known", "café."]
 
 
-def annotate(texts, annotator=ANNOTATOR, folding=PARTS["folding"]):
-    return annotator(split_strings(texts, folding), ["lemma", "stem"])
+def annotate(texts, annotator=ANNOTATOR, tokenizer=PARTS["folding"]):
+    return annotator(split_strings(texts, tokenizer), ["lemma", "stem"])
 
 
 def tag_names(annotation):

@@ -70,7 +70,7 @@ def _no_network(monkeypatch):
 def test_gives_the_same_tensors_as_the_tensor_annotator(settings):
     model = make_model(FEATURES, annotator=settings)
     texts = ["The dogs ran.", "", "A man isn’t old.", "  ", "E\u0301mile, the man, sings"]
-    text = split_strings(texts, model.folding)
+    text = split_strings(texts, model.tokenizer)
     theirs = model.annotate(text, ["lemma", "stem"])
     ours = make_model(FEATURES).annotate(text, ["lemma", "stem"])
 

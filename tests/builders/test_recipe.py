@@ -16,7 +16,7 @@ from stsnn.model.config import Config
 from stsnn.model.similarity import SimilarityModel
 from stsnn.runtime.pairs import as_pairs
 from stsnn.runtime.predict import predict_features, predict_scores
-from tests.helpers import make_cues, make_folding
+from tests.helpers import make_cues, make_tokenizer
 
 WORDS = ["man", "dog", "cat", "sings", "runs", "eats", "red", "old", "fish", "park"]
 SMALL = {
@@ -113,7 +113,7 @@ def test_an_absent_test_set_stops_the_build(config, tiny_data, tmp_path):
 def test_held_out_sentences_are_dropped_however_they_are_typed():
     texts = ["A Man sings!", "to move fast; to run", "go up", "a dog runs", "A dog runs."]
     held_out = ["a man sings", "to run.", "go up; rise", ""]
-    assert distinct_and_unseen(texts, held_out, make_folding()) == [("a dog runs", 3)]
+    assert distinct_and_unseen(texts, held_out, make_tokenizer()) == [("a dog runs", 3)]
 
 
 def test_distilling_recovers_a_teacher_that_sums_word_vectors():
@@ -123,18 +123,18 @@ def test_distilling_recovers_a_teacher_that_sums_word_vectors():
     def teach(texts):
         return torch.stack([sum(truth[word] for word in text.split()) for text in texts])
 
-    config, folding, texts = Config.from_yaml(CONFIG), make_folding(), sentences(300, seed=0)
+    config, tokenizer, texts = Config.from_yaml(CONFIG), make_tokenizer(), sentences(300, seed=0)
     recipe = config.training["distil"]["distillation"]
     settings = Distillation(**recipe | SMALL | {"word_loss": 0, "vector_rate": 0.05})
     uninformative = torch.randn(len(WORDS), 8, generator=generator)
-    table = distil(texts, teach(texts), WORDS, uninformative, folding, settings, seed=0)
+    table = distil(texts, teach(texts), WORDS, uninformative, tokenizer, settings, seed=0)
 
     config = Config(
         {"vectors": {"type": "word_vectors"}},
         [{"type": "centroid", "table": "vectors"}],
         {"type": "linear"},
     )
-    model = SimilarityModel(config, {"folding": folding, "table.vectors": table})
+    model = SimilarityModel(config, {"folding": tokenizer, "table.vectors": table})
     left, right = sentences(100, seed=1), sentences(100, seed=2)
     cosines = predict_features(model, as_pairs(zip(left, right, strict=True)))[:, 0]
     mean = teach(texts).mean(0)

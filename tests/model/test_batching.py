@@ -2,13 +2,13 @@ import torch
 
 from stsnn.model.batching import extents_of, plan_batches
 from stsnn.text.strings import split_strings
-from tests.helpers import make_folding, make_model, tensors
+from tests.helpers import make_model, make_tokenizer, tensors
 
 
 def plan(left, right, max_pairs=0):
     batches = plan_batches(
         extents_of(
-            split_strings(left + right, make_folding()).words, torch.arange(2 * len(left)), True
+            split_strings(left + right, make_tokenizer()).words, torch.arange(2 * len(left)), True
         ),
         max_pairs,
     )

@@ -6,7 +6,7 @@ import numpy as np
 
 from stsnn.annotate.tags import CLASSES, NAMES, SUFFIXES
 from stsnn.builders.annotation.word_forms import STOP_WORDS
-from stsnn.tables.vocabulary import unpack_spellings
+from stsnn.stored import unpack_spellings
 from stsnn.text import kinds
 from stsnn.text.unicode import fold_character, is_capital, kind_of
 from tests.helpers import shipped_tensors

@@ -6,16 +6,16 @@ from torch.testing import assert_close
 from stsnn.tables import quantising
 from stsnn.text.lexicon import index_words
 from stsnn.text.strings import split_strings
-from tests.helpers import KNOWN, make_folding, make_table
+from tests.helpers import KNOWN, make_table, make_tokenizer
 from tests.reference.tables import WordVectors
 from tests.reference.text import words
 
-FOLDING, TABLE = make_folding(), make_table()
+TOKENIZER, TABLE = make_tokenizer(), make_table()
 
 
 @given(st.lists(st.sampled_from(KNOWN) | st.text(max_size=12), max_size=8))
 def test_any_word_has_the_oracles_vector_and_weight(texts):
-    lexicon, ids = index_words(split_strings(texts, FOLDING).words)
+    lexicon, ids = index_words(split_strings(texts, TOKENIZER).words)
     entries, oracle = TABLE(lexicon), WordVectors(TABLE)
     for word, word_id in zip([w for text in texts for w in words(text)], ids, strict=True):
         assert_close(entries.vectors[word_id], torch.tensor(oracle.vector(word)))

@@ -12,7 +12,7 @@ from stsnn.builders.tables.wordnet import build_wordnet
 from stsnn.tables.wordnet import WordNet
 from stsnn.text.lexicon import index_words
 from stsnn.text.strings import as_words
-from tests.helpers import make_folding, shipped_tensors
+from tests.helpers import make_tokenizer, shipped_tensors
 
 TABLE = WordNet(**shipped_tensors("klue", "table.wordnet"))
 
@@ -70,7 +70,7 @@ def test_equals_nltk_on_seeded_pairs(wordnet, pos, count):
 
 
 def test_the_builder_gives_the_shipped_table(wordnet):
-    built = build_wordnet(wordnet, make_folding())
+    built = build_wordnet(wordnet, make_tokenizer())
     assert set(filter(str.isalpha, wordnet.all_lemma_names())) <= set(built.vocabulary.words())
     pairs = seeded_pairs(wordnet, "n", 300) + seeded_pairs(wordnet, "v", 300)
     torch.testing.assert_close(measures(pairs, built), measures(pairs))

@@ -10,17 +10,17 @@ from stsnn.text import kinds
 from stsnn.text.splitting import word_spans
 from stsnn.text.strings import split_strings, words_of
 from stsnn.text.unicode import fold_character
-from tests.helpers import make_folding
+from tests.helpers import make_tokenizer
 from tests.reference import text as oracle
 from tests.reference.tables import signed, word_hash
 
-FOLDING = make_folding()
+TOKENIZER = make_tokenizer()
 FRAGMENTS = [*"ansdt0159 .,:-'’($?é東ß\u0301\u200b\u00a0…≠", "n't", "'re", "'ll", ",000", "U.S."]
 TEXTS = st.lists(st.lists(st.sampled_from(FRAGMENTS), max_size=16).map("".join) | st.text())
 
 
 def spans(texts, locate=word_spans):
-    return locate(split_strings(texts, FOLDING)).tolist()
+    return locate(split_strings(texts, TOKENIZER)).tolist()
 
 
 @pytest.mark.parametrize(
@@ -46,12 +46,12 @@ def spans(texts, locate=word_spans):
     ],
 )
 def test_splits_and_folds(text, expected):
-    assert words_of([text], FOLDING) == [tuple(expected.split())]
+    assert words_of([text], TOKENIZER) == [tuple(expected.split())]
 
 
 def test_no_rule_reaches_into_the_next_text():
     texts = ["3.", "5", "1", ",500", "isn", "'t", "a", "b", "x", "-4"]
-    assert words_of(texts, FOLDING) == [words_of([text], FOLDING)[0] for text in texts]
+    assert words_of(texts, TOKENIZER) == [words_of([text], TOKENIZER)[0] for text in texts]
 
 
 @settings(max_examples=400)
@@ -59,9 +59,9 @@ def test_no_rule_reaches_into_the_next_text():
 def test_words_spans_and_hashes_equal_the_oracle(texts):
     located = [oracle.located_words(text) for text in texts]
     flat = [word for found in located for word in found]
-    assert words_of(texts, FOLDING) == [tuple(word for word, _, _ in found) for found in located]
+    assert words_of(texts, TOKENIZER) == [tuple(word for word, _, _ in found) for found in located]
     assert spans(texts) == [[start, end] for _, start, end in flat]
-    split = split_strings(texts, FOLDING)
+    split = split_strings(texts, TOKENIZER)
     assert split.words.hashes.tolist() == [signed(word_hash(word)) for word, _, _ in flat]
     assert split.is_blank.tolist() == [not text.strip() for text in texts]
 
@@ -87,7 +87,7 @@ def test_every_character_folds_as_in_python_and_as_its_decomposition_does():
     ]
     expected = [ord(part) for character in characters for part in fold_character(character)]
     composed, decomposed = (
-        FOLDING(torch.tensor(list(text.encode()), dtype=torch.uint8))
+        TOKENIZER.folding(torch.tensor(list(text.encode()), dtype=torch.uint8))
         for text in ("".join(characters), unicodedata.normalize("NFD", "".join(characters)))
     )
     assert (composed[composed != kinds.SILENT] & kinds.CODE_POINT).tolist() == expected
@@ -98,4 +98,4 @@ def test_words_that_break_a_polynomial_hash_stay_apart():
     thue_morse = "".join("ab"[n.bit_count() % 2] for n in range(2048))
     texts = [thue_morse, thue_morse.translate(str.maketrans("ab", "ba"))]
     texts += ["a" * at + "b" + "a" * (299 - at) for at in range(300)]
-    assert len(set(split_strings(texts, FOLDING).words.hashes.tolist())) == len(texts)
+    assert len(set(split_strings(texts, TOKENIZER).words.hashes.tolist())) == len(texts)

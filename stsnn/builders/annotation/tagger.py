@@ -11,11 +11,11 @@ from tqdm import tqdm
 from stsnn.annotate import clues, tags
 from stsnn.annotate.tagger import Tagger
 from stsnn.builders.corpora.treebank import Sentence, overlaps
-from stsnn.tables.vocabulary import pack_spellings
+from stsnn.stored import pack_spellings
 from stsnn.text import ragged
-from stsnn.text.folding import Folding
 from stsnn.text.lexicon import index_words
 from stsnn.text.strings import spell, split_strings
+from stsnn.text.tokenizer import Tokenizer
 
 # What 1.0 becomes in the tagger's whole numbers.
 _ACTIVATION, _WEIGHT = 32, 128
@@ -62,7 +62,7 @@ class _Network(nn.Module):
 
 
 def train_tagger(
-    sentences: Sequence[Sentence], folding: Folding, settings: TaggerSettings, seed: int
+    sentences: Sequence[Sentence], tokenizer: Tokenizer, settings: TaggerSettings, seed: int
 ) -> Tagger:
     torch.manual_seed(seed)
     copies = [
@@ -70,7 +70,7 @@ def train_tagger(
         for recase in (str, str.lower, _title_case)
         for sentence in sentences
     ]
-    text = split_strings([sentence.text for sentence in copies], folding)
+    text = split_strings([sentence.text for sentence in copies], tokenizer)
     lexicon, ids = index_words(text.words)
     gold = {word: tags.NAMES.index(token.tag) for word, token in reversed(overlaps(copies, text))}
     labels = torch.tensor([gold.get(word, tags.NAMES.index("PUNCT")) for word in range(len(ids))])
@@ -109,13 +109,13 @@ def train_tagger(
 
 
 def tagging_accuracy(
-    tagger: Tagger, sentences: Sequence[Sentence], folding: Folding
+    tagger: Tagger, sentences: Sequence[Sentence], tokenizer: Tokenizer
 ) -> tuple[float, int]:
     """The share of tokens tagged right from raw text, and their number. Punctuation is left out.
 
     A token takes the tag of the first of our words that overlaps it, and is wrong if none does.
     """
-    text = split_strings([sentence.text for sentence in sentences], folding)
+    text = split_strings([sentence.text for sentence in sentences], tokenizer)
     predicted = tagger(text, *index_words(text.words)).tolist()
     is_right = {
         id(token): tags.NAMES[predicted[word]] == token.tag

@@ -9,9 +9,9 @@ import torch
 from stsnn.annotate import tags
 from stsnn.annotate.word_forms import STEM_COLUMN, WordForms
 from stsnn.builders.corpora.treebank import Sentence, overlaps
-from stsnn.tables.vocabulary import pack_spellings
-from stsnn.text.folding import Folding
+from stsnn.stored import pack_spellings
 from stsnn.text.strings import spell, split_strings, words_of
+from stsnn.text.tokenizer import Tokenizer
 
 # Function words, as the front end spells them.
 STOP_WORDS = """
@@ -37,12 +37,12 @@ Morphy = Callable[[str, str], str | None]  # a word and a WordNet part of speech
 def build_word_forms(
     words: Iterable[str],
     treebank: Sequence[Sentence],
-    folding: Folding,
+    tokenizer: Tokenizer,
     morphy: Morphy,
     stem: Callable[[str], str],
 ) -> WordForms:
     """The forms of `words` and of the treebank's words. The treebank's lemmas come first."""
-    attested = _commonest_lemmas(treebank, folding)
+    attested = _commonest_lemmas(treebank, tokenizer)
     stop_words = STOP_WORDS.split()
     rules: dict[tuple[int, str], int] = {(0, ""): 0}
     spellings: list[str] = []
@@ -76,12 +76,14 @@ def _wordnet_lemma(word: str, tag: str, morphy: Morphy) -> str:
     return next((lemma for lemma in lemmas if lemma and lemma.isalpha()), word)
 
 
-def _commonest_lemmas(treebank: Sequence[Sentence], folding: Folding) -> dict[tuple[str, str], str]:
-    text = split_strings([sentence.text for sentence in treebank], folding)
+def _commonest_lemmas(
+    treebank: Sequence[Sentence], tokenizer: Tokenizer
+) -> dict[tuple[str, str], str]:
+    text = split_strings([sentence.text for sentence in treebank], tokenizer)
     spelled, matched = spell(text.words), overlaps(treebank, text)
     tokens_in_word = collections.Counter(word for word, _ in matched)
     words_in_token = collections.Counter(id(token) for _, token in matched)
-    lemmas = words_of([token.lemma for _, token in matched], folding)
+    lemmas = words_of([token.lemma for _, token in matched], tokenizer)
     counts = collections.Counter(
         (spelled[word], token.tag, lemma[0])
         for (word, token), lemma in zip(matched, lemmas, strict=True)

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from stsnn.text.folding import Folding
 from stsnn.text.strings import split_strings
+from stsnn.text.tokenizer import Tokenizer
 from stsnn.text.words import hash_texts
 
 TRANSFER_SUITE = (
@@ -28,16 +28,16 @@ def held_out_texts(data: Path) -> list[str]:
 
 
 def distinct_and_unseen(
-    texts: Iterable[str], held_out: Iterable[str], folding: Folding
+    texts: Iterable[str], held_out: Iterable[str], tokenizer: Tokenizer
 ) -> list[tuple[str, int]]:
     """Each text and its number of words, less repeats and texts with a held-out text's words.
 
     Texts are matched clause by clause too, since OnWN's sentences are parts of WordNet's glosses.
     """
     clauses = [clause for text in held_out for clause in _with_clauses(text)]
-    barred = {key for key, words in _keys(clauses, folding) if words}
+    barred = {key for key, words in _keys(clauses, tokenizer) if words}
     candidates = [_with_clauses(text) for text in texts]
-    keys = _keys([clause for clauses in candidates for clause in clauses], folding)
+    keys = _keys([clause for clauses in candidates for clause in clauses], tokenizer)
     kept: dict[int, tuple[str, int]] = {}
     for clauses in candidates:
         own = [next(keys) for _ in clauses]
@@ -55,8 +55,8 @@ def _with_clauses(text: str) -> list[str]:
     return [text, *text.split(";")] if ";" in text else [text]
 
 
-def _keys(texts: list[str], folding: Folding) -> Iterator[tuple[int, int]]:
+def _keys(texts: list[str], tokenizer: Tokenizer) -> Iterator[tuple[int, int]]:
     """A hash of each text's words, and their number."""
     for start in range(0, len(texts), _BLOCK):
-        words = split_strings(texts[start : start + _BLOCK], folding).words
+        words = split_strings(texts[start : start + _BLOCK], tokenizer).words
         yield from zip(hash_texts(words).tolist(), words.word_offsets.diff().tolist(), strict=True)

@@ -11,13 +11,13 @@ from torch import Tensor
 from torch.nn import functional
 from tqdm import tqdm
 
+from stsnn.stored import pack_spellings
 from stsnn.tables import quantising
 from stsnn.tables.vectors import WordVectors
-from stsnn.tables.vocabulary import pack_spellings
 from stsnn.text import ragged
-from stsnn.text.folding import Folding
 from stsnn.text.lexicon import Lexicon, index_words
 from stsnn.text.strings import as_words, split_strings, words_of
+from stsnn.text.tokenizer import Tokenizer
 
 
 @dataclasses.dataclass(frozen=True)
@@ -33,10 +33,14 @@ class Distillation:
     word_loss: float  # how much a word alone must stay like the teacher's vector of it
 
 
-def candidate_words(tokens: Sequence[str], sentences: Sequence[str], folding: Folding) -> list[str]:
+def candidate_words(
+    tokens: Sequence[str], sentences: Sequence[str], tokenizer: Tokenizer
+) -> list[str]:
     """The teacher's tokens that are whole words, then the corpus' other words by frequency."""
-    whole = [t for t, words in zip(tokens, words_of(tokens, folding), strict=True) if words == (t,)]
-    counts = collections.Counter(word for words in words_of(sentences, folding) for word in words)
+    whole = [
+        t for t, words in zip(tokens, words_of(tokens, tokenizer), strict=True) if words == (t,)
+    ]
+    counts = collections.Counter(word for words in words_of(sentences, tokenizer) for word in words)
     return list(dict.fromkeys(whole + [word for word, _ in counts.most_common()]))
 
 
@@ -45,7 +49,7 @@ def distil(
     sentence_vectors: Tensor,
     words: Sequence[str],
     word_vectors: Tensor,
-    folding: Folding,
+    tokenizer: Tokenizer,
     settings: Distillation,
     seed: int,
 ) -> WordVectors:
@@ -55,7 +59,7 @@ def distil(
     """
     torch.manual_seed(seed)
     sentence_targets, word_targets = _reduce(sentence_vectors, word_vectors, settings.dimensions)
-    corpus = split_strings(sentences, folding).words
+    corpus = split_strings(sentences, tokenizer).words
     lexicon, ids = index_words(corpus)
     originals, typos = _misspell(words, settings.misspelt, seed)
     spelled = _as_unknown([*words, *typos])

@@ -23,9 +23,9 @@ class DistilledBuild:
     """Each slow step is kept in the cache, under a name made from all that it depends on."""
 
     def __init__(self, config: Config, parts: Parts, workshop: Workshop) -> None:
-        """`parts` has the folding."""
+        """`parts` has the tokenizer."""
         self.config, self.parts, self.workshop = config, parts, workshop
-        self._recipe, self._folding = config.training, parts["folding"][0]
+        self._recipe, self._tokenizer = config.training, parts["folding"][0]
         self._settings, self._seed = self._recipe["distil"], self._recipe["seed"]
 
     def checkpoint(self) -> Checkpoint:
@@ -53,7 +53,7 @@ class DistilledBuild:
 
     @functools.cached_property
     def lessons(self) -> Lessons:
-        return gather_lessons(self._settings, self._folding, self._seed, self.workshop)
+        return gather_lessons(self._settings, self._tokenizer, self._seed, self.workshop)
 
     @functools.cached_property
     def vectors(self) -> dict[str, Any]:
@@ -63,7 +63,9 @@ class DistilledBuild:
         def run() -> dict[str, Any]:
             sentences = lessons.sentences, lessons.sentence_vectors
             words = lessons.words, lessons.word_vectors
-            table = distil(*sentences, *words, self._folding, Distillation(**settings), self._seed)
+            table = distil(
+                *sentences, *words, self._tokenizer, Distillation(**settings), self._seed
+            )
             return table.stored_tensors()
 
         return kept(lessons.folder / f"distilled-{self._key(settings)}", run)
@@ -87,7 +89,7 @@ class DistilledBuild:
             "teacher": rated_pairs.teacher_rated(lessons, **chosen),
             "human": [(*pair, label) for pair, label in zip(pairs, labels, strict=True)],
             "rules": rated_pairs.rule_made(
-                lessons, self.cues, self._folding, self._seed, **self._recipe["rule_pairs"]
+                lessons, self.cues, self._tokenizer, self._seed, **self._recipe["rule_pairs"]
             ),
         }
         return {name: rated_pairs.labelled(found) for name, found in rows.items()}

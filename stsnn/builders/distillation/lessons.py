@@ -16,7 +16,7 @@ from stsnn.builders.distillation.distil import candidate_words
 from stsnn.builders.distillation.edits import edited, nearest
 from stsnn.builders.distillation.teacher import Teacher
 from stsnn.storage.checkpoint import Sources
-from stsnn.text.folding import Folding
+from stsnn.text.tokenizer import Tokenizer
 
 _LEAST_LETTERS = 3  # shorter words are seldom worth replacing
 _COMMON_WORDS = 25_000  # replacements come from these
@@ -34,7 +34,7 @@ class Lessons:
 
 
 def gather_lessons(
-    settings: Mapping[str, Any], folding: Folding, seed: int, workshop: Workshop
+    settings: Mapping[str, Any], tokenizer: Tokenizer, seed: int, workshop: Workshop
 ) -> Lessons:
     data, cache, device = workshop.data, workshop.cache, workshop.device
     held_out = held_out_texts(data)
@@ -42,7 +42,7 @@ def gather_lessons(
     credits, to_edit = [], []
     generator = random.Random(seed)
     for name, limit in settings["sentences"].items():
-        texts = distinct_and_unseen(sources.SOURCES[name].read(data), held_out, folding)
+        texts = distinct_and_unseen(sources.SOURCES[name].read(data), held_out, tokenizer)
         short = [text for text, words in texts if 2 <= words <= settings["max_words"]]
         chosen = random.Random(seed).sample(short, min(limit, len(short)))
         rows = range(len(sentences), len(sentences) + len(chosen))
@@ -53,7 +53,7 @@ def gather_lessons(
     pairs, labels = sources.stsb_train(data)
     folder = fine_tuned(settings["teacher"], pairs, labels, seed, cache, device)
     teacher = Teacher(folder, device)
-    words = candidate_words(teacher.vocabulary(), sentences, folding)
+    words = candidate_words(teacher.vocabulary(), sentences, tokenizer)
     vectors, word_vectors = (encoded(teacher, texts, folder) for texts in (sentences, words))
 
     common, distinct = word_vectors[:_COMMON_WORDS], sorted(set(to_edit))
@@ -77,7 +77,7 @@ def gather_lessons(
         for row in to_edit
     }
     # An edit can happen to give a dev or test sentence.
-    copies = [text for text, _ in distinct_and_unseen(original_of, held_out, folding)]
+    copies = [text for text, _ in distinct_and_unseen(original_of, held_out, tokenizer)]
 
     credit = {key: settings["teacher"][key] for key in ("name", "terms")}
     credit["fine_tuned_on"] = sources.credit("stsb_train", pairs=len(pairs))

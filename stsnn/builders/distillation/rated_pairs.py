@@ -14,8 +14,8 @@ from stsnn.builders.distillation.edits import nearest
 from stsnn.builders.distillation.lessons import Lessons
 from stsnn.runtime.pairs import as_pairs
 from stsnn.tables.cues import Cues
-from stsnn.text.folding import Folding
 from stsnn.text.strings import words_of
+from stsnn.text.tokenizer import Tokenizer
 from stsnn.training.labelled import Labelled
 
 _NEIGHBOURS = 8
@@ -63,14 +63,14 @@ def teacher_rated(lessons: Lessons, first: Tensor, second: Tensor) -> list[tuple
 def rule_made(
     lessons: Lessons,
     cues: Cues,
-    folding: Folding,
+    tokenizer: Tokenizer,
     seed: int,
     max_words: int,
     rules: Mapping[str, Mapping[str, Any]],
 ) -> list[tuple[str, str, float]]:
     """For each rule, up to `pairs` sentences beside what it makes of them, at its `score`."""
     corpus = lessons.sentences[: len(lessons.sentences) - len(lessons.originals)]
-    sentences = [words for words in words_of(corpus, folding) if len(words) <= max_words]
+    sentences = [words for words in words_of(corpus, tokenizer) if len(words) <= max_words]
     random.Random(seed).shuffle(sentences)
     maker, rows = Rules(cues, seed), []
     for name, rule in rules.items():

@@ -15,10 +15,10 @@ from stsnn.errors import InputError
 from stsnn.files.columns import named_column, plain
 from stsnn.files.reading import numbers_in, open_source
 from stsnn.files.source import ReadOptions, Source
+from stsnn.stored import pack_spellings
 from stsnn.tables.affect import Affect
-from stsnn.tables.vocabulary import pack_spellings
-from stsnn.text.folding import Folding
 from stsnn.text.strings import words_of
+from stsnn.text.tokenizer import Tokenizer
 from stsnn.training.ridge import solve_ridge
 
 # The usual names of the word's, the valence's and the arousal's column: Glasgow's, ANEW's, others'.
@@ -39,7 +39,7 @@ class AffectFit:
 
 
 def read_norms(
-    path: Path, folding: Folding, columns: tuple[str, str, str] | None = None
+    path: Path, tokenizer: Tokenizer, columns: tuple[str, str, str] | None = None
 ) -> dict[str, tuple[float, float]]:
     """Each word's valence and arousal, from 1 to 9 in the file, scaled to [-1, 1].
 
@@ -53,7 +53,7 @@ def read_norms(
             ]
             values = np.column_stack([numbers_in(source, block, column) for column in (1, 2)])
             for words, row, place in zip(
-                words_of(names, folding), values, block.places, strict=True
+                words_of(names, tokenizer), values, block.places, strict=True
             ):
                 if ((row < 1) | (row > 9)).any():
                     raise source.error(f"ratings run from 1 to 9, not {row.tolist()}", place)

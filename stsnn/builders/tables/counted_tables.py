@@ -11,7 +11,7 @@ from stsnn.builders.tables.affect import fit_affect, read_norms
 from stsnn.builders.tables.counting import Corpus, count_together
 from stsnn.errors import InputError
 from stsnn.tables.base import Table
-from stsnn.text.folding import Folding
+from stsnn.text.tokenizer import Tokenizer
 
 Built = tuple[Table, dict[str, Any]]  # the table, and figures about it
 
@@ -71,7 +71,7 @@ def build_affect(
     seeds: int,
     columns: tuple[str, str, str] | None = None,
 ) -> Built:
-    ratings = read_norms(norms, corpus.folding, columns)
+    ratings = read_norms(norms, corpus.tokenizer, columns)
     fit = fit_affect(counting(corpus), ratings, contexts, seeds)
     valence, arousal = (round(correlation, 3) for correlation in fit.held_out_correlations)
     return fit.table, {
@@ -93,18 +93,18 @@ def build_distributional(
     if weighting not in distributional.WEIGHTINGS:
         raise InputError(f"the weighting is {' or '.join(distributional.WEIGHTINGS)}")
     words, matrix = distributional.weighted_counts(counting(corpus), weighting, targets, contexts)
-    return _reduced(words, matrix, dimensions, ratings, corpus.folding)
+    return _reduced(words, matrix, dimensions, ratings, corpus.tokenizer)
 
 
-def build_memory(path: Path, folding: Folding, dimensions: int, ratings: Path) -> Built:
-    words, matrix = distributional.read_distributional_memory(path, folding)
-    return _reduced(words, matrix, dimensions, ratings, folding)
+def build_memory(path: Path, tokenizer: Tokenizer, dimensions: int, ratings: Path) -> Built:
+    words, matrix = distributional.read_distributional_memory(path, tokenizer)
+    return _reduced(words, matrix, dimensions, ratings, tokenizer)
 
 
 def _reduced(
-    words: list[str], matrix: Any, dimensions: int, ratings: Path, folding: Folding
+    words: list[str], matrix: Any, dimensions: int, ratings: Path, tokenizer: Tokenizer
 ) -> Built:
     table = distributional.reduce_to_table(words, matrix, dimensions)
     return table, {"words": table.vocabulary.size} | distributional.fit_composite(
-        table, ratings, folding
+        table, ratings, tokenizer
     )

@@ -14,10 +14,11 @@ from tqdm import tqdm
 from stsnn.annotate.annotator import Annotation, Annotator
 from stsnn.errors import InputError
 from stsnn.model.view import WordChoice
-from stsnn.tables.vocabulary import Vocabulary, pack_spellings
-from stsnn.text.folding import Folding
+from stsnn.stored import pack_spellings
+from stsnn.tables.vocabulary import Vocabulary
 from stsnn.text.lexicon import index_words
 from stsnn.text.strings import spell, split_strings
+from stsnn.text.tokenizer import Tokenizer
 from stsnn.text.words import Words
 
 _BLOCK_CHARACTERS = 2**21
@@ -28,13 +29,13 @@ class Corpus:
     """UTF-8 files with a sentence or a paragraph a line, read as a feature would read them."""
 
     paths: Sequence[Path]
-    folding: Folding
+    tokenizer: Tokenizer
     annotator: Annotator | None = None
     choice: WordChoice = dataclasses.field(default_factory=WordChoice)
 
     def blocks(self, task: str) -> Iterator[Words]:
         for lines in self._line_blocks(task):
-            text = split_strings(lines, self.folding)
+            text = split_strings(lines, self.tokenizer)
             if self.annotator is None or self.choice.is_plain:
                 yield text.words
             else:

@@ -10,10 +10,10 @@ import torch
 from torch.nn import functional
 
 from stsnn.builders.tables import cue_words
+from stsnn.stored import pack_spellings
 from stsnn.tables import cue_flags
 from stsnn.tables.cues import Cues
 from stsnn.tables.vectors import WordVectors
-from stsnn.tables.vocabulary import pack_spellings
 
 Lemma = tuple[str, str]  # spelling and part of speech
 

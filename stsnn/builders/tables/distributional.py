@@ -19,12 +19,12 @@ from stsnn.builders.tables.word_similarity import unit_rows
 from stsnn.errors import InputError
 from stsnn.files.reading import read_labelled
 from stsnn.files.source import ReadOptions
+from stsnn.stored import pack_spellings
 from stsnn.tables import quantising
 from stsnn.tables.distributional import Distributional
-from stsnn.tables.vocabulary import pack_spellings
-from stsnn.text.folding import Folding
 from stsnn.text.lexicon import index_words
 from stsnn.text.strings import as_words, words_of
+from stsnn.text.tokenizer import Tokenizer
 from stsnn.training.ridge import solve_ridge
 
 WEIGHTINGS = ("log-likelihood", "ppmi")
@@ -57,7 +57,7 @@ def weighted_counts(
     return [counts.words[row] for row in rows], matrix
 
 
-def read_distributional_memory(path: Path, folding: Folding) -> tuple[list[str], Any]:
+def read_distributional_memory(path: Path, tokenizer: Tokenizer) -> tuple[list[str], Any]:
     """The word-by-word matrix of lines like `dog-n  sbj_intr  bark-v  41.2`, summed over links."""
     numbers: dict[str, int] = {}
     rows, columns, scores = array.array("i"), array.array("i"), array.array("f")
@@ -76,7 +76,7 @@ def read_distributional_memory(path: Path, folding: Folding) -> tuple[list[str],
     matrix = sparse.csr_array((scores, (rows, columns)), shape=(len(numbers), len(numbers)))
 
     kept: dict[str, int] = {}
-    lemmas = words_of([name[:-2] for name in numbers], folding)
+    lemmas = words_of([name[:-2] for name in numbers], tokenizer)
     for (name, row), words in zip(numbers.items(), lemmas, strict=True):
         if len(words) == 1 and name[-2:] in ("-n", "-v", "-j"):
             kept.setdefault(words[0] + _MEMORY_SUFFIXES[name[-1]], row)
@@ -105,7 +105,7 @@ def reduce_to_table(words: list[str], matrix: Any, dimensions: int) -> Distribut
     )
 
 
-def fit_composite(table: Distributional, path: Path, folding: Folding) -> dict[str, Any]:
+def fit_composite(table: Distributional, path: Path, tokenizer: Tokenizer) -> dict[str, Any]:
     """Regress word pairs' ratings, from 0 to 10 as in WordSim-353, on the five distances."""
     pairs, labels, _ = read_labelled(path, ReadOptions(label_range=(0, 10)))
     known = set(table.vocabulary.words())
@@ -115,7 +115,9 @@ def fit_composite(table: Distributional, path: Path, folding: Folding) -> dict[s
         candidates = (" ".join(words) + suffix for suffix in SUFFIXES.values())
         return next((word for word in candidates if word in known), "?")
 
-    sides = [map(tagged, words_of(side.to_pylist(), folding)) for side in (pairs.left, pairs.right)]
+    sides = [
+        map(tagged, words_of(side.to_pylist(), tokenizer)) for side in (pairs.left, pairs.right)
+    ]
     lexicon, ids = index_words(as_words([word for side in sides for word in side]))
     entries = table(lexicon)
     is_covered = (entries.rows[ids] >= 0).view(2, -1).all(0)

@@ -10,17 +10,17 @@ from torch.nn import functional
 from tqdm import tqdm
 
 from stsnn.errors import InputError
+from stsnn.stored import pack_spellings
 from stsnn.tables import quantising
 from stsnn.tables.pieces import piece_buckets
 from stsnn.tables.vectors import WordVectors
-from stsnn.tables.vocabulary import pack_spellings
-from stsnn.text.folding import Folding
 from stsnn.text.strings import as_words, words_of
+from stsnn.text.tokenizer import Tokenizer
 
 _BUCKETS = 16_384
 
 
-def read_vectors(path: Path, folding: Folding, limit: int) -> WordVectors:
+def read_vectors(path: Path, tokenizer: Tokenizer, limit: int) -> WordVectors:
     """The file's first `limit` entries. Of entries that fold to the same word, the first is kept.
 
     Phrases are left out. A piece's vector is the mean of the words that have the piece.
@@ -28,7 +28,7 @@ def read_vectors(path: Path, folding: Folding, limit: int) -> WordVectors:
     entries = list(tqdm(_entries(path, limit), desc="reading vectors", unit=" words", disable=None))
     by_word: dict[str, NDArray[np.float32]] = {}
     for words, (_, vector) in zip(
-        words_of([name for name, _ in entries], folding), entries, strict=True
+        words_of([name for name, _ in entries], tokenizer), entries, strict=True
     ):
         if len(words) == 1:
             by_word.setdefault(words[0], vector)

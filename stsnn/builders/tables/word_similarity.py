@@ -11,8 +11,8 @@ from tqdm import tqdm
 
 from stsnn.builders.tables.counting import Counts
 from stsnn.errors import InputError
+from stsnn.stored import pack_spellings
 from stsnn.tables.contexts import Contexts
-from stsnn.tables.vocabulary import pack_spellings
 from stsnn.tables.word_pairs import WordPairs
 
 NETWORK_METRICS = {"maximum-sense": 30, "attributional": 300}  # with the neighbours that suit each

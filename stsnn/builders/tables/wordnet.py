@@ -4,10 +4,10 @@ from typing import Any
 
 import torch
 
-from stsnn.tables.vocabulary import pack_spellings
+from stsnn.stored import pack_spellings
 from stsnn.tables.wordnet import WordNet
-from stsnn.text.folding import Folding
 from stsnn.text.strings import words_of
+from stsnn.text.tokenizer import Tokenizer
 
 
 def parents_of(synset: Any) -> list[Any]:
@@ -17,7 +17,7 @@ def parents_of(synset: Any) -> list[Any]:
     return sorted(synset.hypernyms() + synset.instance_hypernyms())
 
 
-def build_wordnet(wordnet: Any, folding: Folding) -> WordNet:
+def build_wordnet(wordnet: Any, tokenizer: Tokenizer) -> WordNet:
     """Every lemma that is a single word, with the senses that NLTK finds for it."""
     synsets = sorted(wordnet.all_synsets())
     numbers = {synset: number for number, synset in enumerate(synsets, 1)}  # 0 is the verbs' root
@@ -25,7 +25,7 @@ def build_wordnet(wordnet: Any, folding: Folding) -> WordNet:
 
     names = sorted(wordnet.all_lemma_names())
     senses: dict[str, list[int]] = {}
-    for name, words in zip(names, words_of(names, folding), strict=True):
+    for name, words in zip(names, words_of(names, tokenizer), strict=True):
         # A lemma that is spelled as it folds, such as "am", outranks one that is not: "a.m.".
         if len(words) == 1 and (words[0] == name or words[0] not in senses):
             senses[words[0]] = sorted({numbers[synset] for synset in wordnet.synsets(name)})

@@ -5,7 +5,7 @@ from stsnn.builders.annotation.tagger import TaggerSettings, tagging_accuracy, t
 from stsnn.builders.annotation.word_forms import build_word_forms
 from stsnn.builders.corpora.treebank import read_treebank
 from stsnn.text.strings import by_text, split_strings
-from tests.helpers import make_folding
+from tests.helpers import make_tokenizer
 
 TREEBANK = {
     "The geese didn't walk.": (
@@ -22,16 +22,16 @@ def test_a_tagger_and_word_forms_are_learned_from_a_treebank(tmp_path):
             file.write(f"# text = {text}\n1-2\tignored\t_\t_\t_\n")
             for number, token in enumerate(tokens.split(), 1):
                 file.write("\t".join([str(number), *token.split("/"), "_"]) + "\n")
-    sentences, folding = read_treebank(tmp_path / "tiny.conllu.gz"), make_folding()
+    sentences, tokenizer = read_treebank(tmp_path / "tiny.conllu.gz"), make_tokenizer()
     settings = TaggerSettings(width=16, buckets=256, epochs=20, batch_size=6, learning_rate=0.02)
-    tagger = train_tagger(sentences * 10, folding, settings, seed=0)
-    assert tagging_accuracy(tagger, sentences, folding) == (11 / 12, 12)  # no word overlaps ":)"
+    tagger = train_tagger(sentences * 10, tokenizer, settings, seed=0)
+    assert tagging_accuracy(tagger, sentences, tokenizer) == (11 / 12, 12)  # no word overlaps ":)"
 
     def morphy(word, part):
         return {("cats", "n"): "cat", ("took", "v"): "wrong"}.get((word, part))
 
-    forms = build_word_forms(["cats"], sentences, folding, morphy, stem=lambda word: word[:3])
-    text = split_strings(["They took the cats", "The geese e-mails"], folding)
+    forms = build_word_forms(["cats"], sentences, tokenizer, morphy, stem=lambda word: word[:3])
+    text = split_strings(["They took the cats", "The geese e-mails"], tokenizer)
     annotation = Annotator(tagger, forms)(text, ["stem"])
     assert by_text(annotation.forms["lemma"]) == [
         ("they", "take", "the", "cat"),

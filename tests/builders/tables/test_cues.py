@@ -3,9 +3,9 @@ import torch
 
 from stsnn.builders.distillation.contrast_pairs import Rules
 from stsnn.builders.tables.cues import build_cues
+from stsnn.stored import pack_spellings
 from stsnn.tables import cue_flags
 from stsnn.tables.vectors import WordVectors
-from stsnn.tables.vocabulary import pack_spellings
 from tests.reference.tables import Cues
 
 

@@ -11,7 +11,7 @@ import torch
 
 from stsnn.builders.tables import counting, word_similarity
 from stsnn.builders.tables.counting import Corpus, count_together
-from tests.helpers import make_folding
+from tests.helpers import make_tokenizer
 from tests.reference import tables as oracles
 
 WORDS = [f"w{number}" for number in range(12)]
@@ -32,7 +32,7 @@ def counts(tmp_path, monkeypatch):
     paths = [tmp_path / "one.txt", tmp_path / "two.txt"]
     for path, lines in zip(paths, (LINES[:25], [*LINES[25:], ["rare"]]), strict=True):
         path.write_bytes("\r\n".join(" ".join(line).upper() for line in lines).encode("utf-8-sig"))
-    return count_together(Corpus(paths, make_folding()), size=100, min_count=2, window=WINDOW)
+    return count_together(Corpus(paths, make_tokenizer()), size=100, min_count=2, window=WINDOW)
 
 
 def scaled(values):
