@@ -14,7 +14,7 @@ from scipy.stats import spearmanr
 from stsnn.builders.assemble import parts_of
 from stsnn.builders.corpora.held_out import tab_separated
 from stsnn.builders.distillation import joint
-from stsnn.builders.distillation.cache import Workshop
+from stsnn.builders.distillation.cache import BuildContext
 from stsnn.builders.distillation.distilled_model import DistilledBuild
 from stsnn.files.reading import read_labelled
 from stsnn.files.source import ReadOptions
@@ -47,8 +47,8 @@ def main() -> None:
 
     checkpoint = load_checkpoint(SHIPPED / "default")
     model, config = checkpoint.model, checkpoint.model.config
-    workshop = Workshop(arguments.data, arguments.cache, torch.device("cpu"))
-    pools = DistilledBuild(config, parts_of(checkpoint), workshop).pools
+    context = BuildContext(arguments.data, arguments.cache, torch.device("cpu"))
+    pools = DistilledBuild(config, parts_of(checkpoint), context).pools
     samples, settings = (
         joint.pool_features(model, pools, 0),
         joint.JointTraining(**config.training["joint"]),

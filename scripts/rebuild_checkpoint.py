@@ -6,7 +6,7 @@ import os
 import sys
 from pathlib import Path
 
-from stsnn.builders.distillation.cache import Workshop
+from stsnn.builders.distillation.cache import BuildContext
 from stsnn.builders.recipe import build_checkpoint
 from stsnn.errors import StsnnError
 from stsnn.model.config import Config
@@ -32,9 +32,9 @@ def main() -> None:
     output = arguments.output or ROOT / "checkpoints" / arguments.config.stem
     try:
         config = Config.from_yaml(arguments.config)
-        workshop = Workshop(arguments.data, arguments.cache, choose_device(arguments.device))
+        context = BuildContext(arguments.data, arguments.cache, choose_device(arguments.device))
         base = [config.training["base"]] if "base" in config.training else []
-        save_checkpoint(build_checkpoint(config, workshop), output, borrow_from=base)
+        save_checkpoint(build_checkpoint(config, context), output, borrow_from=base)
     except (StsnnError, OSError) as error:
         sys.exit(f"error: {error}")
     print(f"wrote {output}")

@@ -8,13 +8,13 @@ from stsnn.scorer import Scorer
 from stsnn.training import defaults
 from stsnn.training.fine_tune import copy_for_tuning, copy_of, ready_to_score
 from stsnn.training.labelled import LabelRange, as_labelled
-from stsnn.training.lightning_data import Data
-from stsnn.training.lightning_task import Task
+from stsnn.training.lightning_data import PairLoaders
+from stsnn.training.lightning_module import TrainingModule
 
 __all__ = ["PairsDataModule", "SimilarityModule"]
 
 
-class SimilarityModule(Task):
+class SimilarityModule(TrainingModule):
     """Trains a copy of `scorer`, and logs `val_loss`. The options are those of `Scorer.fit`."""
 
     def __init__(
@@ -36,7 +36,7 @@ class SimilarityModule(Task):
         return Scorer(ready_to_score(copy_of(self._tuned)))
 
 
-class PairsDataModule(Data):
+class PairsDataModule(PairLoaders):
     """Labelled pairs for a `SimilarityModule` of `scorer`."""
 
     def __init__(

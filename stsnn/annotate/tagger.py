@@ -4,7 +4,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from stsnn.annotate import clues
+from stsnn.annotate import tagger_features
 from stsnn.stored import StoredModule
 from stsnn.tables.vocabulary import Vocabulary
 from stsnn.text.lexicon import Lexicon
@@ -21,7 +21,7 @@ class Tagger(StoredModule):
 
     word_vectors: Tensor  # (words + 1, width) int8: the last is for unknown words
     affix_vectors: Tensor  # (buckets, width) int8
-    clue_vectors: Tensor  # (shapes + marks, width) int8
+    clue_vectors: Tensor  # (shapes + marks, width) int8; the name is a stored key
     layer_weights: Tensor  # (layers, 3 * width, width) int8, in 128ths
     layer_biases: Tensor  # (layers, width) int32
     tag_weights: Tensor  # (width, tags) int8
@@ -37,13 +37,13 @@ class Tagger(StoredModule):
         """Each word's tag: (words,)."""
         if ids.size(0) == 0:
             return ids.long()
-        affixes = clues.affix_buckets(lexicon, self.affix_vectors.size(0))
+        affixes = tagger_features.affix_buckets(lexicon, self.affix_vectors.size(0))
         by_id = functional.embedding_bag(affixes, self.affix_vectors.float(), mode="sum")
         by_id = by_id + self.word_vectors[self.vocabulary(lexicon.hashes)]
         vectors = torch.cat([self.clue_vectors.float(), by_id])
         own = ids.unsqueeze(1) + self.clue_vectors.size(0)
-        rows = torch.cat([clues.shapes_and_marks(text), own], 1)  # (words, 3)
-        starts_text = clues.text_starts(text.words.word_offsets, ids.size(0))
+        rows = torch.cat([tagger_features.shapes_and_marks(text), own], 1)  # (words, 3)
+        starts_text = tagger_features.text_starts(text.words.word_offsets, ids.size(0))
 
         # Blocks that fit the cache, each with as many words on either side as the layers reach.
         block, reach = 1 << 20 if ids.is_cuda else 1 << 12, self.layer_weights.size(0)
@@ -57,7 +57,7 @@ class Tagger(StoredModule):
 
     def _tag_scores(self, inputs: Tensor, starts_text: Tensor) -> Tensor:
         hidden = inputs.clamp_(-127, 127)  # (words, width)
-        window = clues.neighbours(starts_text)
+        window = tagger_features.neighbours(starts_text)
         for layer in range(self.layer_weights.size(0)):
             seen = functional.embedding(window, functional.pad(hidden, [0, 0, 1, 0])).flatten(1)
             mixed = torch.addmm(

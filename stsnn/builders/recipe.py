@@ -12,7 +12,7 @@ from stsnn.builders.assemble import Parts, assemble, parts_of
 from stsnn.builders.corpora import sources
 from stsnn.builders.corpora.held_out import distinct_and_unseen, held_out_texts
 from stsnn.builders.corpora.treebank import read_treebank
-from stsnn.builders.distillation.cache import Workshop, cache_key
+from stsnn.builders.distillation.cache import BuildContext, cache_key
 from stsnn.builders.distillation.distilled_model import DistilledBuild
 from stsnn.builders.tables import counted_tables
 from stsnn.builders.tables.counting import Corpus, count_words
@@ -28,54 +28,54 @@ log = logging.getLogger(__name__)
 Settings = dict[str, Any]
 
 
-def build_checkpoint(config: Config, workshop: Workshop) -> Checkpoint:
+def build_checkpoint(config: Config, context: BuildContext) -> Checkpoint:
     """Build each part that the config's `base` model does not have, then fit the head."""
     recipe = config.training
-    workshop.cache.mkdir(parents=True, exist_ok=True)
+    context.cache.mkdir(parents=True, exist_ok=True)
     if "base" in recipe:
         parts = parts_of(load_checkpoint(find_checkpoint(recipe["base"])))
     else:
         unicode = {"name": f"Unicode {unicodedata.unidata_version}", "terms": "Unicode licence"}
         parts = {"folding": (build_tokenizer(), [unicode])}
     if "distil" in recipe:
-        return DistilledBuild(config, parts, workshop).checkpoint()
+        return DistilledBuild(config, parts, context).checkpoint()
     if "tagger" in recipe:
-        parts |= _annotation(recipe, parts["folding"][0], workshop)
+        parts |= _annotation(recipe, parts["folding"][0], context)
     for name, settings in recipe.get("tables", {}).items():
         log.info("building table %s", name)
         build = _wordnet if settings["build"] == "wordnet" else _counted
-        parts[f"table.{name}"] = build(settings, recipe, parts, workshop)
+        parts[f"table.{name}"] = build(settings, recipe, parts, context)
     log.info("fitting the head")
-    return assemble(config, parts, sorted((workshop.data / recipe["labels"]).glob("*.tsv")))
+    return assemble(config, parts, sorted((context.data / recipe["labels"]).glob("*.tsv")))
 
 
-def corpus_files(names: list[str], tokenizer: Tokenizer, workshop: Workshop) -> list[Path]:
+def corpus_files(names: list[str], tokenizer: Tokenizer, context: BuildContext) -> list[Path]:
     """A text file for each source, without repeated, dev or test sentences."""
-    held_out = held_out_texts(workshop.data)
-    folder = workshop.cache / f"corpus-{cache_key(held_out)}"
+    held_out = held_out_texts(context.data)
+    folder = context.cache / f"corpus-{cache_key(held_out)}"
     folder.mkdir(parents=True, exist_ok=True)
     for name in names:
         if not (folder / f"{name}.txt").exists():
             log.info("gathering %s", name)
             texts = distinct_and_unseen(
-                sources.SOURCES[name].read(workshop.data), held_out, tokenizer
+                sources.SOURCES[name].read(context.data), held_out, tokenizer
             )
             with replacing(folder / f"{name}.txt") as file:
                 file.write("".join(f"{text}\n" for text, _ in texts).encode())
     return [folder / f"{name}.txt" for name in names]
 
 
-def _annotation(recipe: Settings, tokenizer: Tokenizer, workshop: Workshop) -> Parts:
+def _annotation(recipe: Settings, tokenizer: Tokenizer, context: BuildContext) -> Parts:
     from nltk.corpus import wordnet
     from nltk.stem import PorterStemmer
 
-    train, test = (read_treebank(workshop.data / sources.EWT.format(s)) for s in ("train", "test"))
+    train, test = (read_treebank(context.data / sources.EWT.format(s)) for s in ("train", "test"))
     log.info("training the tagger")
     tagger = train_tagger(train, tokenizer, TaggerSettings(**recipe["tagger"]), recipe["seed"])
     accuracy, tokens = tagging_accuracy(tagger, test, tokenizer)
     log.info("UPOS on the test split: %.2f%% of %d tokens", 100 * accuracy, tokens)
 
-    corpus = Corpus(corpus_files(recipe["corpus"], tokenizer, workshop), tokenizer)
+    corpus = Corpus(corpus_files(recipe["corpus"], tokenizer, context), tokenizer)
     words = count_words(corpus, **recipe["word_forms"])
     forms = build_word_forms(words, train, tokenizer, wordnet.morphy, PorterStemmer().stem)
     treebank = sources.credit("ud_ewt")
@@ -86,10 +86,10 @@ def _annotation(recipe: Settings, tokenizer: Tokenizer, workshop: Workshop) -> P
 
 
 def _counted(
-    settings: Settings, recipe: Settings, parts: Parts, workshop: Workshop
+    settings: Settings, recipe: Settings, parts: Parts, context: BuildContext
 ) -> tuple[Any, Sources]:
     tokenizer, tagger, forms = (parts[name][0] for name in ("folding", "tagger", "word_forms"))
-    paths = corpus_files(recipe["corpus"], tokenizer, workshop)
+    paths = corpus_files(recipe["corpus"], tokenizer, context)
     corpus = Corpus(paths, tokenizer, Annotator(tagger, forms), WordChoice(**settings["read"]))
     counting = counted_tables.Counting(**settings["counting"])
     options, credits = (
@@ -97,7 +97,7 @@ def _counted(
         [sources.credit(name) for name in recipe["corpus"]],
     )
     for option, rated in settings.get("files", {}).items():
-        options[option] = workshop.data / rated["file"]
+        options[option] = context.data / rated["file"]
         credits.insert(0, {key: rated[key] for key in ("name", "terms")})
     table, figures = getattr(counted_tables, f"build_{settings['build']}")(
         corpus, counting, **options
@@ -107,7 +107,7 @@ def _counted(
 
 
 def _wordnet(
-    _settings: Settings, _recipe: Settings, parts: Parts, _: Workshop
+    _settings: Settings, _recipe: Settings, parts: Parts, _: BuildContext
 ) -> tuple[Any, Sources]:
     from nltk.corpus import wordnet
 

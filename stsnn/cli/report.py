@@ -1,13 +1,13 @@
-"""Agreement figures as a table or as JSON."""
+"""Metrics figures as a table or as JSON."""
 
 import math
 from collections.abc import Sequence
 from typing import Any
 
-from stsnn.evaluation.metrics import FIGURES, Agreement
+from stsnn.evaluation.metrics import FIGURES, Metrics
 
 
-def as_json(result: Agreement) -> dict[str, Any]:
+def as_json(result: Metrics) -> dict[str, Any]:
     figures = {name: getattr(result, name) for name in FIGURES}
     defined = {name: None if math.isnan(value) else value for name, value in figures.items()}
     return {
@@ -18,7 +18,7 @@ def as_json(result: Agreement) -> dict[str, Any]:
     }
 
 
-def as_table(heading: str, rows: Sequence[tuple[str, Agreement]]) -> str:
+def as_table(heading: str, rows: Sequence[tuple[str, Metrics]]) -> str:
     lines = [[heading, "pairs", "Pearson", "Spearman", "RMSE"]]
     for name, result in rows:
         spans = {

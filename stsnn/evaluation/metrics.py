@@ -12,7 +12,7 @@ FIGURES = ("pearson", "spearman", "rmse")
 
 
 @dataclasses.dataclass(frozen=True)
-class Agreement:
+class Metrics:
     """A correlation is NaN where the scores or the labels are all equal."""
 
     pairs: int
@@ -33,7 +33,7 @@ class Agreement:
 
 def measure(
     scores: NDArray[np.floating], labels: NDArray[np.floating], resamples: int = 0
-) -> Agreement:
+) -> Metrics:
     """Agreement over the rows where neither is NaN."""
     both = np.stack([scores, labels]).astype(np.float64)
     both = both[:, ~np.isnan(both).any(axis=0)]
@@ -47,12 +47,12 @@ def measure(
 
     generator = np.random.default_rng(pairs)  # files of different sizes get independent samples
     resampled = [figures(generator.integers(0, pairs, [pairs])) for _ in range(resamples)]
-    return Agreement(
+    return Metrics(
         pairs, len(scores) - pairs, *figures(np.arange(pairs)), np.reshape(resampled, (-1, 3))
     )
 
 
-def weighted_mean(results: Sequence[Agreement]) -> Agreement:
+def weighted_mean(results: Sequence[Metrics]) -> Metrics:
     """Each figure averaged over files by their number of pairs, as SemEval does."""
     sizes = [result.pairs for result in results]
     figures = [(result.pearson, result.spearman, result.rmse) for result in results]
@@ -60,7 +60,7 @@ def weighted_mean(results: Sequence[Agreement]) -> Agreement:
     resampled = np.tensordot(
         np.divide(sizes, sum(sizes)), [result.resampled for result in results], 1
     )
-    return Agreement(
+    return Metrics(
         sum(sizes), sum(result.left_out for result in results), pearson, spearman, rmse, resampled
     )
 

@@ -39,7 +39,7 @@ def explain(model: SimilarityModel, a: str, b: str, domain: str | None = None) -
         inputs = pairs.tensors(device)
         compared = model.compare(*inputs)
         head_input = HeadInput(compared.features, compared.lengths, domains)
-        score, raw = float(model.judge(compared, domains)), float(model.head(head_input))
+        score, raw = float(model.score(compared, domains)), float(model.head(head_input))
         bases, terms = model.head.terms(head_input)
 
         text = model.read(*inputs)

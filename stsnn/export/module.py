@@ -103,7 +103,7 @@ class Exported(nn.Module):
         if not as_scores:
             return compared.features
         domains = torch.full_like(compared.lengths, self.domain_position, dtype=torch.int64)
-        return self.model.judge(compared, domains)
+        return self.model.score(compared, domains)
 
 
 def _rows(

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from stsnn.files.gold import is_semeval_input
-from stsnn.files.source import Source
+from stsnn.files.source import InputFile
 
 _TEXT_NAMES = [
     *(
@@ -54,7 +54,7 @@ def usual_text_column(names: Sequence[str]) -> list[int]:
     return [column for column, name in enumerate(names) if plain(name) in _SINGLE_TEXT_NAMES]
 
 
-def text_column(source: Source) -> int:
+def text_column(source: InputFile) -> int:
     """For a file with one text in a row."""
     if source.options.columns:
         return _requested_text(source, source.options.columns[0])
@@ -64,7 +64,7 @@ def text_column(source: Source) -> int:
     raise source.error(f"choose the text column with --column; {_listing(source)}")
 
 
-def text_columns(source: Source) -> tuple[int, int]:
+def text_columns(source: InputFile) -> tuple[int, int]:
     if source.options.columns:
         left, right = (_requested_text(source, choice) for choice in source.options.columns)
         if left == right:
@@ -82,7 +82,7 @@ def text_columns(source: Source) -> tuple[int, int]:
     raise source.error(f"choose the two text columns with --columns A B; {_listing(source)}")
 
 
-def label_column(source: Source) -> int:
+def label_column(source: InputFile) -> int:
     if source.options.label is not None:
         return named_column(source, source.options.label)
     if _is_stsb(source):
@@ -96,19 +96,19 @@ def label_column(source: Source) -> int:
     return found[0]
 
 
-def _is_stsb(source: Source) -> bool:
+def _is_stsb(source: InputFile) -> bool:
     has_numbers = {3, _STSB_LABEL} <= set(source.number_like)
     return not source.has_header and has_numbers and {0, 1, *_STSB_TEXTS} <= set(source.text_like)
 
 
-def _requested_text(source: Source, choice: str) -> int:
+def _requested_text(source: InputFile, choice: str) -> int:
     column = named_column(source, choice)
     if column in source.number_like and plain(choice) != plain(source.schema.names[column]):
         raise source.error(f"column {choice} holds numbers, not text; positions count from 1")
     return column
 
 
-def named_column(source: Source, choice: str) -> int:
+def named_column(source: InputFile, choice: str) -> int:
     """The column with this name, or at this position from 1."""
     names = source.schema.names
     found = [n for n, name in enumerate(names) if name == choice]
@@ -121,7 +121,7 @@ def named_column(source: Source, choice: str) -> int:
     raise source.error(f"{problem} {choice!r}; {_listing(source)}")
 
 
-def _listing(source: Source) -> str:
+def _listing(source: InputFile) -> str:
     if not source.has_header:
         return f"there is no header, and the columns are numbered 1 to {len(source.schema)}"
     return "the columns are " + ", ".join(map(repr, source.schema.names))

@@ -7,14 +7,14 @@ from collections.abc import Iterator, Sequence
 import pyarrow as pa
 
 from stsnn.files import layout
-from stsnn.files.source import Block, Source
+from stsnn.files.source import Block, InputFile
 
 SAMPLE_ROWS = 200
 
 Record = tuple[int, list[str]]  # a row's first line, and its cells
 
 
-class GridFile(Source):
+class GridFile(InputFile):
     """Every cell is read as text, so `007` and `NA` come back unchanged."""
 
     @abc.abstractmethod

@@ -9,10 +9,10 @@ from typing import Any
 
 import pyarrow as pa
 
-from stsnn.files.source import Block, ReadOptions, Source
+from stsnn.files.source import Block, InputFile, ReadOptions
 
 
-class JsonLinesFile(Source):
+class JsonLinesFile(InputFile):
     """A key whose values have no one Arrow type is read as text, with non-strings as their JSON."""
 
     def __init__(self, path: Path, name: str, options: ReadOptions) -> None:

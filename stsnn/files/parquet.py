@@ -7,11 +7,11 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from stsnn.files.source import Block, ReadOptions, Source
+from stsnn.files.source import Block, InputFile, ReadOptions
 from stsnn.runtime.pairs import is_text_type
 
 
-class ParquetFile(Source):
+class ParquetFile(InputFile):
     place_word = "row"
 
     def __init__(self, path: Path, name: str, options: ReadOptions) -> None:

@@ -21,13 +21,13 @@ from stsnn.files.delimited import DelimitedFile, LinesFile
 from stsnn.files.gold import read_gold
 from stsnn.files.json_lines import JsonLinesFile
 from stsnn.files.parquet import ParquetFile
-from stsnn.files.source import Block, ReadOptions, Source, format_of, parse_number
+from stsnn.files.source import Block, InputFile, ReadOptions, format_of, parse_number
 from stsnn.files.spreadsheet import SpreadsheetFile
 from stsnn.runtime.pairs import Pairs, as_pairs, as_texts
 
 STANDARD_INPUT = Path("-")
 
-_READERS: dict[str, type[Source]] = {
+_READERS: dict[str, type[InputFile]] = {
     ".csv": DelimitedFile,
     ".json": JsonLinesFile,
     ".jsonl": JsonLinesFile,
@@ -43,7 +43,7 @@ _WORD_LABELS |= dict.fromkeys(["", "na", "n/a", "nan", "none", "null"], math.nan
 
 
 @contextlib.contextmanager
-def open_source(path: Path, options: ReadOptions) -> Iterator[Source]:
+def open_source(path: Path, options: ReadOptions) -> Iterator[InputFile]:
     """The file at `path`, or standard input for `-`."""
     name = "standard input" if path == STANDARD_INPUT else str(path)
     suffix = format_of(path)
@@ -65,7 +65,7 @@ def open_source(path: Path, options: ReadOptions) -> Iterator[Source]:
         yield source
 
 
-def texts_in(source: Source, block: Block, skip_errors: bool) -> pa.LargeStringArray:
+def texts_in(source: InputFile, block: Block, skip_errors: bool) -> pa.LargeStringArray:
     """A block's one column. An error names the file's own line or row."""
     try:
         return as_texts(block.columns[0], "text", skip_errors)
@@ -73,7 +73,7 @@ def texts_in(source: Source, block: Block, skip_errors: bool) -> pa.LargeStringA
         raise source.error(error.reason, block.places[error.row]) from error
 
 
-def pairs_in(source: Source, block: Block, left: int, right: int, skip_errors: bool) -> Pairs:
+def pairs_in(source: InputFile, block: Block, left: int, right: int, skip_errors: bool) -> Pairs:
     """Two of a block's columns as pairs. An error names the file's own line or row."""
     try:
         pairs = as_pairs(pa.table([block.columns[left], block.columns[right]], ["left", "right"]))
@@ -98,7 +98,7 @@ def read_labelled(
 
 
 def labelled_blocks(
-    source: Source, skip_errors: bool
+    source: InputFile, skip_errors: bool
 ) -> Iterator[tuple[Pairs, NDArray[np.float64]]]:
     """Pairs and their gold scores, with NaN for a row that does not count."""
     if source.row_count == 0:
@@ -117,7 +117,7 @@ def labelled_blocks(
         yield pairs, labels
 
 
-def numbers_in(source: Source, block: Block, column: int) -> NDArray[np.float64]:
+def numbers_in(source: InputFile, block: Block, column: int) -> NDArray[np.float64]:
     """One of a block's columns as numbers, with NaN where a row has none."""
     labels = []
     for place, value in zip(block.places, block.columns[column].to_pylist(), strict=True):
@@ -130,7 +130,7 @@ def numbers_in(source: Source, block: Block, column: int) -> NDArray[np.float64]
     return np.array(labels)
 
 
-def _separate_gold(source: Source) -> NDArray[np.float64] | None:
+def _separate_gold(source: InputFile) -> NDArray[np.float64] | None:
     if source.options.gold is None:
         return None
     if source.options.label is not None:
@@ -156,7 +156,7 @@ def _spool(path: Path, folder: Path) -> Path:
     return copy
 
 
-def _reader_by_content(path: Path, options: ReadOptions) -> type[Source]:
+def _reader_by_content(path: Path, options: ReadOptions) -> type[InputFile]:
     with path.open("rb") as file:
         start = file.read(256)
     if start.startswith(b"PAR1\x15"):

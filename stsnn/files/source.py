@@ -54,7 +54,7 @@ class Block:
         return Block([column.take(rows) for column in self.columns], places, json_lines, cells)
 
 
-class Source(abc.ABC):
+class InputFile(abc.ABC):
     """A file whose columns and length are known, and whose rows are read a block at a time."""
 
     schema: pa.Schema

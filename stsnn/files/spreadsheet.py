@@ -13,7 +13,7 @@ from typing import Any, BinaryIO
 from stsnn.errors import DependencyError
 from stsnn.files import layout
 from stsnn.files.grid import GridFile, Record
-from stsnn.files.source import Block, Formatted, ReadOptions, Source
+from stsnn.files.source import Block, Formatted, InputFile, ReadOptions
 
 _MAX_ROWS = 1_048_576
 _MAX_CHARACTERS = 32_767
@@ -108,7 +108,7 @@ def _as_shown(cell: Formatted) -> str:
 
 
 def write_workbook(
-    source: Source, rows: Iterator[tuple[int | None, Sequence[Formatted]]], file: BinaryIO
+    source: InputFile, rows: Iterator[tuple[int | None, Sequence[Formatted]]], file: BinaryIO
 ) -> None:
     """Each row comes with its place in `source`, for messages."""
     openpyxl = _openpyxl()

@@ -15,14 +15,14 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from stsnn.errors import InputError
-from stsnn.files.source import Block, Formatted, Source, format_of
+from stsnn.files.source import Block, Formatted, InputFile, format_of
 from stsnn.files.spreadsheet import write_workbook
 from stsnn.storage.atomic import writing_to
 
 SCORE_FIELD = pa.field("similarity", pa.float32())
 
 Extended = Iterable[tuple[Block, list[pa.Array]]]  # rows, and their values of the added columns
-Writer = Callable[[Source, Sequence[pa.Field], Extended, BinaryIO], None]
+Writer = Callable[[InputFile, Sequence[pa.Field], Extended, BinaryIO], None]
 
 
 def check_output(output: Path, input_path: Path) -> None:
@@ -33,12 +33,12 @@ def check_output(output: Path, input_path: Path) -> None:
         raise InputError(f"{output} is the input; choose another name for the output")
 
 
-def check_added(source: Source, added: Sequence[pa.Field]) -> None:
+def check_added(source: InputFile, added: Sequence[pa.Field]) -> None:
     for name in (field.name for field in added if field.name in source.schema.names):
         raise source.error(f"it already has a {name!r} column; rename that one")
 
 
-def write_rows(source: Source, added: Sequence[pa.Field], rows: Extended, output: Path) -> None:
+def write_rows(source: InputFile, added: Sequence[pa.Field], rows: Extended, output: Path) -> None:
     with writing_to(output) as file, contextlib.ExitStack() as stack:
         if output.suffix.lower() == ".gz":
             file = cast(BinaryIO, stack.enter_context(gzip.GzipFile("", "wb", 6, file, mtime=0)))
@@ -51,7 +51,9 @@ def as_text(column: pa.Array) -> list[str]:
     return ["" if value is None else format(value, spec) for value in column.to_pylist()]
 
 
-def _write_tsv(source: Source, added: Sequence[pa.Field], rows: Extended, file: BinaryIO) -> None:
+def _write_tsv(
+    source: InputFile, added: Sequence[pa.Field], rows: Extended, file: BinaryIO
+) -> None:
     def line(cells: Sequence[str], place: int | None) -> str:
         text = "\t".join(cells)
         if (len(cells) > 1 and text.count("\t") >= len(cells)) or "\n" in text:
@@ -65,7 +67,9 @@ def _write_tsv(source: Source, added: Sequence[pa.Field], rows: Extended, file: 
         file.write("".join(map(line, _text_rows(block, values), block.places)).encode())
 
 
-def _write_csv(source: Source, added: Sequence[pa.Field], rows: Extended, file: BinaryIO) -> None:
+def _write_csv(
+    source: InputFile, added: Sequence[pa.Field], rows: Extended, file: BinaryIO
+) -> None:
     def write(lines: Iterable[Iterable[str]]) -> None:
         text = io.StringIO()
         csv.writer(text, delimiter=";" if source.delimiter == ";" else ",").writerows(lines)
@@ -78,7 +82,7 @@ def _write_csv(source: Source, added: Sequence[pa.Field], rows: Extended, file: 
 
 
 def _write_json_lines(
-    source: Source, added: Sequence[pa.Field], rows: Extended, file: BinaryIO
+    source: InputFile, added: Sequence[pa.Field], rows: Extended, file: BinaryIO
 ) -> None:
     names = _distinct_names(source)
     for block, values in rows:
@@ -99,7 +103,7 @@ def _write_json_lines(
 
 
 def _write_parquet(
-    source: Source, added: Sequence[pa.Field], rows: Extended, file: BinaryIO
+    source: InputFile, added: Sequence[pa.Field], rows: Extended, file: BinaryIO
 ) -> None:
     _distinct_names(source)
     schema = pa.schema([*source.schema, *added], source.schema.metadata)
@@ -108,7 +112,9 @@ def _write_parquet(
             writer.write_batch(pa.record_batch([*block.columns, *values], schema=schema))
 
 
-def _write_xlsx(source: Source, added: Sequence[pa.Field], rows: Extended, file: BinaryIO) -> None:
+def _write_xlsx(
+    source: InputFile, added: Sequence[pa.Field], rows: Extended, file: BinaryIO
+) -> None:
     def lines() -> Iterator[tuple[int | None, Sequence[Formatted]]]:
         if source.has_header:
             yield None, list(map(Formatted, _names(source, added)))
@@ -136,11 +142,11 @@ _WRITERS: dict[str, Writer] = {
 }
 
 
-def _names(source: Source, added: Sequence[pa.Field]) -> list[str]:
+def _names(source: InputFile, added: Sequence[pa.Field]) -> list[str]:
     return [*source.schema.names, *(field.name for field in added)]
 
 
-def _distinct_names(source: Source) -> list[str]:
+def _distinct_names(source: InputFile) -> list[str]:
     names: list[str] = source.schema.names
     for name in names:
         if names.count(name) > 1:

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from stsnn.errors import InputError
-from stsnn.evaluation.metrics import Agreement, best_threshold, measure
+from stsnn.evaluation.metrics import Metrics, best_threshold, measure
 from stsnn.files.reading import read_labelled
 from stsnn.files.source import ReadOptions
 from stsnn.runtime.pairs import Pairs
@@ -26,8 +26,8 @@ class FitResult:
     tuned: Checkpoint  # fitted on all rows
     pairs: int
     left_out: int  # rows without a gold score, and skipped ones
-    before: Agreement  # on the held-out rows
-    after: Agreement  # on the same, by a fit on the others
+    before: Metrics  # on the held-out rows
+    after: Metrics  # on the same, by a fit on the others
     threshold: tuple[float, float] | None  # for labels of two values: a cut, and held-out accuracy
 
 

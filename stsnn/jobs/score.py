@@ -18,7 +18,7 @@ from stsnn.files import writing
 from stsnn.files.columns import text_columns
 from stsnn.files.journal import Score, journal_for
 from stsnn.files.reading import open_source, pairs_in
-from stsnn.files.source import Block, ReadOptions, Source
+from stsnn.files.source import Block, InputFile, ReadOptions
 from stsnn.model.similarity import SimilarityModel
 from stsnn.runtime.pairs import Pairs
 from stsnn.runtime.predict import predict_scores
@@ -68,7 +68,7 @@ def score_file(
     if model.device().type == "cuda":
         reading = dataclasses.replace(reading, block_rows=_GPU_BLOCK_ROWS)
 
-    def scored(source: Source, score: Score, keeps_rows: bool) -> writing.Extended:
+    def scored(source: InputFile, score: Score, keeps_rows: bool) -> writing.Extended:
         if source.row_count == 0:
             return
         texts = text_columns(source)
@@ -98,7 +98,7 @@ def score_file(
     return counts
 
 
-def progress_bar(source: Source) -> "tqdm[NoReturn]":
+def progress_bar(source: InputFile) -> "tqdm[NoReturn]":
     """On standard error, and only if that is a terminal."""
     return tqdm(total=source.row_count, unit=" pairs", unit_scale=True, disable=None, leave=False)
 

@@ -98,9 +98,9 @@ class SimilarityModel(nn.Module):
         compared = self.compare(left_data, left_offsets, right_data, right_offsets, batch_size)
         if domains is None:
             domains = torch.full_like(compared.lengths, -1, dtype=torch.int64)
-        return self.judge(compared, domains)
+        return self.score(compared, domains)
 
-    def judge(self, compared: Comparison, domains: Tensor) -> Tensor:
+    def score(self, compared: Comparison, domains: Tensor) -> Tensor:
         """The head's output, clamped, under the rules for identical and empty texts."""
         scores: Tensor = self.head(HeadInput(compared.features, compared.lengths, domains, 0.0))
         scores = scores.clamp(0.0, 5.0).masked_fill(compared.is_identical, 5.0)

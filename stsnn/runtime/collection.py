@@ -40,7 +40,7 @@ class Collection:
         def fill(rows: slice) -> None:
             texts, places = torch.cat([left[rows], right[rows]]).unique(return_inverse=True)
             compared = self.model.compare_texts(analysis.take(self.analysis, texts), places, 0, 0.0)
-            scores[rows] = self.model.judge(compared, torch.full_like(left[rows], self.domain))
+            scores[rows] = self.model.score(compared, torch.full_like(left[rows], self.domain))
 
         chunks = self.chunks(self.sizes[left] + self.sizes[right], self.workers)
         run_each(fill, chunks, self.device, self.workers)

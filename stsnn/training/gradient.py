@@ -21,8 +21,8 @@ from stsnn.errors import InputError
 from stsnn.model.similarity import SimilarityModel
 from stsnn.training import defaults
 from stsnn.training.labelled import Labelled
-from stsnn.training.lightning_data import Data
-from stsnn.training.lightning_task import Task
+from stsnn.training.lightning_data import PairLoaders
+from stsnn.training.lightning_module import TrainingModule
 from stsnn.training.shrinkage import TooFewPairsError, tune_ridge
 
 
@@ -49,22 +49,22 @@ class _KeepBest(pl.Callback):
         self.patience, self.progress = patience, progress
         self.kept: dict[str, Any] = {"loss": math.inf, "waited": 0, "parameters": []}
 
-    def on_validation_end(self, trainer: pl.Trainer, task: Any) -> None:
-        if task.validation_loss < self.kept["loss"]:
-            copies = [parameter.detach().clone() for parameter in _trained(task)]
-            self.kept |= {"loss": task.validation_loss, "waited": 0, "parameters": copies}
+    def on_validation_end(self, trainer: pl.Trainer, module: Any) -> None:
+        if module.validation_loss < self.kept["loss"]:
+            copies = [parameter.detach().clone() for parameter in _trained(module)]
+            self.kept |= {"loss": module.validation_loss, "waited": 0, "parameters": copies}
         else:
             self.kept["waited"] += 1
 
-    def on_train_epoch_end(self, trainer: pl.Trainer, task: Any) -> None:
+    def on_train_epoch_end(self, trainer: pl.Trainer, module: Any) -> None:
         trainer.should_stop = self.kept["waited"] >= self.patience
         self.progress.update(trainer.current_epoch + 1 - self.progress.n)
 
-    def on_train_start(self, trainer: pl.Trainer, task: Any) -> None:
+    def on_train_start(self, trainer: pl.Trainer, module: Any) -> None:
         trainer.should_stop = self.kept["waited"] >= self.patience  # resumed after it had stopped
 
-    def on_fit_end(self, trainer: pl.Trainer, task: Any) -> None:
-        for parameter, best in zip(_trained(task), self.kept["parameters"], strict=False):
+    def on_fit_end(self, trainer: pl.Trainer, module: Any) -> None:
+        for parameter, best in zip(_trained(module), self.kept["parameters"], strict=False):
             parameter.detach().copy_(best)
 
     def state_dict(self) -> dict[str, Any]:
@@ -86,12 +86,12 @@ def tune_gradient(
         raise InputError("epochs and patience must be 1 or more")
     device = model.device()
     penalty = defaults.ALPHA if alpha is None else alpha
-    task = Task(
+    module = TrainingModule(
         model, options.train, options.loss, penalty, options.learning_rate, options.temperature
     )
-    data = Data(labelled, options.validation, options.batch_size, seed)
-    run = _digest(task, labelled, [penalty, seed, dataclasses.replace(options, resume=None)])
-    if options.warm_start and "head" in task.parts:
+    data = PairLoaders(labelled, options.validation, options.batch_size, seed)
+    run = _digest(module, labelled, [penalty, seed, dataclasses.replace(options, resume=None)])
+    if options.warm_start and "head" in module.parts:
         # Otherwise the first steps go to recalibrating, and the tables would absorb part of that.
         with contextlib.suppress(TooFewPairsError):
             tune_ridge(model.head, data.splits[0].head_inputs(model), alpha, seed)
@@ -125,24 +125,24 @@ def tune_gradient(
             enable_model_summary=False,
         )
         trainer.fit(
-            task, data, ckpt_path=last if last and last.exists() else None, weights_only=True
+            module, data, ckpt_path=last if last and last.exists() else None, weights_only=True
         )
-    if not all(parameter.isfinite().all() for parameter in _trained(task)):
+    if not all(parameter.isfinite().all() for parameter in _trained(module)):
         raise InputError("training diverged; lower the learning rate")
     model.to(device)
 
 
-def _trained(task: Task) -> list[torch.nn.Parameter]:
-    return [parameter for group in task.parts.values() for parameter in group]
+def _trained(module: TrainingModule) -> list[torch.nn.Parameter]:
+    return [parameter for group in module.parts.values() for parameter in group]
 
 
-def _digest(task: Task, labelled: Labelled, settings: list[Any]) -> str:
+def _digest(module: TrainingModule, labelled: Labelled, settings: list[Any]) -> str:
     """Names a run by its start, data and settings, so that only the same run resumes."""
     texts = labelled.pairs.tensors(torch.device("cpu"))
     digest = hashlib.sha256(
         repr(settings).encode() + labelled.labels.tobytes() + labelled.domains.tobytes()
     )
-    for tensor in (*texts, *task.model.head.parameters()):
+    for tensor in (*texts, *module.model.head.parameters()):
         digest.update(tensor.detach().cpu().numpy().tobytes())
     return digest.hexdigest()[:12]
 

@@ -1,4 +1,4 @@
-"""The LightningDataModule that feeds a `Task`."""
+"""The LightningDataModule that feeds a `TrainingModule`."""
 
 from typing import Any
 
@@ -42,7 +42,7 @@ class _Rows:
         return batch | {"rows_in_all": len(self)}
 
 
-class Data(pl.LightningDataModule):
+class PairLoaders(pl.LightningDataModule):
     """`batch_size` is over all processes, so that their number does not change the training."""
 
     def __init__(

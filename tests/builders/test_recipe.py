@@ -9,7 +9,7 @@ import torch
 from torch.nn import functional
 
 from stsnn.builders.corpora.held_out import distinct_and_unseen
-from stsnn.builders.distillation.cache import Workshop
+from stsnn.builders.distillation.cache import BuildContext
 from stsnn.builders.distillation.distil import Distillation, distil
 from stsnn.builders.recipe import build_checkpoint
 from stsnn.model.config import Config
@@ -88,7 +88,7 @@ def tiny_data(tmp_path):
 def test_a_rebuild_keeps_the_data_rules_and_repeats_from_its_cache(config, tiny_data, tmp_path):
     def build():
         return build_checkpoint(
-            config, Workshop(tiny_data, tmp_path / "cache", torch.device("cpu"))
+            config, BuildContext(tiny_data, tmp_path / "cache", torch.device("cpu"))
         )
 
     config.training["distil"]["distillation"]["vocabulary"] = 100
@@ -107,7 +107,7 @@ def test_a_rebuild_keeps_the_data_rules_and_repeats_from_its_cache(config, tiny_
 def test_an_absent_test_set_stops_the_build(config, tiny_data, tmp_path):
     (tiny_data / "stsb/sts-dev.csv").unlink()
     with pytest.raises(FileNotFoundError, match="sts-dev"):
-        build_checkpoint(config, Workshop(tiny_data, tmp_path / "cache", torch.device("cpu")))
+        build_checkpoint(config, BuildContext(tiny_data, tmp_path / "cache", torch.device("cpu")))
 
 
 def test_held_out_sentences_are_dropped_however_they_are_typed():

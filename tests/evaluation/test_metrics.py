@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.stats import bootstrap, pearsonr, spearmanr
 
-from stsnn.evaluation.metrics import Agreement, best_threshold, measure, weighted_mean
+from stsnn.evaluation.metrics import Metrics, best_threshold, measure, weighted_mean
 
 
 def test_agrees_with_scipy_where_values_tie():
@@ -26,8 +26,8 @@ def test_equal_labels_have_no_correlation():
 
 def test_files_count_by_their_size():
     files = [
-        Agreement(1, 2, 1.0, 0.0, 4.0, np.ones((2, 3))),
-        Agreement(3, 0, 0.0, 1.0, 0.0, np.zeros((2, 3))),
+        Metrics(1, 2, 1.0, 0.0, 4.0, np.ones((2, 3))),
+        Metrics(3, 0, 0.0, 1.0, 0.0, np.zeros((2, 3))),
     ]
     mean = weighted_mean(files)
     assert (mean.pairs, mean.left_out, mean.pearson, mean.spearman, mean.rmse) == (

@@ -42,14 +42,14 @@ def _clue_rows(text):
 def tags(text):
     rows, weights = _tagger()
     hidden = []
-    for word, clues in zip(words(text), _clue_rows(text), strict=True):
+    for word, tagger_features in zip(words(text), _clue_rows(text), strict=True):
         ending, start = word[::-1].ljust(5), word.ljust(3)
         affixes = [ending[:n] for n in range(1, 6)] + ["\0" * 5 + start[:n] for n in range(1, 4)]
         buckets = [signed(splitmix(word_hash(a))) % len(weights["affix_vectors"]) for a in affixes]
         vector = weights["word_vectors"][rows.get(word, -1)] + weights["affix_vectors"][
             buckets
         ].sum(0)
-        hidden.append((vector + weights["clue_vectors"][clues].sum(0)).clip(-127, 127))
+        hidden.append((vector + weights["clue_vectors"][tagger_features].sum(0)).clip(-127, 127))
     for matrix, bias in zip(weights["layer_weights"], weights["layer_biases"], strict=True):
         padded = [0 * bias, *hidden, 0 * bias]
         mixed = [np.concatenate(padded[at : at + 3]) @ matrix + bias for at in range(len(hidden))]

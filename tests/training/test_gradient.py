@@ -11,7 +11,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import stsnn
 from stsnn.storage.checkpoint import Checkpoint
-from stsnn.training.lightning_task import Task
+from stsnn.training.lightning_module import TrainingModule
 from tests.helpers import make_model, needs_cuda
 
 FEATURES = [
@@ -40,7 +40,9 @@ def small():
 @pytest.fixture
 def epochs_run(monkeypatch):
     seen = []
-    monkeypatch.setattr(Task, "on_train_epoch_start", lambda task: seen.append(task.current_epoch))
+    monkeypatch.setattr(
+        TrainingModule, "on_train_epoch_start", lambda module: seen.append(module.current_epoch)
+    )
     return seen
 
 
@@ -120,13 +122,13 @@ def test_an_interrupted_run_resumes_to_the_same_result(
         )
         return tuned.predict(labelled[0])
 
-    def fail_in_epoch_3(task, *_):
-        if task.current_epoch == 3:
+    def fail_in_epoch_3(module, *_):
+        if module.current_epoch == 3:
             raise RuntimeError("power cut")
 
     expected = fit()
     with monkeypatch.context() as patch:
-        patch.setattr(Task, "on_train_batch_start", fail_in_epoch_3)
+        patch.setattr(TrainingModule, "on_train_batch_start", fail_in_epoch_3)
         with pytest.raises(RuntimeError, match="power cut"):
             fit(resume=tmp_path)
     epochs_run.clear()

@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 from tqdm import tqdm
 
-from stsnn.annotate import clues, tags
+from stsnn.annotate import tagger_features, tags
 from stsnn.annotate.tagger import Tagger
 from stsnn.builders.corpora.treebank import Sentence, overlaps
 from stsnn.stored import pack_spellings
@@ -35,7 +35,7 @@ class TaggerSettings:
 
 
 class _Network(nn.Module):
-    """The tagger in real numbers. Its vectors are for words, then affixes, then clues."""
+    """The tagger in real numbers. Its vectors are for words, then affixes, then tagger_features."""
 
     def __init__(self, rows: int, settings: TaggerSettings) -> None:
         super().__init__()
@@ -47,7 +47,7 @@ class _Network(nn.Module):
 
     def forward(self, rows: Tensor, starts_text: Tensor) -> Tensor:
         hidden = functional.embedding_bag(rows, self.vectors, mode="sum").clamp(-_LIMIT, _LIMIT)
-        hidden, window = self.dropout(hidden), clues.neighbours(starts_text)
+        hidden, window = self.dropout(hidden), tagger_features.neighbours(starts_text)
         for layer in self.layers:
             seen = functional.embedding(window, functional.pad(hidden, [0, 0, 1, 0])).flatten(1)
             hidden = (hidden + self.dropout(layer(seen).relu())).clamp(max=_LIMIT)
@@ -76,14 +76,16 @@ def train_tagger(
     labels = torch.tensor([gold.get(word, tags.NAMES.index("PUNCT")) for word in range(len(ids))])
 
     unknown = len(lexicon.hashes) - 1  # the row after the words'
-    affixes = clues.affix_buckets(lexicon, settings.buckets)[ids] + unknown + 1
+    affixes = tagger_features.affix_buckets(lexicon, settings.buckets)[ids] + unknown + 1
     first_clue = unknown + 1 + settings.buckets
-    rows = torch.column_stack([ids - 1, affixes, clues.shapes_and_marks(text) + first_clue])
+    rows = torch.column_stack(
+        [ids - 1, affixes, tagger_features.shapes_and_marks(text) + first_clue]
+    )
     # Rare words are often hidden, so that affixes learn to tag the words that were never seen.
     hiding = (3 / (3 + torch.bincount(ids)))[ids]
     offsets = text.words.word_offsets
 
-    network = _Network(first_clue + clues.SHAPES + clues.MARKS, settings)
+    network = _Network(first_clue + tagger_features.SHAPES + tagger_features.MARKS, settings)
     optimizer = torch.optim.AdamW(network.parameters(), weight_decay=0.1, fused=True)
     batches = [
         batch
@@ -99,7 +101,9 @@ def train_tagger(
         words = ragged.gather(every_word, offsets[batch], lengths)
         inputs = rows[words]
         inputs[torch.rand(len(words)) < hiding[words], 0] = unknown
-        scores = network(inputs, clues.text_starts(ragged.offsets_of(lengths), len(words)))
+        scores = network(
+            inputs, tagger_features.text_starts(ragged.offsets_of(lengths), len(words))
+        )
         functional.cross_entropy(scores, labels[words], label_smoothing=0.05).backward()
         optimizer.step()
         schedule.step()

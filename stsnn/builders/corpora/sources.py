@@ -32,7 +32,7 @@ _DICTIONARY_NOTES = "|".join(
 
 
 @dataclasses.dataclass(frozen=True)
-class Source:
+class TextSource:
     name: str
     terms: str
     read: Callable[[Path], Iterable[str]]  # takes the data folder
@@ -123,58 +123,60 @@ def _dictionary(name: str, _: Path) -> Iterator[str]:
 
 
 SOURCES = {
-    "stsb_train": Source(
+    "stsb_train": TextSource(
         "STS Benchmark train, less MSRpar (Cer et al. 2017)",
         "scores CC BY-SA 4.0; texts under their sources' terms",
         _stsb_sentences,
     ),
-    "ud_ewt": Source(
+    "ud_ewt": TextSource(
         "English Web Treebank train (Silveira et al. 2014)",
         "annotations CC BY-SA 4.0",
         _ewt_sentences,
     ),
-    "wordnet_examples": Source("WordNet 3.0 examples", "WordNet 3.0 licence", _wordnet_examples),
-    "wordnet_definitions": Source(
+    "wordnet_examples": TextSource(
+        "WordNet 3.0 examples", "WordNet 3.0 licence", _wordnet_examples
+    ),
+    "wordnet_definitions": TextSource(
         "WordNet 3.0 definitions", "WordNet 3.0 licence", _wordnet_definitions
     ),
-    "masc": Source(
+    "masc": TextSource(
         "Manually Annotated Sub-Corpus of the American National Corpus",
         "free for linguistic education, research and development, commercial development included",
         _masc_sentences,
     ),
-    "europarl": Source(
+    "europarl": TextSource(
         "Europarl, NLTK's English sample (Koehn 2005)",
         "proceedings of the European Parliament; the sample states no licence",
         _europarl_sentences,
     ),
-    "state_union": Source(
+    "state_union": TextSource(
         "State of the Union addresses, 1945 to 2006",
         "public domain",
         functools.partial(_prose, "state_union"),
     ),
-    "inaugural": Source(
+    "inaugural": TextSource(
         "US inaugural addresses", "public domain", functools.partial(_prose, "inaugural")
     ),
-    "gutenberg": Source(
+    "gutenberg": TextSource(
         "Project Gutenberg, NLTK's selection",
         "public domain",
         functools.partial(_wrapped_prose, "gutenberg"),
     ),
-    "movie_reviews": Source(
+    "movie_reviews": TextSource(
         "Sentiment Polarity Dataset 2.0 (Pang and Lee 2004)",
         "CC BY 4.0",
         functools.partial(_prose, "movie_reviews"),
     ),
-    "wordnet_entries": Source(
+    "wordnet_entries": TextSource(
         "WordNet 3.0 synonyms with their definitions", "WordNet 3.0 licence", _wordnet_entries
     ),
-    "framenet": Source("FrameNet 1.7 example sentences", "CC BY 3.0", _framenet_sentences),
-    "gcide": Source(
+    "framenet": TextSource("FrameNet 1.7 example sentences", "CC BY 3.0", _framenet_sentences),
+    "gcide": TextSource(
         "The Collaborative International Dictionary of English",
         "GPL 2 or later; only counts of its words are used",
         functools.partial(_dictionary, "gcide"),
     ),
-    "foldoc": Source(
+    "foldoc": TextSource(
         "The Free On-line Dictionary of Computing",
         "GFDL 1.1 or later; only counts of its words are used",
         functools.partial(_dictionary, "foldoc"),

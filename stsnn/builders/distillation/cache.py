@@ -20,7 +20,7 @@ log = logging.getLogger(__name__)
 
 
 @dataclasses.dataclass(frozen=True)
-class Workshop:
+class BuildContext:
     data: Path  # the public data sets
     cache: Path  # for corpora, teachers and their vectors
     device: torch.device  # where teachers run

@@ -8,7 +8,7 @@ import itertools
 import random
 from collections.abc import Callable
 
-from stsnn.builders.tables import cue_words
+from stsnn.builders.tables import closed_classes
 from stsnn.builders.tables.cues import DIRECT
 from stsnn.tables import cue_flags
 from stsnn.tables.cues import Cues
@@ -17,7 +17,7 @@ Sentence = tuple[str, ...]  # folded words
 
 _AUXILIARIES = frozenset(("is", "are", "was", "were", "has", "have", "will", "can", "would"))
 _ARTICLES = ("a", "an", "the")
-_RELATIONS = frozenset(word for pair in cue_words.OPPOSITES for word in pair)
+_RELATIONS = frozenset(word for pair in closed_classes.OPPOSITES for word in pair)
 
 
 class Rules:
@@ -31,7 +31,7 @@ class Rules:
             first, second = (words[row] for row in divmod(key, len(words)))
             self.antonyms.setdefault(first, []).append(second)
             self.antonyms.setdefault(second, []).append(first)
-        self.spelled = {str(value): word for word, value in cue_words.CARDINALS.items()}
+        self.spelled = {str(value): word for word, value in closed_classes.CARDINALS.items()}
         self.spelled |= {word: digits for digits, word in self.spelled.items() if word != "one"}
         self.random = random.Random(seed)
 
@@ -51,7 +51,7 @@ class Rules:
         for at in self._places(words, lambda word: word.isdecimal() or word in self.spelled)[:1]:
             if words[at].isdecimal():
                 return _replaced(words, at, str(int(words[at]) + self.random.randint(1, 30)))
-            others = [word for word in cue_words.CARDINALS if word != words[at]]
+            others = [word for word in closed_classes.CARDINALS if word != words[at]]
             return _replaced(words, at, self.random.choice(others[1:12]))
         return None
 

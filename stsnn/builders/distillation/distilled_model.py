@@ -7,9 +7,9 @@ from typing import Any
 from stsnn.builders.assemble import Parts, unfitted
 from stsnn.builders.corpora import sources
 from stsnn.builders.distillation import joint, rated_pairs
-from stsnn.builders.distillation.cache import Workshop, cache_key, kept
+from stsnn.builders.distillation.cache import BuildContext, cache_key, kept
+from stsnn.builders.distillation.data import DistillationData, gather_data
 from stsnn.builders.distillation.distil import Distillation, distil, narrowed
-from stsnn.builders.distillation.lessons import Lessons, gather_lessons
 from stsnn.builders.tables.cues import build_cues
 from stsnn.model.config import Config
 from stsnn.storage.checkpoint import Checkpoint
@@ -22,14 +22,14 @@ log = logging.getLogger(__name__)
 class DistilledBuild:
     """Each slow step is kept in the cache, under a name made from all that it depends on."""
 
-    def __init__(self, config: Config, parts: Parts, workshop: Workshop) -> None:
+    def __init__(self, config: Config, parts: Parts, context: BuildContext) -> None:
         """`parts` has the tokenizer."""
-        self.config, self.parts, self.workshop = config, parts, workshop
+        self.config, self.parts, self.context = config, parts, context
         self._recipe, self._tokenizer = config.training, parts["folding"][0]
         self._settings, self._seed = self._recipe["distil"], self._recipe["seed"]
 
     def checkpoint(self) -> Checkpoint:
-        credits = self.lessons.credits
+        credits = self.data.credits
         human = sources.credit("stsb_train", pairs=len(self.pools["human"]))
         matches = narrowed(WordVectors(**self.vectors), self._recipe["match_dimensions"])
         tables: Parts = {
@@ -52,23 +52,23 @@ class DistilledBuild:
         return checkpoint
 
     @functools.cached_property
-    def lessons(self) -> Lessons:
-        return gather_lessons(self._settings, self._tokenizer, self._seed, self.workshop)
+    def data(self) -> DistillationData:
+        return gather_data(self._settings, self._tokenizer, self._seed, self.context)
 
     @functools.cached_property
     def vectors(self) -> dict[str, Any]:
         """The tensors of the distilled table."""
-        lessons, settings = self.lessons, self._settings["distillation"]
+        data, settings = self.data, self._settings["distillation"]
 
         def run() -> dict[str, Any]:
-            sentences = lessons.sentences, lessons.sentence_vectors
-            words = lessons.words, lessons.word_vectors
+            sentences = data.sentences, data.sentence_vectors
+            words = data.words, data.word_vectors
             table = distil(
                 *sentences, *words, self._tokenizer, Distillation(**settings), self._seed
             )
             return table.stored_tensors()
 
-        return kept(lessons.folder / f"distilled-{self._key(settings)}", run)
+        return kept(data.folder / f"distilled-{self._key(settings)}", run)
 
     @functools.cached_property
     def cues(self) -> Cues:
@@ -79,20 +79,20 @@ class DistilledBuild:
 
     @functools.cached_property
     def pools(self) -> joint.Pools:
-        lessons, count = self.lessons, self._recipe["neighbour_pairs"]
+        data, count = self.data, self._recipe["neighbour_pairs"]
         chosen = kept(
-            lessons.folder / f"pairs-{self._key(count)}",
-            lambda: rated_pairs.close_pairs(lessons, count, self._seed),
+            data.folder / f"pairs-{self._key(count)}",
+            lambda: rated_pairs.close_pairs(data, count, self._seed),
         )
-        pairs, labels = sources.stsb_train(self.workshop.data)
+        pairs, labels = sources.stsb_train(self.context.data)
         rows = {
-            "teacher": rated_pairs.teacher_rated(lessons, **chosen),
+            "teacher": rated_pairs.teacher_rated(data, **chosen),
             "human": [(*pair, label) for pair, label in zip(pairs, labels, strict=True)],
             "rules": rated_pairs.rule_made(
-                lessons, self.cues, self._tokenizer, self._seed, **self._recipe["rule_pairs"]
+                data, self.cues, self._tokenizer, self._seed, **self._recipe["rule_pairs"]
             ),
         }
         return {name: rated_pairs.labelled(found) for name, found in rows.items()}
 
     def _key(self, settings: Any) -> str:
-        return cache_key([self.lessons.sentences, self._seed, settings])
+        return cache_key([self.data.sentences, self._seed, settings])

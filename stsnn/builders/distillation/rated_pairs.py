@@ -10,8 +10,8 @@ import torch
 from torch import Tensor
 
 from stsnn.builders.distillation.contrast_pairs import Rules
+from stsnn.builders.distillation.data import DistillationData
 from stsnn.builders.distillation.edits import nearest
-from stsnn.builders.distillation.lessons import Lessons
 from stsnn.runtime.pairs import as_pairs
 from stsnn.tables.cues import Cues
 from stsnn.text.strings import words_of
@@ -26,10 +26,10 @@ def labelled(rows: list[tuple[str, str, float]]) -> Labelled:
     return Labelled(as_pairs([row[:2] for row in rows]), labels, np.full(len(rows), -1))
 
 
-def close_pairs(lessons: Lessons, neighbour_pairs: int, seed: int) -> dict[str, Tensor]:
+def close_pairs(data: DistillationData, neighbour_pairs: int, seed: int) -> dict[str, Tensor]:
     """Edited copies with their originals and with each other, then neighbours in the corpus."""
     generator = torch.Generator().manual_seed(seed)
-    vectors, originals = lessons.sentence_vectors, lessons.originals
+    vectors, originals = data.sentence_vectors, data.originals
     corpus = len(vectors) - len(originals)
     copies = corpus + originals.argsort(stable=True)
     # Half as the edits were drawn, which favours the labelled domains.
@@ -48,8 +48,10 @@ def close_pairs(lessons: Lessons, neighbour_pairs: int, seed: int) -> dict[str, 
     return {"first": first, "second": second}
 
 
-def teacher_rated(lessons: Lessons, first: Tensor, second: Tensor) -> list[tuple[str, str, float]]:
-    vectors = lessons.sentence_vectors
+def teacher_rated(
+    data: DistillationData, first: Tensor, second: Tensor
+) -> list[tuple[str, str, float]]:
+    vectors = data.sentence_vectors
     scores = torch.cat(
         [
             5 * (vectors[ours] * vectors[theirs]).sum(1).clamp(min=0)
@@ -57,11 +59,11 @@ def teacher_rated(lessons: Lessons, first: Tensor, second: Tensor) -> list[tuple
         ]
     )
     rows = zip(first.tolist(), second.tolist(), scores.tolist(), strict=True)
-    return [(lessons.sentences[a], lessons.sentences[b], score) for a, b, score in rows]
+    return [(data.sentences[a], data.sentences[b], score) for a, b, score in rows]
 
 
 def rule_made(
-    lessons: Lessons,
+    data: DistillationData,
     cues: Cues,
     tokenizer: Tokenizer,
     seed: int,
@@ -69,7 +71,7 @@ def rule_made(
     rules: Mapping[str, Mapping[str, Any]],
 ) -> list[tuple[str, str, float]]:
     """For each rule, up to `pairs` sentences beside what it makes of them, at its `score`."""
-    corpus = lessons.sentences[: len(lessons.sentences) - len(lessons.originals)]
+    corpus = data.sentences[: len(data.sentences) - len(data.originals)]
     sentences = [words for words in words_of(corpus, tokenizer) if len(words) <= max_words]
     random.Random(seed).shuffle(sentences)
     maker, rows = Rules(cues, seed), []

@@ -9,7 +9,7 @@ from typing import Any
 import torch
 from torch.nn import functional
 
-from stsnn.builders.tables import cue_words
+from stsnn.builders.tables import closed_classes
 from stsnn.stored import pack_spellings
 from stsnn.tables import cue_flags
 from stsnn.tables.cues import Cues
@@ -30,9 +30,9 @@ def build_cues(wordnet: Any, vectors: WordVectors) -> Cues:
     antonyms = _antonym_levels(wordnet, vectors)
     flags: dict[str, int] = collections.defaultdict(int)
     marked = [
-        *cue_words.FLAGGED.items(),
-        (cue_flags.NUMBER_WORD, cue_words.NUMBER_WORDS),
-        (cue_flags.SCALE, cue_words.SCALES),
+        *closed_classes.FLAGGED.items(),
+        (cue_flags.NUMBER_WORD, closed_classes.NUMBER_WORDS),
+        (cue_flags.SCALE, closed_classes.SCALES),
         (cue_flags.HAS_ANTONYM, itertools.chain.from_iterable(antonyms)),
         (
             cue_flags.NEGATIVE | cue_flags.AFFIXED,
@@ -50,7 +50,7 @@ def build_cues(wordnet: Any, vectors: WordVectors) -> Cues:
         sorted((rows[first], rows[second], level) for (first, second), level in antonyms.items()),
         dtype=torch.int64,
     ).view(-1, 3)
-    values = cue_words.NUMBER_WORDS | cue_words.SCALES
+    values = closed_classes.NUMBER_WORDS | closed_classes.SCALES
     return Cues(
         spellings=pack_spellings(words),
         flags=torch.tensor([flags[word] for word in words], dtype=torch.int16),
@@ -67,8 +67,8 @@ def _antonym_levels(wordnet: Any, vectors: WordVectors) -> dict[tuple[str, str],
     """By two words in alphabetical order."""
     rows = {word: row for row, word in enumerate(vectors.vocabulary.words())}
     directions = functional.normalize(vectors.vectors).numpy()
-    closed = {*cue_words.FLAGGED[cue_flags.NEGATOR], *cue_words.FLAGGED[cue_flags.BE]}
-    closed |= {*cue_words.NUMBER_WORDS, "have", "has", "had", "do", "does", "did"}
+    closed = {*closed_classes.FLAGGED[cue_flags.NEGATOR], *closed_classes.FLAGGED[cue_flags.BE]}
+    closed |= {*closed_classes.NUMBER_WORDS, "have", "has", "had", "do", "does", "did"}
     forms: dict[Lemma, list[str]] = collections.defaultdict(list)
     for word, pos in itertools.product(rows, "nvar"):
         for lemma in wordnet._morphy(word, pos) if word not in closed else []:
@@ -91,7 +91,7 @@ def _antonym_levels(wordnet: Any, vectors: WordVectors) -> dict[tuple[str, str],
             stem = word.removeprefix(prefix)
             if 3 < len(stem) < len(word) and stem in rows and wordnet.synsets(stem, "a"):
                 levels[min(word, stem), max(word, stem)] = DIRECT
-    return levels | {(min(pair), max(pair)): DIRECT for pair in cue_words.OPPOSITES}
+    return levels | {(min(pair), max(pair)): DIRECT for pair in closed_classes.OPPOSITES}
 
 
 def _opposed_lemmas(

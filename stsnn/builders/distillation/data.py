@@ -11,7 +11,7 @@ from torch import Tensor
 
 from stsnn.builders.corpora import sources
 from stsnn.builders.corpora.held_out import distinct_and_unseen, held_out_texts
-from stsnn.builders.distillation.cache import Workshop, cache_key, encoded, fine_tuned, kept
+from stsnn.builders.distillation.cache import BuildContext, cache_key, encoded, fine_tuned, kept
 from stsnn.builders.distillation.distil import candidate_words
 from stsnn.builders.distillation.edits import edited, nearest
 from stsnn.builders.distillation.teacher import Teacher
@@ -23,7 +23,7 @@ _COMMON_WORDS = 25_000  # replacements come from these
 
 
 @dataclasses.dataclass(frozen=True)
-class Lessons:
+class DistillationData:
     sentences: list[str]  # the corpus, then the edited copies
     sentence_vectors: Tensor  # (sentences, dimensions)
     originals: Tensor  # (edited copies,): the sentence that each was made from
@@ -33,10 +33,10 @@ class Lessons:
     folder: Path  # the teacher's, in the cache
 
 
-def gather_lessons(
-    settings: Mapping[str, Any], tokenizer: Tokenizer, seed: int, workshop: Workshop
-) -> Lessons:
-    data, cache, device = workshop.data, workshop.cache, workshop.device
+def gather_data(
+    settings: Mapping[str, Any], tokenizer: Tokenizer, seed: int, context: BuildContext
+) -> DistillationData:
+    data, cache, device = context.data, context.cache, context.device
     held_out = held_out_texts(data)
     sentences: list[str] = []
     credits, to_edit = [], []
@@ -81,7 +81,7 @@ def gather_lessons(
 
     credit = {key: settings["teacher"][key] for key in ("name", "terms")}
     credit["fine_tuned_on"] = sources.credit("stsb_train", pairs=len(pairs))
-    return Lessons(
+    return DistillationData(
         sentences=sentences + copies,
         sentence_vectors=torch.cat([vectors, encoded(teacher, copies, folder)]),
         originals=torch.tensor([original_of[text] for text in copies]),

@@ -47,8 +47,8 @@ LOSSES: dict[str, Callable[[Tensor, Tensor], Tensor]] = {
 }
 
 
-class Task(pl.LightningModule):
-    """Trains `model` in place, on its unclamped output, from the batches of a `Data`."""
+class TrainingModule(pl.LightningModule):
+    """Trains `model` in place, on its unclamped output, from the batches of a `PairLoaders`."""
 
     start: Tensor  # the head's weights before training
 
