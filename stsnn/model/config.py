@@ -2,13 +2,13 @@
 
 import dataclasses
 import inspect
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from stsnn.annotate.annotator import Annotator
 from stsnn.annotate.stanza import StanzaAnnotator
-from stsnn.errors import ConfigError
+from stsnn.errors import ConfigError, UnknownRuleError
 from stsnn.features import FEATURE_TYPES
 from stsnn.features.base import Feature
 from stsnn.heads.additive import AdditiveHead
@@ -20,6 +20,11 @@ from stsnn.tables import TABLE_TYPES
 
 Spec = dict[str, Any]  # a `type`, and that type's options
 
+# The rules that are code, not data: the hashes of words and buckets, and the reading of digits and
+# of quantities of several words. Changed rules get a new name, and the old ones stay.
+RULE_SETS = {"hashing": ("splitmix64-1",), "numbers": ("english-1",)}
+DEFAULT_RULE_SETS = {"hashing": "splitmix64-1", "numbers": "english-1"}
+
 
 @dataclasses.dataclass(frozen=True)
 class Config:
@@ -29,8 +34,10 @@ class Config:
     annotator: Spec | None = None
     keep: list[str] | None = None  # the feature columns that the head sees; all, by default
     training: dict[str, Any] = dataclasses.field(default_factory=dict)
+    rule_sets: dict[str, str] = dataclasses.field(default_factory=lambda: dict(DEFAULT_RULE_SETS))
 
     def __post_init__(self) -> None:
+        _check_rule_sets(self.rule_sets)
         if not isinstance(self.tables, Mapping):
             raise ConfigError("'tables' must map each table's name to its settings")
         if not isinstance(self.features, list) or not self.features:
@@ -57,7 +64,8 @@ class Config:
         try:
             inspect.signature(cls).bind(**settings)
         except TypeError as error:
-            raise ConfigError(f"a config has tables, features and a head: {error}") from error
+            kind = UnknownRuleError if _only_has_extras(cls, settings) else ConfigError
+            raise kind(f"a config has tables, features and a head: {error}") from error
         return cls(**settings)
 
     @classmethod
@@ -68,6 +76,18 @@ class Config:
             return cls.from_mapping(yaml.safe_load(path.read_bytes()))
         except (OSError, yaml.YAMLError, ConfigError) as error:
             raise ConfigError(f"{path}: {' '.join(str(error).split())}") from error
+
+    def spelled_out(self) -> "Config":
+        """The same model with every option stated, so that no default can change its meaning."""
+        return dataclasses.replace(
+            self,
+            features=[
+                _with_defaults(spec, FEATURE_TYPES[spec["type"]], WordChoice)
+                for spec in self.features
+            ],
+            head=_spelled_out_head(self.head),
+            rule_sets=DEFAULT_RULE_SETS | self.rule_sets,
+        )
 
     def feature_names(self) -> list[str]:
         names = [choice.prefix() + name for choice, item in self._features() for name in item.names]
@@ -108,7 +128,7 @@ class Config:
         return ["folding", *annotation, *(f"table.{name}" for name in self.tables)]
 
     def _features(self) -> list[tuple[WordChoice, Feature]]:
-        return [_make(spec, _CHOSEN_FEATURE_TYPES, "feature") for spec in self.features]
+        return [_make_feature(spec) for spec in self.features]
 
 
 def _per_domain_head(
@@ -118,30 +138,82 @@ def _per_domain_head(
         raise ValueError("'domains' must be a list of one or more names")
 
     def make(spec: Spec | None) -> Any:
-        return _make(spec or {"type": "linear"}, _SINGLE_HEAD_TYPES, "head", names)
+        return _make(spec or _INNER_HEAD, _SINGLE_HEAD_TYPES, "head", names)
 
     return PerDomainHead({str(domain): make(head) for domain in domains}, make(fallback))
 
 
-def _with_word_choice(kind: Callable[..., Feature]) -> Callable[..., tuple[WordChoice, Feature]]:
-    return lambda form="surface", words="all", **options: (WordChoice(form, words), kind(**options))
+def _linear_head(names: list[str]) -> LinearHead:
+    return LinearHead(len(names))
 
 
-_SINGLE_HEAD_TYPES: dict[str, Any] = {
-    "linear": lambda names: LinearHead(len(names)),
-    "length_gated": lambda names, **options: LengthGatedHead(len(names), **options),
-}
+def _length_gated_head(names: list[str], bounds: Sequence[float] = (10, 20, 30)) -> LengthGatedHead:
+    return LengthGatedHead(len(names), bounds)
+
+
+_INNER_HEAD: Spec = {"type": "linear"}
+_SINGLE_HEAD_TYPES: dict[str, Any] = {"linear": _linear_head, "length_gated": _length_gated_head}
 _HEAD_TYPES: dict[str, Any] = _SINGLE_HEAD_TYPES | {
     "per_domain": _per_domain_head,
     "additive": AdditiveHead,
 }
-_CHOSEN_FEATURE_TYPES = {name: _with_word_choice(kind) for name, kind in FEATURE_TYPES.items()}
+
+
+def _make_feature(spec: Spec) -> tuple[WordChoice, Feature]:
+    _check_type(spec, FEATURE_TYPES, "feature")
+    chosen = {key: spec[key] for key in ("form", "words") if key in spec}
+    others = {key: value for key, value in spec.items() if key not in chosen}
+    choice = _make({"type": spec["type"], **chosen}, {spec["type"]: WordChoice}, "feature")
+    return choice, _make(others, FEATURE_TYPES, "feature")
+
+
+def _spelled_out_head(spec: Spec) -> Spec:
+    spec = _with_defaults(spec, _HEAD_TYPES[spec["type"]])
+    if spec["type"] == "per_domain":
+        spec |= {key: _spelled_out_head(spec[key] or _INNER_HEAD) for key in ("head", "fallback")}
+    return spec
+
+
+def _with_defaults(spec: Spec, *kinds: Callable[..., Any]) -> Spec:
+    defaults = {
+        name: list(option.default) if isinstance(option.default, tuple) else option.default
+        for kind in kinds
+        for name, option in inspect.signature(kind).parameters.items()
+        if option.default is not option.empty
+    }
+    return spec | {name: value for name, value in defaults.items() if name not in spec}
+
+
+def _only_has_extras(kind: Callable[..., Any], options: Any, *arguments: Any) -> bool:
+    """Whether `kind` lacks some of `options` and would take the rest, as from a later release."""
+    signature = inspect.signature(kind)
+    kinds = {option.kind for option in signature.parameters.values()}
+    if not isinstance(options, Mapping) or inspect.Parameter.VAR_KEYWORD in kinds:
+        return False
+    known = {name: value for name, value in options.items() if name in signature.parameters}
+    try:
+        signature.bind(*arguments, **known)
+    except TypeError:
+        return False
+    return len(known) < len(options)
+
+
+def _check_rule_sets(rule_sets: Any) -> None:
+    if not isinstance(rule_sets, Mapping):
+        raise ConfigError(f"'rule_sets' must map {' and '.join(RULE_SETS)} to a name each")
+    for rules, name in rule_sets.items():
+        if rules not in RULE_SETS:
+            raise UnknownRuleError(f"'rule_sets' has {' and '.join(RULE_SETS)}, not {rules!r}")
+        if name not in RULE_SETS[rules]:
+            kind = UnknownRuleError if isinstance(name, str) else ConfigError
+            raise kind(f"the {rules} rule set is {' or '.join(RULE_SETS[rules])}, not {name!r}")
 
 
 def _check_type(spec: Any, types: Collection[str], role: str) -> None:
     name = spec.get("type") if isinstance(spec, Mapping) else None
     if not isinstance(name, str) or name not in types:
-        raise ConfigError(f"{role} {spec!r} needs a 'type' out of: {', '.join(types)}")
+        kind = UnknownRuleError if isinstance(name, str) else ConfigError
+        raise kind(f"{role} {spec!r} needs a 'type' out of: {', '.join(types)}")
 
 
 def _make(spec: Spec, types: Mapping[str, Callable[..., Any]], role: str, *arguments: Any) -> Any:
@@ -150,4 +222,6 @@ def _make(spec: Spec, types: Mapping[str, Callable[..., Any]], role: str, *argum
     try:
         return types[spec["type"]](*arguments, **options)
     except (TypeError, ValueError) as error:
-        raise ConfigError(f"{role} {spec['type']!r}: {error}") from error
+        is_unknown = _only_has_extras(types[spec["type"]], options, *arguments)
+        kind = UnknownRuleError if is_unknown else ConfigError
+        raise kind(f"{role} {spec['type']!r}: {error}") from error

@@ -1,7 +1,7 @@
 """Saving and loading a model as a folder of safetensors and JSON. See docs/checkpoints.md."""
 
 import dataclasses
-import hashlib
+import inspect
 import json
 from collections.abc import Sequence
 from pathlib import Path
@@ -12,22 +12,39 @@ from torch import Tensor
 
 from stsnn.annotate.tagger import Tagger
 from stsnn.annotate.word_forms import WordForms
-from stsnn.errors import CheckpointError, ConfigError
+from stsnn.errors import CheckpointError, UnknownRuleError
 from stsnn.model.config import Config
 from stsnn.model.similarity import SimilarityModel
 from stsnn.storage.atomic import replacing
+from stsnn.storage.manifest import (
+    MANIFEST,
+    SHIPPED,
+    Sources,
+    digest,
+    find_checkpoint,
+    fingerprint,
+    read_file,
+    read_manifest,
+    reading,
+    shipped_names,
+)
+from stsnn.storage.migrations import FORMAT_VERSION, migrate_manifest, migrate_parts
+from stsnn.stored import StoredModule, pack_spellings
 from stsnn.tables import TABLE_TYPES
-from stsnn.tables.base import Stored
-from stsnn.text.folding import Folding
+from stsnn.text.tokenizer import Tokenizer
 
-Sources = list[dict[str, Any]]  # what a part was built from, and on what terms
-
-FORMAT_VERSION = 1
-MANIFEST = "stsnn.json"
-
-_PACKAGE = Path(__file__).parents[1]
-# A wheel carries the shipped models inside the package; a checkout has them beside it.
-SHIPPED = (_PACKAGE if (_PACKAGE / "checkpoints").is_dir() else _PACKAGE.parent) / "checkpoints"
+__all__ = [
+    "SHIPPED",
+    "Checkpoint",
+    "Sources",
+    "find_checkpoint",
+    "fingerprint",
+    "load_checkpoint",
+    "make_part",
+    "save_checkpoint",
+    "serialise",
+    "shipped_names",
+]
 
 
 @dataclasses.dataclass(frozen=True)
@@ -36,38 +53,21 @@ class Checkpoint:
     sources: dict[str, Sources]  # by part
 
 
-def shipped_names() -> list[str]:
-    return sorted(manifest.parent.name for manifest in SHIPPED.glob(f"*/{MANIFEST}"))
-
-
-def find_checkpoint(model: str | Path) -> Path:
-    """The folder of a shipped model's name, or of a path."""
-    if model in shipped_names():
-        return SHIPPED / model
-    folder = Path(model).expanduser()
-    if not folder.is_dir():
-        names = ", ".join(shipped_names())
-        raise CheckpointError(f"{str(model)!r} is neither a shipped model ({names}) nor a folder")
-    return folder
-
-
-def fingerprint(folder: Path) -> str:
-    """A short digest of a checkpoint's config and tensors."""
-    manifest = _read_manifest(folder)
-    return _digest(json.dumps([manifest["config"], manifest["files"]], sort_keys=True).encode())[:8]
-
-
 def load_checkpoint(folder: Path) -> Checkpoint:
-    try:
-        manifest = _read_manifest(folder)
+    with reading(folder):
+        stored = read_manifest(folder)
+        manifest = migrate_manifest(stored)
         config = Config.from_mapping(manifest["config"])
-        tensors = {part: _read_tensors(folder, entry) for part, entry in manifest["files"].items()}
-        types: dict[str, Any] = {"folding": Folding, "tagger": Tagger, "word_forms": WordForms}
+        tensors = {part: _read_tensors(folder, entry) for part, entry in stored["files"].items()}
+        migrate_parts(tensors, stored["format_version"], pack_spellings)
+        if unknown := set(tensors) - {*config.part_names(), "head", "references"}:
+            raise UnknownRuleError(f"unknown part {min(unknown)!r}")
+        types: dict[str, Any] = {"folding": Tokenizer, "tagger": Tagger, "word_forms": WordForms}
         types |= {
             f"table.{name}": TABLE_TYPES[spec["type"]] for name, spec in config.tables.items()
         }
         model = SimilarityModel(
-            config, {part: types[part](**tensors[part]) for part in config.part_names()}
+            config, {part: make_part(types[part], tensors[part]) for part in config.part_names()}
         )
         if model.feature_names != manifest["feature_names"]:
             raise ValueError("its feature names are not those of its config")
@@ -75,15 +75,16 @@ def load_checkpoint(folder: Path) -> Checkpoint:
         for name, (_, feature) in model.z_scores().items():
             feature.references = tensors["references"][name]
         return Checkpoint(model.eval(), manifest["sources"])
-    except OSError as error:
-        raise CheckpointError(f"cannot read {error.filename}: {error.strerror}") from error
-    except KeyError as error:
-        raise CheckpointError(
-            f"checkpoint {folder} is damaged: {MANIFEST} lacks {error}"
-        ) from error
-    except (AttributeError, ConfigError, IndexError, RuntimeError, TypeError, ValueError) as error:
-        cause = " ".join(str(error).split())
-        raise CheckpointError(f"checkpoint {folder} is damaged: {cause}") from error
+
+
+def make_part(kind: Any, tensors: dict[str, Tensor]) -> Any:
+    """A stored module from its tensors. One that it has no use for is from a later release."""
+    arguments = inspect.signature(kind).parameters
+    takes_any = any(argument.kind is argument.VAR_KEYWORD for argument in arguments.values())
+    part = kind(**{name: tensors[name] for name in tensors if takes_any or name in arguments})
+    if unknown := set(tensors) - set(part.stored_tensors() if takes_any else arguments):
+        raise UnknownRuleError(f"unknown tensor {min(unknown)!r} of {kind.__name__}")
+    return part
 
 
 def save_checkpoint(checkpoint: Checkpoint, folder: Path, borrow_from: Sequence[str] = ()) -> None:
@@ -96,7 +97,7 @@ def save_checkpoint(checkpoint: Checkpoint, folder: Path, borrow_from: Sequence[
     model = checkpoint.model
     modules = model.parts() | {"head": model.head}
     parts = {
-        part: module.stored_tensors() if isinstance(module, Stored) else module.state_dict()
+        part: module.stored_tensors() if isinstance(module, StoredModule) else module.state_dict()
         for part, module in modules.items()
     }
     if z_scores := model.z_scores():
@@ -107,7 +108,7 @@ def save_checkpoint(checkpoint: Checkpoint, folder: Path, borrow_from: Sequence[
         manifest = {
             "format_version": FORMAT_VERSION,
             "feature_names": model.feature_names,
-            "config": dataclasses.asdict(model.config),
+            "config": dataclasses.asdict(model.config.spelled_out()),
             "files": {
                 part: _write_tensors(folder, part, parts[part], borrow_from) for part in parts
             },
@@ -126,26 +127,6 @@ def serialise(tensors: dict[str, Tensor], metadata: dict[str, str] | None = None
     return safetensors.torch.save(on_cpu, metadata)
 
 
-def check_version(version: object, path: Path) -> None:
-    if version != FORMAT_VERSION:
-        raise CheckpointError(
-            f"{path} has format version {version!r} and this release reads "
-            f"version {FORMAT_VERSION}; upgrade stsnn"
-        )
-
-
-def _read_manifest(folder: Path) -> dict[str, Any]:
-    path = folder / MANIFEST
-    if not path.exists():
-        raise CheckpointError(f"{folder} is not a checkpoint: it has no {MANIFEST}")
-    try:
-        manifest: dict[str, Any] = json.loads(path.read_bytes())
-    except ValueError as error:
-        raise ValueError(f"{MANIFEST} is not JSON ({error})") from error
-    check_version(manifest["format_version"], folder)
-    return manifest
-
-
 def _listed_files(folder: Path) -> set[Path]:
     """The tensor files in `folder` that its manifest names."""
     manifest = folder / MANIFEST
@@ -154,9 +135,7 @@ def _listed_files(folder: Path) -> set[Path]:
 
 
 def _read_tensors(folder: Path, entry: dict[str, str]) -> dict[str, Tensor]:
-    content = (folder / entry["name"]).read_bytes()
-    if _digest(content) != entry["sha256"]:
-        raise ValueError(f"{entry['name']} does not match its checksum")
+    content = read_file(folder, entry)
     try:
         return safetensors.torch.load(content)
     except safetensors.SafetensorError as error:
@@ -167,15 +146,11 @@ def _write_tensors(
     folder: Path, part: str, tensors: dict[str, Tensor], borrow_from: Sequence[str]
 ) -> dict[str, str]:
     content = serialise(tensors)
-    digest = _digest(content)
-    name = f"{part}.{digest[:8]}.safetensors"
+    sha256 = digest(content)
+    name = f"{part}.{sha256[:8]}.safetensors"
     for sibling in borrow_from:
         if (folder.parent / sibling / name).exists():
-            return {"name": f"../{sibling}/{name}", "sha256": digest}
+            return {"name": f"../{sibling}/{name}", "sha256": sha256}
     with replacing(folder / name) as file:
         file.write(content)
-    return {"name": name, "sha256": digest}
-
-
-def _digest(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()
+    return {"name": name, "sha256": sha256}

@@ -5,9 +5,11 @@ from pathlib import Path
 
 import safetensors.torch
 
-from stsnn.errors import CheckpointError
+from stsnn.errors import CheckpointError, UnknownRuleError
 from stsnn.storage.atomic import replacing
-from stsnn.storage.checkpoint import FORMAT_VERSION, Sources, check_version, serialise
+from stsnn.storage.checkpoint import make_part, serialise
+from stsnn.storage.manifest import Sources
+from stsnn.storage.migrations import FORMAT_VERSION, check_version, migrate_table, too_new
 from stsnn.tables import TABLE_TYPES
 from stsnn.tables.base import Table
 
@@ -30,7 +32,13 @@ def load_table(path: Path) -> tuple[Table, Sources]:
         with safetensors.safe_open(path, "pt") as file:
             about = json.loads(file.metadata()["stsnn"])
         check_version(about["format_version"], path)
-        return TABLE_TYPES[about["type"]](**safetensors.torch.load_file(path)), about["sources"]  # type: ignore[arg-type]
+        tensors = safetensors.torch.load_file(path)
+        migrate_table(about, tensors)
+        if isinstance(about["type"], str) and about["type"] not in TABLE_TYPES:
+            raise UnknownRuleError(f"unknown table type {about['type']!r}")
+        return make_part(TABLE_TYPES[about["type"]], tensors), about["sources"]
+    except UnknownRuleError as error:
+        raise too_new(path, error) from error
     except OSError as error:
         raise CheckpointError(f"cannot read {path}: {error}") from error
     except (safetensors.SafetensorError, KeyError, RuntimeError, TypeError, ValueError) as error:

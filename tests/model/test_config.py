@@ -1,4 +1,3 @@
-import dataclasses
 from pathlib import Path
 
 import pytest
@@ -6,7 +5,7 @@ import torch
 
 import stsnn
 from stsnn.model.config import Config
-from stsnn.storage.checkpoint import shipped_names
+from stsnn.storage.manifest import shipped_names
 from tests.helpers import make_model, random_pairs, tensors
 
 CONFIGS = Path(__file__).parents[2] / "configs"
@@ -16,9 +15,24 @@ VALID = {"tables": {}, "features": [{"type": "containment"}], "head": {"type": "
 @pytest.mark.parametrize("name", shipped_names())
 def test_a_shipped_model_was_built_from_its_config(name):
     stored = stsnn.load(name).module.config
-    assert dataclasses.asdict(stored) == dataclasses.asdict(
-        Config.from_yaml(CONFIGS / f"{name}.yaml")
-    )
+    assert stored.spelled_out() == Config.from_yaml(CONFIGS / f"{name}.yaml").spelled_out()
+
+
+def test_spelling_out_states_every_option_and_changes_none_that_is_given():
+    head = {"type": "per_domain", "domains": ["news"], "fallback": {"type": "length_gated"}}
+    features = [{"type": "containment", "max_order": 3}]
+    config = Config.from_mapping(VALID | {"head": head, "features": features, "rule_sets": {}})
+    spelled = config.spelled_out()
+    assert spelled.features == [
+        features[0] | {"normalise": "mean", "form": "surface", "words": "all"}
+    ]
+    assert spelled.head == head | {
+        "head": {"type": "linear"},
+        "fallback": {"type": "length_gated", "bounds": [10, 20, 30]},
+    }
+    assert spelled.rule_sets == {"hashing": "splitmix64-1", "numbers": "english-1"}
+    assert spelled.spelled_out() == spelled
+    assert config.features == [{"type": "containment", "max_order": 3}]
 
 
 @pytest.mark.parametrize(
@@ -42,6 +56,9 @@ def test_a_shipped_model_was_built_from_its_config(name):
         ({"annotator": {"type": "spacy"}}, "out of: tensor, stanza"),
         ({"keep": ["centroid"]}, "'centroid' is not among containment"),
         ({"heads": {}}, "'heads'"),
+        ({"rule_sets": {"hashing": "md5"}}, "splitmix64-1, not 'md5'"),
+        ({"rule_sets": {"dates": "iso"}}, "not 'dates'"),
+        ({"rule_sets": "english-1"}, "must map"),
     ],
 )
 def test_a_mistake_is_named(change, message):
