@@ -1,4 +1,7 @@
-"""Ridge regression from zero weights, for building a model."""
+"""Ridge regression: the solver, cross-validation, and fitting a new head.
+
+Both work on moments, which add up over chunks and folds, so the rows need not be kept.
+"""
 
 import dataclasses
 from collections.abc import Mapping, Sequence
@@ -8,7 +11,8 @@ from torch import Tensor
 
 from stsnn.errors import InputError
 from stsnn.heads.base import Head, HeadInput
-from stsnn.heads.gated import PerDomainHead
+
+FOLDS = 5
 
 
 @dataclasses.dataclass(frozen=True)
@@ -48,24 +52,56 @@ def fit_ridge(
 
     A per-domain head fits its fallback on `examples`, and each domain on its entry in `by_domain`.
     """
-    if isinstance(head, PerDomainHead):
-        fit_ridge(head.fallback, examples, alpha)
-        for domain, domain_head in zip(head.domains, head.heads, strict=True):
-            if by_domain is None or domain not in by_domain:
-                raise InputError(f"there are no labelled pairs for domain {domain!r}")
-            fit_ridge(domain_head, by_domain[domain], alpha)
-        return
-    for layer, inputs, learns in head.linear_parts(examples.inputs()):
-        rows = learns | (learns.sum() < 5 * inputs.size(1))  # all pairs, if its own are too few
-        weight, bias = solve_ridge(inputs[rows], examples.labels[rows], alpha)
-        layer.load_state_dict({"weight": weight, "bias": bias}, strict=False)
+    for domain, own_head in head.by_domain().items():
+        own = examples if domain is None else (by_domain or {}).get(domain)
+        if own is None:
+            raise InputError(f"there are no labelled pairs for domain {domain!r}")
+        for layer, inputs, learns in own_head.linear_parts(own.inputs()):
+            rows = learns | (learns.sum() < 5 * inputs.size(1))  # all pairs, if its own are too few
+            weight, bias = solve_ridge(inputs[rows], own.labels[rows], alpha)
+            layer.load_state_dict({"weight": weight, "bias": bias}, strict=False)
 
 
 def solve_ridge(features: Tensor, labels: Tensor, alpha: float) -> tuple[Tensor, Tensor]:
     """The weights, (features,), and the bias, in float64."""
-    features, labels = features.double(), labels.double()
-    mean = features.mean(0)
-    centred = features - mean
-    penalty = alpha * torch.eye(features.size(1), dtype=torch.float64, device=features.device)
-    weight: Tensor = torch.linalg.solve(centred.T @ centred + penalty, centred.T @ labels)
-    return weight, labels.mean() - mean @ weight
+    mean = features.double().mean(0)  # centred features keep the system well conditioned
+    solution = solve_moments(moments_of(features - mean, labels), alpha)
+    return solution[1:], solution[0] - mean @ solution[1:]
+
+
+def moments_of(features: Tensor, labels: Tensor) -> Tensor:
+    """(features + 2, features + 2): sums of products of 1, the features and the label."""
+    labels = labels.double()
+    rows = torch.column_stack([torch.ones_like(labels), features.double(), labels])
+    return rows.T @ rows
+
+
+def solve_moments(moments: Tensor, alpha: Tensor | float) -> Tensor:
+    """The bias, then the weights. Leading axes broadcast."""
+    penalised = moments.new_ones(moments.size(-1) - 1)
+    penalised[0] = 1e-12  # not 0, for a fold that holds every row
+    alpha = torch.as_tensor(alpha, dtype=moments.dtype, device=moments.device)
+    system = moments[..., :-1, :-1] + alpha[..., None, None] * penalised.diag()
+    solution: Tensor = torch.linalg.solve(
+        system, moments[..., :-1, -1:].expand(*system.shape[:-1], 1)
+    )
+    return solution.squeeze(-1)
+
+
+def random_folds(rows: int, generator: torch.Generator) -> Tensor:
+    """(rows,): each row's fold."""
+    return torch.randperm(rows, generator=generator) % FOLDS
+
+
+def fold_moments(features: Tensor, labels: Tensor, folds: Tensor) -> Tensor:
+    """(folds, features + 2, features + 2), on the CPU."""
+    members = (folds.to(labels.device) == fold for fold in range(FOLDS))
+    return torch.stack([moments_of(features[rows], labels[rows]) for rows in members]).cpu()
+
+
+def cross_validate(moments: Tensor, alphas: Tensor) -> Tensor:
+    """(alphas,): the mean squared error of each row under the fit that did not see its fold."""
+    # (alphas, folds, features + 1)
+    solutions = solve_moments(moments.sum(0) - moments, alphas.unsqueeze(1))
+    misses = torch.nn.functional.pad(solutions, [0, 1], value=-1.0)
+    return torch.einsum("afi,fij,afj->a", misses, moments, misses) / moments[:, 0, 0].sum()

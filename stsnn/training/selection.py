@@ -1,19 +1,8 @@
 """Backward wrapper feature selection."""
 
 import torch
-from torch import Tensor
 
-from stsnn.training.ridge import Examples, solve_ridge
-
-
-def held_out_predictions(features: Tensor, labels: Tensor, alpha: float, folds: int = 5) -> Tensor:
-    """Each row's prediction by a ridge fit that did not see it. Folds are random, and fixed."""
-    fold = torch.randperm(len(labels), generator=torch.Generator().manual_seed(0)) % folds
-    predictions = torch.empty_like(labels, dtype=torch.float64)
-    for held_out in (fold == number for number in range(folds)):
-        weight, bias = solve_ridge(features[~held_out], labels[~held_out], alpha)
-        predictions[held_out] = features[held_out].double() @ weight + bias
-    return predictions
+from stsnn.training.ridge import Examples, cross_validate, fold_moments, random_folds
 
 
 def select_backward(examples: Examples, alpha: float, tolerance: float = 1e-3) -> list[int]:
@@ -22,10 +11,13 @@ def select_backward(examples: Examples, alpha: float, tolerance: float = 1e-3) -
     Dropping stops before the cross-validated squared error of a linear fit exceeds the lowest seen
     by more than `tolerance`, as a share of it.
     """
+    folds = random_folds(len(examples), torch.Generator().manual_seed(0))
+    moments = fold_moments(examples.features, examples.labels, folds)
+    alphas = torch.tensor([alpha], dtype=torch.float64)
 
     def error(columns: list[int]) -> float:
-        predictions = held_out_predictions(examples.features[:, columns], examples.labels, alpha)
-        return float((predictions - examples.labels).square().mean())
+        axes = [0, *(column + 1 for column in columns), -1]
+        return float(cross_validate(moments[:, axes][:, :, axes], alphas))
 
     kept = list(range(examples.features.size(1)))
     lowest = error(kept)

@@ -8,8 +8,8 @@ from torch import Tensor
 from stsnn.errors import InputError
 from stsnn.heads.base import Head, HeadInput
 from stsnn.training.labelled import MIN_PAIRS
+from stsnn.training.ridge import cross_validate, fold_moments, random_folds, solve_moments
 
-_FOLDS = 5
 _ALPHAS = torch.logspace(4, -2, 13, dtype=torch.float64)  # strongest first, to win a tie
 
 
@@ -27,18 +27,16 @@ def tune_ridge(
     the one that cross-validates best. A part with too few rows stays as it is.
     """
     generator = torch.Generator().manual_seed(seed)
-    # By layer, (folds, inputs + 2, inputs + 2): sums of products of 1, the inputs and the residual
+    # Ridge on the residuals gives the change of the weights.
     moments: dict[torch.nn.Module, Tensor] = {}
     for inputs, labels, counts in chunks:
-        folds = (torch.randperm(len(labels), generator=generator) % _FOLDS).to(labels.device)
+        folds = random_folds(len(labels), generator).to(labels.device)
         for layer, seen, learns in head.linear_parts(inputs):
             weight, bias = (layer.get_parameter(name).double() for name in ("weight", "bias"))
             residuals = labels - (seen.double() @ weight + bias)
-            rows = torch.column_stack([torch.ones_like(residuals), seen, residuals])
-            by_fold = (rows[learns & counts & (folds == fold)] for fold in range(_FOLDS))
-            moments[layer] = (
-                moments.get(layer, 0) + torch.stack([part.T @ part for part in by_fold]).cpu()
-            )
+            rows = learns & counts
+            sums = fold_moments(seen[rows], residuals[rows], folds[rows])
+            moments[layer] = moments.get(layer, 0) + sums
 
     fitted = {layer: sums for layer, sums in moments.items() if sums[:, 0, 0].sum() >= MIN_PAIRS}
     if not fitted:
@@ -46,25 +44,7 @@ def tune_ridge(
             f"no domain has {MIN_PAIRS} pairs whose texts are neither identical nor empty"
         )
     for layer, sums in fitted.items():
-        change = _solve(
-            sums.sum(0), _cross_validated(sums) if alpha is None else torch.tensor(alpha)
-        )
+        chosen = _ALPHAS[cross_validate(sums, _ALPHAS).argmin()] if alpha is None else alpha
+        change = solve_moments(sums.sum(0), chosen)
         for name, step in (("bias", change[0]), ("weight", change[1:])):
             layer.get_parameter(name).add_(step.to(layer.get_parameter(name)))
-
-
-def _solve(moments: Tensor, alpha: Tensor) -> Tensor:
-    """The change of the bias, then of the weights. Leading axes broadcast."""
-    penalised = torch.ones(moments.size(-1) - 1, dtype=torch.float64)
-    penalised[0] = 1e-12  # not 0, for a fold that holds every row
-    system = moments[..., :-1, :-1] + alpha[..., None, None] * penalised.diag()
-    change: Tensor = torch.linalg.solve(
-        system, moments[..., :-1, -1:].expand(*system.shape[:-1], 1)
-    )
-    return change.squeeze(-1)
-
-
-def _cross_validated(moments: Tensor) -> Tensor:
-    changes = _solve(moments.sum(0) - moments, _ALPHAS.unsqueeze(1))  # (alphas, folds, inputs + 1)
-    misses = torch.nn.functional.pad(changes, [0, 1], value=-1.0)
-    return _ALPHAS[torch.einsum("afi,fij,afj->a", misses, moments, misses).argmin()]

@@ -2,11 +2,12 @@ import pytest
 import torch
 from numpy.testing import assert_allclose
 from sklearn.linear_model import Ridge
+from sklearn.model_selection import PredefinedSplit, cross_val_predict
 
 import stsnn
 from stsnn.heads.gated import LengthGatedHead, PerDomainHead
 from stsnn.heads.linear import LinearHead
-from stsnn.training.ridge import Examples, fit_ridge
+from stsnn.training.ridge import Examples, cross_validate, fit_ridge, fold_moments, random_folds
 from stsnn.training.selection import select_backward
 
 
@@ -67,6 +68,18 @@ def test_each_domain_and_the_fallback_have_their_own_fit(kind):
         assert_predicts(head, pooled, alone(pooled.inputs()).detach(), domain)
     with pytest.raises(stsnn.InputError, match="no labelled pairs for domain 'glosses'"):
         fit_ridge(head, pooled, 1.0, {"news": sets["news"]})
+
+
+def test_cross_validation_agrees_with_scikit_learn():
+    examples, alphas = make_examples(), [0.01, 1.0, 100.0]
+    folds = random_folds(len(examples), torch.Generator().manual_seed(0))
+    features, labels = examples.features.double().numpy(), examples.labels.double().numpy()
+    split = PredefinedSplit(folds.numpy())
+    held_out = [cross_val_predict(Ridge(alpha), features, labels, cv=split) for alpha in alphas]
+    errors = cross_validate(
+        fold_moments(examples.features, examples.labels, folds), torch.tensor(alphas)
+    )
+    assert_allclose(errors, [((values - labels) ** 2).mean() for values in held_out], rtol=1e-6)
 
 
 def test_backward_selection_drops_noise_and_one_of_two_copies():
