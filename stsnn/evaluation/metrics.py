@@ -38,12 +38,10 @@ def measure(
     both = np.stack([scores, labels]).astype(np.float64)
     both = both[:, ~np.isnan(both).any(axis=0)]
     pairs = both.shape[1]
-    levels = np.stack([np.unique(values, return_inverse=True)[1] for values in both])
 
     def figures(rows: NDArray[np.intp]) -> tuple[float, float, float]:
         first, second = both[:, rows]
-        spearman = _pearson(*map(_ranks, levels[:, rows]))
-        return _pearson(first, second), spearman, float(np.sqrt(np.mean((first - second) ** 2)))
+        return *_correlations(first, second), float(np.sqrt(np.mean((first - second) ** 2)))
 
     generator = np.random.default_rng(pairs)  # files of different sizes get independent samples
     resampled = [figures(generator.integers(0, pairs, [pairs])) for _ in range(resamples)]
@@ -77,14 +75,12 @@ def best_threshold(scores: NDArray[np.floating], is_positive: NDArray[np.bool_])
     return float(values[best : best + 2].mean())
 
 
-def _pearson(first: Values, second: Values) -> float:
+def _correlations(first: Values, second: Values) -> tuple[float, float]:
+    """Pearson's and Spearman's."""
+    from scipy import stats  # slow to import, and scoring does not need it
+
     if np.ptp(first) == 0 or np.ptp(second) == 0:
-        return math.nan
-    return float(np.corrcoef(first, second)[0, 1])
-
-
-def _ranks(levels: NDArray[np.intp]) -> Values:
-    """Ranks from 1, given each value's position among the distinct values. Ties share a mean."""
-    counts = np.bincount(levels)
-    ranks: Values = np.cumsum(counts) - (counts - 1) / 2
-    return ranks[levels]
+        return math.nan, math.nan
+    # Correlation ignores a shift, and SciPy warns of values that vary little about a large mean.
+    pearson = stats.pearsonr(first - first[0], second - second[0]).statistic
+    return float(pearson), float(stats.spearmanr(first, second).statistic)

@@ -24,6 +24,12 @@ def test_equal_labels_have_no_correlation():
     assert math.isnan(result.spearman)
 
 
+def test_one_pair_and_nearly_equal_scores_raise_no_warning():
+    assert math.isnan(measure(np.ones(1), np.ones(1), resamples=3).pearson)
+    result = measure(5 - np.arange(3) * 2.0**-50, np.arange(3.0))
+    assert (result.pearson, result.spearman) == pytest.approx((-1, -1))
+
+
 def test_files_count_by_their_size():
     files = [
         Metrics(1, 2, 1.0, 0.0, 4.0, np.ones((2, 3))),
