@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from stsnn.files import layout
+from stsnn.files.csv_rows import CsvRows
 from stsnn.files.gold import is_semeval_input
 from stsnn.files.grid import SAMPLE_ROWS, GridFile, Record
 from stsnn.files.source import ReadOptions, format_of
@@ -17,7 +18,6 @@ class DelimitedFile(GridFile):
 
     def __init__(self, path: Path, name: str, options: ReadOptions) -> None:
         super().__init__(path, name, options)
-        csv.field_size_limit(2**31 - 1)  # an over-long text is refused later, by row
         with self.open_text(newline="") as file:
             lines = list(itertools.islice(file, SAMPLE_ROWS))
         is_tsv = format_of(Path(name)) == ".tsv" or is_semeval_input(name)
@@ -46,13 +46,13 @@ class DelimitedFile(GridFile):
                     if "\t" in text or text.strip():
                         yield line, text.rstrip("\r\n").split("\t")
                 return
-            reader = csv.reader(file, delimiter=self.delimiter, strict=True)
+            reader = CsvRows(file, self.delimiter, strict=True)
             line = 1
             try:
                 for row in reader:
                     if len(row) > 1 or (row and row[0].strip()):
                         yield line, row
-                    line = reader.line_num + 1
+                    line = reader.lines_read + 1
             except csv.Error as error:
                 reason = f"a quote is not closed, or not doubled inside a quoted cell ({error})"
                 raise self.error(reason, line) from error

@@ -1,11 +1,11 @@
 """Reading a delimited file's layout from its first rows: the delimiter and the header."""
 
 import collections
-import csv
 import re
 from collections.abc import Sequence
 
 from stsnn.files.columns import plain, usual_text_column, usual_text_columns
+from stsnn.files.csv_rows import CsvRows
 from stsnn.files.source import ReadOptions, parse_number
 
 Row = list[str]
@@ -23,7 +23,7 @@ def find_delimiter(lines: Sequence[str]) -> str:
         return "\t"
 
     def evenness(delimiter: str) -> tuple[bool, int, int]:
-        rows = list(csv.reader(lines, delimiter=delimiter))
+        rows = list(CsvRows(lines, delimiter))
         width = usual_width(rows)
         even_rows = sum(len(row) == width for row in rows) if width > 1 else 0
         return any(map(usual_text_columns, rows[:10])), even_rows, width

@@ -17,6 +17,7 @@ from pytorch_lightning.callbacks import ModelCheckpoint
 from pytorch_lightning.plugins.environments import LightningEnvironment  # type: ignore[attr-defined]
 from tqdm import tqdm
 
+from stsnn.runtime.tensor_engine import pair_tensors
 from stsnn.errors import InputError
 from stsnn.model.similarity import SimilarityModel
 from stsnn.training import defaults
@@ -98,6 +99,7 @@ def tune_gradient(
 
     with (
         _quietly(),
+        torch.random.fork_rng(devices=[]),  # a DataLoader draws from the CPU's global generator
         torch.enable_grad(),
         tqdm(total=options.epochs, unit=" epochs", disable=None, leave=False) as bar,
     ):
@@ -138,7 +140,7 @@ def _trained(module: TrainingModule) -> list[torch.nn.Parameter]:
 
 def _digest(module: TrainingModule, labelled: Labelled, settings: list[Any]) -> str:
     """Names a run by its start, data and settings, so that only the same run resumes."""
-    texts = labelled.pairs.tensors(torch.device("cpu"))
+    texts = pair_tensors(labelled.pairs, torch.device("cpu"))
     digest = hashlib.sha256(
         repr(settings).encode() + labelled.labels.tobytes() + labelled.domains.tobytes()
     )

@@ -286,3 +286,16 @@ def test_a_terminal_shows_progress_and_standard_output_stays_clean(tmp_path):
     os.close(screen)
     assert result.stdout == b"5.000000\n"
     assert b"pairs/s" in shown
+
+
+@pytest.mark.parametrize(("last", "code"), [("Go,Go\n", 0), ('"Go,Go\n', 1)])
+def test_a_huge_cell_is_read_and_the_csv_limit_stays_as_it_was(run, last, code):
+    write("in.csv", as_csv([HEADER, ("word " * 40_000, "Go"), *PAIRS]) + last)
+    original = csv.field_size_limit(1000)
+    try:
+        result = run("score", "in.csv", "--skip-errors")
+        assert csv.field_size_limit() == 1000
+    finally:
+        csv.field_size_limit(original)
+    assert result.code == code
+    assert "quote is not closed" in result.err if code else float(result.out.split()[-1]) == 5

@@ -1,10 +1,12 @@
 import json
 import os
+import random
 import socket
 import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 import torch
 from numpy.testing import assert_allclose, assert_array_equal
@@ -103,6 +105,16 @@ def test_a_seed_repeats_a_run_and_it_leaves_no_trace(small, labelled, tmp_path, 
     assert_array_equal(first, again)
     assert (first != other).any()
     assert (list(tmp_path.iterdir()), *capfd.readouterr()) == ([], "", "")
+
+
+@pytest.mark.parametrize("train", ["head", ["head", "word_vectors"]])
+def test_it_leaves_the_global_generators_alone(small, labelled, train):
+    def states():
+        return torch.get_rng_state().numpy(), np.random.get_state(), random.getstate()
+
+    before = states()
+    small.fit(*labelled, "gradient", train=train, epochs=2)
+    np.testing.assert_equal(states(), before)
 
 
 def test_a_run_that_only_gets_worse_stops_early_and_keeps_its_start(default, labelled, epochs_run):
