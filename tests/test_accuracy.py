@@ -1,37 +1,40 @@
-"""The floors that the shipped `default` must keep."""
+"""The floors that the shipped `default` must keep, on the dev sets.
+
+A gate on a test set would tune the model to it. scripts/report_accuracy.py prints those figures.
+"""
 
 from pathlib import Path
-from statistics import fmean
 
-import numpy as np
-from scipy.stats import spearmanr
+import pytest
+from sklearn.metrics import roc_auc_score
 
-from stsnn.builders.corpora.held_out import TRANSFER_SUITE, tab_separated
+from stsnn.builders.corpora.held_out import tab_separated
+from stsnn.evaluation.metrics import measure
 from stsnn.files.reading import read_labelled
 from stsnn.files.source import ReadOptions
 from stsnn.storage.checkpoint import SHIPPED
 
 
-def scores_and_labels(scorer, path):
-    pairs, labels, _ = read_labelled(path, ReadOptions())
-    return scorer.predict(pairs), labels
+def test_stsb_dev(default, data):
+    pairs, labels, _ = read_labelled(data / "stsb/sts-dev.csv", ReadOptions())
+    result = measure(default.predict(pairs), labels)
+    assert result.pairs == 1500
+    assert result.spearman >= 0.875
+    assert result.rmse <= 0.735
 
 
-def test_stsb_test(default, data):
-    scores, labels = scores_and_labels(default, data / "stsb/sts-test.csv")
-    assert spearmanr(scores, labels)[0] >= 0.821
-    assert np.sqrt(np.mean((scores - labels) ** 2)) <= 0.92
+def test_paws_dev(default, data):
+    if not (data / "paws/dev.tsv").exists():
+        pytest.skip("needs paws/dev.tsv, which scripts/fetch_data.py does not fetch")
+    rows = tab_separated(data / "paws/dev.tsv")[1:]
+    scores = default.predict([(left, right) for left, right, _ in rows])
+    assert roc_auc_score([int(label) for _, _, label in rows], scores) >= 0.86
 
 
-def test_transfer_suite(default, data):
-    each = [spearmanr(*scores_and_labels(default, data / name))[0] for name in TRANSFER_SUITE]
-    assert fmean(each) >= 0.70
-
-
-def test_contrasts(default):
-    rows = tab_separated(Path(__file__).parent / "cases/contrasts.tsv")[1:]
+def test_tuning_contrasts(default):
+    rows = tab_separated(Path(__file__).parent / "cases/tuning_contrasts.tsv")[1:]
     closer, farther = (default.predict([(row[1], row[at]) for row in rows]) for at in (2, 3))
-    assert (closer > farther).sum() >= 30
+    assert (closer > farther).sum() >= 50
 
 
 def test_size():

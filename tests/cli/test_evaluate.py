@@ -114,8 +114,8 @@ def test_every_public_labelled_file_is_read_whole(run, data):
         assert figures["spearman"] > 0.25, path
 
 
-def test_stsb_test_spearman_is_78_or_more_through_score(run, data):
-    path = data / "stsb/sts-test.csv"
+def test_stsb_dev_keeps_its_floor_through_score(run, data):
+    path = data / "stsb/sts-dev.csv"
     labels = [float(line.split(b"\t")[4]) for line in path.read_bytes().splitlines()]
     scores = [float(line) for line in run("score", path).out.splitlines()]
-    assert spearmanr(scores, labels)[0] >= 0.78
+    assert spearmanr(scores, labels)[0] >= 0.875
