@@ -35,6 +35,7 @@ def test_python_examples_run(page, tmp_path, monkeypatch):
 def test_the_readme_shows_real_output():
     (session,) = blocks(ROOT / "README.md", "pycon")
     example = doctest.DocTestParser().get_doctest(session, {}, "README", None, 0)
+    assert example.examples
     assert doctest.DocTestRunner().run(example).failed == 0
     (console,) = blocks(ROOT / "README.md", "console")
     command, output = console.split("\n", 1)

@@ -38,7 +38,9 @@ def test_the_page_is_whole_by_itself_and_keeps_texts_as_text(run):
 
 
 def test_control_characters_do_not_reach_the_terminal(run):
-    assert "\x1b" not in run("explain", "\x1b[[", "\x1b]]").out
+    printed = run("explain", "\x1b[[", "\x1b]]").out
+    assert printed.startswith("score")
+    assert "\x1b" not in printed
 
 
 def test_empty_texts_and_a_bad_path(run):

@@ -20,15 +20,32 @@ def rmse(scorer, pairs, labels, domain=None):
     return np.sqrt(np.mean((scorer.predict(pairs, domain=domain) - labels) ** 2))
 
 
+def unexplained(values, scores):
+    """What is left of `values` after the best affine function of `scores`."""
+    design = np.column_stack([np.ones(len(scores)), scores])
+    return values - design @ np.linalg.lstsq(design, values, rcond=None)[0]
+
+
+def reweighted_labels(scorer, pairs):
+    """Noisy labels that follow the scores, and also what the features hold beyond the scores."""
+    scores, features = scorer.predict(pairs), scorer.features(pairs)
+    rest = unexplained(features / (features.std(0) + 0.05), scores)
+    component = np.linalg.svd(rest, full_matrices=False)[0][:, 0]
+    component *= np.sign(component[0]) / component.std()
+    noise = np.random.default_rng(0).normal(0, 0.1, len(pairs))
+    return (1.5 + 0.4 * scores + 0.5 * component + noise).clip(0, 5)
+
+
 @pytest.mark.parametrize("options", METHODS)
 def test_every_model_improves_keeps_the_promises_and_reloads(shipped, labelled, options, tmp_path):
-    pairs, labels = labelled
-    before = shipped.predict(pairs)
+    pairs = labelled[0]
+    labels, before = reweighted_labels(shipped, pairs), shipped.predict(pairs)
     tuned = shipped.fit(
         pairs[:120] + EDGE_PAIRS, [*labels[:120], *[2] * len(EDGE_PAIRS)], **options
     )
     assert_array_equal(shipped.predict(pairs), before)
-    assert rmse(tuned, pairs[120:], labels[120:]) < 0.9 * rmse(shipped, pairs[120:], labels[120:])
+    best_rescaling = unexplained(labels[120:], before[120:]).std()
+    assert rmse(tuned, pairs[120:], labels[120:]) < 0.9 * best_rescaling
 
     assert tuned.predict([("Go", "Go"), ("", "Go")]).tolist() == [5, 0]
     assert_allclose(
@@ -43,7 +60,7 @@ def test_from_zero_weights_ridge_is_scikit_learns_whatever_the_chunks(
 ):
     scorer = copy.deepcopy(linear)
     scorer.module.head.weight.data.zero_()
-    monkeypatch.setattr("stsnn.runtime.pairs.CPU_CHUNK_BYTES", 900)
+    monkeypatch.setattr("stsnn.runtime.chunks.CPU_CHUNK_BYTES", 900)
     head = scorer.fit(*labelled, alpha=2.0).module.head
     expected = Ridge(2.0).fit(scorer.features(labelled[0]).astype(float), labelled[1])
     assert_allclose(head.weight.detach(), expected.coef_, atol=1e-4)
