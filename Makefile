@@ -11,7 +11,7 @@ demo: $(VENV)/.library
 	@cat $(VENV)/demo.tsv
 
 test: $(VENV)/.extra-dev
-	$(BIN)/python -m pytest --numprocesses 2 --dist loadfile
+	$(BIN)/python -m pytest --numprocesses 2 --dist worksteal
 
 lint: $(VENV)/.extra-dev
 	$(BIN)/ruff check .

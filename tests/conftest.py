@@ -1,3 +1,4 @@
+import gc
 import os
 import warnings
 from pathlib import Path
@@ -15,6 +16,12 @@ settings.load_profile("seeded")
 if "PYTEST_XDIST_WORKER" in os.environ:  # the other cores have workers of their own
     os.environ["OMP_NUM_THREADS"] = "1"
     torch.set_num_threads(1)
+
+
+def pytest_collection_finish():
+    """The imports leave many live objects, which every full collection would walk."""
+    gc.collect()
+    gc.freeze()
 
 
 def pytest_runtest_setup(item):

@@ -2,6 +2,7 @@
 
 import copy
 import functools
+import inspect
 import random
 
 import pytest
@@ -9,9 +10,11 @@ import torch
 from scipy import sparse
 
 import stsnn
+from stsnn.runtime.tensor_engine import pair_tensors
 from stsnn.annotate.tagger import Tagger
 from stsnn.annotate.word_forms import WordForms
 from stsnn.builders.tables.distributional import reduce_to_table
+from stsnn.features import FEATURE_TYPES
 from stsnn.model.config import Config
 from stsnn.model.similarity import SimilarityModel
 from stsnn.runtime.pairs import as_pairs
@@ -116,6 +119,7 @@ def make_cues():
         "not": cue_flags.NEGATOR,
         "dog": cue_flags.NEGATOR,
         "old": cue_flags.NEGATIVE,
+        "€": cue_flags.NEGATIVE | cue_flags.AFFIXED,
         "good": cue_flags.NUMBER_WORD,
         "run": cue_flags.NUMBER_WORD,
         "sings": cue_flags.PARTICIPLE,
@@ -181,8 +185,10 @@ def _parts():
 
 def make_model(features, head=None, **settings):
     tables = {spec["table"]: {"type": spec["table"]} for spec in features if "table" in spec}
-    if any(spec["type"] == "word_order" for spec in features):
-        tables["cues"] = {"type": "cues"}
+    for spec in features:  # a table that a feature names by default, such as `cues`
+        for parameter in inspect.signature(FEATURE_TYPES[spec["type"]]).parameters.values():
+            if isinstance(name := parameter.default, str) and f"table.{name}" in _parts():
+                tables[name] = {"type": name}
     if any("form" in spec or "words" in spec for spec in features):
         settings.setdefault("annotator", {"type": "tensor"})
     config = Config(tables, features, head or {"type": "linear"}, **settings)
@@ -221,4 +227,4 @@ def shuffled_pairs(count, seed=0):
 
 
 def tensors(pairs, device="cpu"):
-    return as_pairs(pairs).tensors(torch.device(device))
+    return pair_tensors(as_pairs(pairs), torch.device(device))

@@ -25,7 +25,17 @@ from tests.reference import tables as table_oracles
 from tests.reference.annotate import chosen_words
 
 PAIRS = EDGE_PAIRS + random_pairs(150) + shuffled_pairs(50) + random_pairs(3, seed=1, max_words=60)
-OPTIONS = [{"max_order": 1}, {"max_order": 5}, {"normalise": "sum"}, {"normalise": "product"}]
+# Each is tried on every feature that takes it.
+OPTIONS = [
+    {"max_order": 1},
+    {"max_order": 5},
+    {"normalise": "sum"},
+    {"normalise": "product"},
+    {"affixes": True},
+    {"levels": 3, "unmatched_scale": 0.5},
+    {"scale": 4.0},
+    {"link_floor": 0.5, "link_margin": 0.3},
+]
 
 
 def specs():
@@ -55,9 +65,10 @@ def specs():
     }
 
 
-@pytest.fixture(
-    scope="module", params=list(specs()), ids=lambda spec: "-".join(map(str, spec.values()))
-)
+SPECS = list(specs())
+
+
+@pytest.fixture(scope="module", params=SPECS, ids=lambda spec: "-".join(map(str, spec.values())))
 def spec(request):
     return request.param
 
@@ -76,34 +87,49 @@ def compute(model, pairs, batch_size=0, device="cpu"):
     return model.compare(*tensors(pairs, device), batch_size).features
 
 
-def expected(spec, model, pairs):
+@pytest.fixture(scope="module")
+def expected(spec, model):
+    """The oracle's values for any pairs. It gets an oracle of each table that the feature needs."""
     options = dict(spec)
     oracle = (vars(oracles) | vars(contrasts))[options.pop("type")]
-    if spec["type"] == "word_order":
-        options["cues"] = table_oracles.Cues(model.tables["cues"])
     choice = options.pop("form", "surface"), options.pop("words", "all")
-    if "table" in options:
-        table = model.tables[options["table"]]
-        options["table"] = getattr(table_oracles, type(table).__name__)(
-            table, options.pop("measure", "similarity")
-        )
-    if model.z_scores():
+    options.pop("measure", None)
+    arguments = inspect.signature(FEATURE_TYPES[spec["type"]]).bind_partial(**options)
+    arguments.apply_defaults()
+    for name, reads in model.views[0].features[0].needs():
+        table = model.tables[name]
+        parameter = next(key for key, value in arguments.arguments.items() if value == name)
+        options[parameter] = getattr(table_oracles, type(table).__name__)(table, reads)
+    if "references" in inspect.signature(oracle).parameters:
         options["references"] = [
             [chosen_words(t, *choice) for pair in REFERENCE_PAIRS for t in pair]
         ] * 2
-    texts = [[chosen_words(text, *choice) for text in pair] for pair in pairs]
-    return torch.tensor([oracle(left, right, **options) for left, right in texts])
+
+    def of_pairs(pairs):
+        texts = [[chosen_words(text, *choice) for text in pair] for pair in pairs]
+        return torch.tensor([oracle(left, right, **options) for left, right in texts])
+
+    return of_pairs
 
 
-def test_equals_its_oracle_on_every_row(spec, model, values):
+def test_equals_its_oracle_on_every_row(model, values, expected):
     assert values.shape == (len(PAIRS), len(model.feature_names))
-    assert_close(values, expected(spec, model, PAIRS))
+    assert_close(values, expected(PAIRS))
+
+
+@pytest.mark.parametrize("option", OPTIONS, ids=str)
+def test_an_option_is_tried_and_changes_the_values(option):
+    tried = [spec for spec in SPECS if option.items() <= spec.items()]
+    assert tried
+    for spec in tried:
+        plain = {key: value for key, value in spec.items() if key not in option}
+        assert not torch.equal(*(compute(make_model([s]), PAIRS) for s in (spec, plain)))
 
 
 @settings(max_examples=20)
 @given(st.lists(st.tuples(st.text(max_size=30), st.text(max_size=30)), min_size=1, max_size=6))
-def test_equals_its_oracle_on_any_unicode(spec, model, pairs):
-    assert_close(compute(model, pairs), expected(spec, model, pairs))
+def test_equals_its_oracle_on_any_unicode(model, expected, pairs):
+    assert_close(compute(model, pairs), expected(pairs))
 
 
 @pytest.mark.parametrize("batch_size", [1, 7])

@@ -13,6 +13,8 @@ from tests.helpers import shipped_tensors
 from tests.reference.tables import signed, splitmix, word_hash
 from tests.reference.text import word_places, words
 
+_STOP_WORDS = frozenset(STOP_WORDS.split())
+
 
 @functools.cache
 def _tagger():
@@ -82,6 +84,6 @@ def chosen_words(text, form, selection):
         for word, tag in zip(words(text), tags(text), strict=True)
         if selection == "all"
         or tag in CLASSES.get(selection, ())
-        or (selection in ("non_stop", "keywords") and word not in STOP_WORDS.split())
+        or (selection in ("non_stop", "keywords") and word not in _STOP_WORDS)
     ]
     return list(dict.fromkeys(chosen)) if selection == "keywords" else chosen

@@ -6,10 +6,19 @@ import math
 from stsnn.tables import cue_flags as flag
 
 
-def negation(left, right, table):
+def negation(left, right, table, affixes=False):
+    def is_affixed(word):
+        return affixes and table.has(word, flag.AFFIXED)
+
     def exceeds(first, second):
-        negators = [sum(table.has(w, flag.NEGATOR) for w in words) for words in (first, second)]
-        implied = sum(table.has(word, flag.NEGATIVE) and word not in first for word in second)
+        negators = [
+            sum(table.has(word, flag.NEGATOR) or is_affixed(word) for word in words)
+            for words in (first, second)
+        ]
+        implied = sum(
+            table.has(word, flag.NEGATIVE) and not is_affixed(word) and word not in first
+            for word in second
+        )
         return negators[0] > negators[1] + implied
 
     return [float(exceeds(left, right) or exceeds(right, left))]
@@ -59,10 +68,10 @@ def numbers(left, right, table):
     return list(map(float, facts))
 
 
-def _sure_links(left, right, table):
+def _sure_links(left, right, table, floor, margin):
     similar = [[table.similarity(a, b) for b in right] for a in left]
     strengths = {
-        (i, j): max(0, 1 + (row[j] - max(0.7, *row, *(other[j] for other in similar))) / 0.15)
+        (i, j): max(0, 1 + (row[j] - max(floor, *row, *(other[j] for other in similar))) / margin)
         for i, row in enumerate(similar)
         for j in range(len(right))
     }
@@ -74,7 +83,7 @@ def _sure_links(left, right, table):
     return {cell: link for cell, link in links.items() if link > 0}
 
 
-def word_order(left, right, table, cues):
+def word_order(left, right, table, cues, link_floor=0.7, link_margin=0.15):
     def without(kind):
         return {
             (i, j): link
@@ -102,7 +111,7 @@ def word_order(left, right, table, cues):
     def is_turned(words, at, others, other):
         return has_agent(words, at) and follows_be(words, at) and not follows_be(others, other)
 
-    links = _sure_links(left, right, table)
+    links = _sure_links(left, right, table, link_floor, link_margin)
     roles = without(flag.FUNCTION)
     swaps = [link * opposite(cell, 1) for cell, link in without(flag.SYMMETRIC).items()]
     if len({any(has_agent(words, at) for at in range(len(words))) for words in (left, right)}) == 2:

@@ -1,6 +1,7 @@
 """Every feature in plain Python, written from its definition. Each takes two lists of words."""
 
 import difflib
+import functools
 import itertools
 import math
 from collections import Counter
@@ -36,7 +37,10 @@ def hard_hit_rates(left, right, max_order=4):
     return _hit_rates(left, right, max_order, clipped_overlap)
 
 
-def soft_hit_rates(left, right, table, max_order=4):
+@functools.lru_cache(maxsize=1)
+def _soft_hits(table):
+    """Made once for a table, as the same n-grams meet in many pairs."""
+
     def two_passes(hypothesis, reference, compare):
         unmatched = list((Counter(hypothesis) - Counter(reference)).elements())
         soft = sum(max(compare(term, other) for other in reference) for term in unmatched)
@@ -45,10 +49,15 @@ def soft_hit_rates(left, right, table, max_order=4):
     def compare_words(first, second):
         return 1.0 if first == second else table.similarity(first, second)
 
+    @functools.cache
     def compare_ngrams(first, second):
         return two_passes(first, second, compare_words) / len(first)
 
-    return _hit_rates(left, right, max_order, lambda a, b: two_passes(a, b, compare_ngrams))
+    return functools.partial(two_passes, compare=compare_ngrams)
+
+
+def soft_hit_rates(left, right, table, max_order=4):
+    return _hit_rates(left, right, max_order, _soft_hits(table))
 
 
 def alignment(left, right, table):
@@ -154,7 +163,7 @@ def affect(left, right, table):
     ]
 
 
-def match_profile(left, right, table):
+def match_profile(left, right, table, levels=5, unmatched_scale=2):
     def profile(source, target):
         matched = [
             (
@@ -165,14 +174,15 @@ def match_profile(left, right, table):
         ]
         total = sum(weight for _, weight in matched)
         shares = [
-            share(sum(w * min(1, max(0, (best - low / 5) * 5)) for best, w in matched), total)
-            for low in range(5)
+            share(sum(w * min(1, max(0, best * levels - low)) for best, w in matched), total)
+            for low in range(levels)
         ]
         return shares, sum(weight * (1 - best) for best, weight in matched)
 
     shares, unmatched = zip(profile(left, right), profile(right, left), strict=True)
-    return [*map(fmean, zip(*shares, strict=True)), *(u / (u + 2) for u in sorted(unmatched))]
+    squashed = [weight / (weight + unmatched_scale) for weight in sorted(unmatched)]
+    return [*map(fmean, zip(*shares, strict=True)), *squashed]
 
 
-def lengths(left, right):
-    return [count / (count + 10) for count in sorted([len(left), len(right)])]
+def lengths(left, right, scale=10):
+    return [count / (count + scale) for count in sorted([len(left), len(right)])]

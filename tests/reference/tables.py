@@ -105,8 +105,12 @@ class Distributional(Table):
 
 
 class WordNet(Table):
+    def __init__(self, module, measure="similarity"):
+        super().__init__(module, measure)
+        self.ancestors = functools.cache(self._ancestors)
+
     def _similarity(self, first, second):
-        ours, theirs = self._ancestors(first), self._ancestors(second)
+        ours, theirs = self.ancestors(first), self.ancestors(second)
         values = [0]
         for synset in ours.keys() & theirs.keys():
             links, depth = ours[synset] + theirs[synset], int(self.module.depths[synset])

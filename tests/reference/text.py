@@ -1,5 +1,6 @@
 """The text front end in plain Python: a regular expression over folded characters."""
 
+import functools
 import re
 
 from stsnn.text import kinds
@@ -52,4 +53,9 @@ def located_words(text):
 
 
 def words(text):
-    return [word for word, _, _ in located_words(text)]
+    return list(_words(text))
+
+
+@functools.cache
+def _words(text):
+    return tuple(word for word, _, _ in located_words(text))
