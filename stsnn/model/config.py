@@ -161,7 +161,7 @@ _HEAD_TYPES: dict[str, Any] = _SINGLE_HEAD_TYPES | {
 
 def _make_feature(spec: Spec) -> tuple[WordChoice, Feature]:
     _check_type(spec, FEATURE_TYPES, "feature")
-    chosen = {key: spec[key] for key in ("form", "words") if key in spec}
+    chosen: Spec = {key: spec[key] for key in ("form", "words") if key in spec}
     others = {key: value for key, value in spec.items() if key not in chosen}
     choice = _make({"type": spec["type"], **chosen}, {spec["type"]: WordChoice}, "feature")
     return choice, _make(others, FEATURE_TYPES, "feature")
