@@ -20,7 +20,7 @@ from stsnn.files.reading import read_labelled
 from stsnn.files.source import ReadOptions
 from stsnn.heads.base import HeadInput
 from stsnn.runtime.pairs import as_pairs
-from stsnn.runtime.predict import predict_features
+from stsnn.runtime.tensor_engine import tensor_runner
 from stsnn.storage.checkpoint import SHIPPED, load_checkpoint
 
 FAMILIES = {
@@ -56,7 +56,7 @@ def main() -> None:
     dev, labels, _ = read_labelled(arguments.data / "stsb/sts-dev.csv", ReadOptions())
     rows = tab_separated(CONTRASTS)[1:]
     sets = [dev, *(as_pairs([(row[1], row[at]) for row in rows]) for at in (2, 3))]
-    features = [torch.from_numpy(predict_features(model, pairs)) for pairs in sets]
+    features = [torch.from_numpy(tensor_runner(model).features(pairs)) for pairs in sets]
 
     print(f"| Without | STS-B dev | tuning contrasts, of {len(rows)} |\n|---|---|---|")
     for family, marks in FAMILIES.items():

@@ -14,7 +14,7 @@ from stsnn.model.device import choose_device
 from stsnn.model.similarity import SimilarityModel
 from stsnn.runtime.domains import Domain
 from stsnn.runtime.pairs import as_pairs
-from stsnn.runtime.predict import predict_features, predict_scores
+from stsnn.runtime.tensor_engine import tensor_runner
 from stsnn.search import rank as search
 from stsnn.search.deduplicate import Deduplication, deduplicate
 from stsnn.storage.checkpoint import Checkpoint, find_checkpoint, load_checkpoint, save_checkpoint
@@ -32,6 +32,7 @@ class Scorer:
 
     def __init__(self, checkpoint: Checkpoint) -> None:
         self._checkpoint = checkpoint
+        self._runner = tensor_runner(checkpoint.model)
 
     def __repr__(self) -> str:
         return f"<stsnn.Scorer: {len(self.feature_names)} features, on {self.module.device()}>"
@@ -67,13 +68,13 @@ class Scorer:
 
         `domain` is one of `domains`, or None for the fallback head, or one of those for each row.
         """
-        return predict_scores(self.module, as_pairs(pairs), batch_size, domain, skip_errors)
+        return self._runner.scores(as_pairs(pairs), batch_size, domain, skip_errors)
 
     def features(
         self, pairs: Any, batch_size: int | None = None, *, skip_errors: bool = False
     ) -> NDArray[np.float32]:
         """What the head sees: (pairs, features)."""
-        return predict_features(self.module, as_pairs(pairs), batch_size, skip_errors)
+        return self._runner.features(as_pairs(pairs), batch_size, skip_errors)
 
     def explain(self, a: str, b: str, domain: str | None = None) -> Explanation:
         """The aligned and unmatched words, the contrasts, and what each part adds to the score."""
@@ -83,13 +84,13 @@ class Scorer:
         self, left: Any, right: Any, *, domain: str | None = None
     ) -> NDArray[np.float32]:
         """The score of each of the texts `left` with each of `right`: (left, right)."""
-        return search.similarity_matrix(self.module, left, right, domain)
+        return search.similarity_matrix(self._runner, left, right, domain)
 
     def rank(
         self, query: str, documents: Any, top_k: int | None = 10, *, domain: str | None = None
     ) -> list[dict[str, Any]]:
         """The `top_k` closest documents, or all for None: `corpus_id`, `score` and `text`."""
-        return search.rank(self.module, query, documents, top_k, domain)
+        return search.rank(self._runner, query, documents, top_k, domain)
 
     def deduplicate(
         self,
@@ -103,7 +104,7 @@ class Scorer:
 
         Texts that differ in a number or a negation stay apart, unless `merge_contrasts` is set.
         """
-        return deduplicate(self.module, texts, threshold, merge_contrasts, domain)
+        return deduplicate(self._runner, texts, threshold, merge_contrasts, domain)
 
     def fit(
         self,

@@ -1,10 +1,12 @@
-"""What can be saved in a checkpoint."""
+"""What the parts of a model declare: what is saved, and what fine-tuning may move."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 import torch
 from torch import Tensor, nn
+
+Trainable = dict[str, list[nn.Parameter]]  # by the names that `fit(train=...)` takes
 
 
 class StoredModule(nn.Module):
@@ -13,6 +15,14 @@ class StoredModule(nn.Module):
     def stored_tensors(self) -> dict[str, Tensor]:
         """The constructor's arguments."""
         return {name.split(".")[-1]: tensor for name, tensor in self.state_dict().items()}
+
+
+def merge_trainable(parts: Iterable[Trainable]) -> Trainable:
+    merged: Trainable = {}
+    for part in parts:
+        for name, parameters in part.items():
+            merged.setdefault(name, []).extend(parameters)
+    return merged
 
 
 def pack_spellings(words: Sequence[str]) -> Tensor:

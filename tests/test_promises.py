@@ -69,7 +69,7 @@ def test_2_batch_size_changes_nothing(shipped, batch_size):
 def test_2_order_and_chunking_change_nothing(shipped, monkeypatch):
     scores = shipped.predict(PAIRS)
     order = random.Random(0).sample(range(len(PAIRS)), len(PAIRS))
-    monkeypatch.setattr("stsnn.runtime.pairs.CPU_CHUNK_BYTES", 700)
+    monkeypatch.setattr("stsnn.runtime.chunks.CPU_CHUNK_BYTES", 700)
     close(shipped.predict([PAIRS[row] for row in order]), scores[order])
 
 

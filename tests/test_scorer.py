@@ -1,7 +1,6 @@
 import pickle
 import subprocess
 import sys
-import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -177,46 +176,6 @@ def test_eight_threads_get_the_serial_results(default):
             assert_allclose(scores, default.predict(pairs), atol=1e-5)
 
 
-def test_chunks_side_by_side_give_the_serial_results_and_leave_the_thread_count(
-    default, monkeypatch
-):
-    pairs = [*random_pairs(300), ("dog runs " * 300, "a man " * 400), *random_pairs(300, seed=1)]
-    serial, before, seen = default.predict(pairs), torch.get_num_threads(), set()
-    read = default.module.read
-
-    def watched_read(*inputs):
-        seen.add((threading.current_thread().name[:5], torch.get_num_threads()))
-        return read(*inputs)
-
-    monkeypatch.setattr(default.module, "read", watched_read)
-    monkeypatch.setattr("stsnn.runtime.pairs.CPU_CHUNK_BYTES", 5000)
-    torch.set_num_threads(2)
-    try:
-        assert_allclose(default.predict(pairs), serial, atol=1e-5)
-        with ThreadPoolExecutor(1) as pool:
-            assert pool.submit(torch.get_num_threads).result() == torch.get_num_threads() == 2
-    finally:
-        torch.set_num_threads(before)
-    assert seen == {("stsnn", 1), ("MainT", 2)}
-
-
-def test_running_out_of_memory_halves_the_chunk(default, monkeypatch):
-    pairs, read = random_pairs(50), default.module.read
-    expected = default.predict(pairs)
-
-    def read_if_few(data, offsets, *others):
-        if len(offsets) - 1 > room:
-            raise torch.OutOfMemoryError
-        return read(data, offsets, *others)
-
-    monkeypatch.setattr(default.module, "read", read_if_few)
-    room = 7
-    assert_allclose(default.predict(pairs), expected, atol=1e-5)
-    room = 0
-    with pytest.raises(stsnn.DeviceError, match="row 0: cpu has too little free memory"):
-        default.predict(pairs)
-
-
 def test_a_million_novel_words_leave_nothing_behind(default):
     def held():
         return sum(
@@ -241,8 +200,16 @@ def test_a_wrong_device_is_named(device, message):
         stsnn.load(device=device)
 
 
-def test_auto_takes_a_gpu_where_there_is_one():
-    assert stsnn.load().module.head.weight.is_cuda == torch.cuda.is_available()
+@pytest.mark.parametrize(("gpus", "expected"), [(0, "cpu"), (1, "cuda")])
+def test_auto_takes_a_gpu_where_there_is_one(monkeypatch, gpus, expected):
+    moves = []
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: gpus > 0)
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: gpus)
+    monkeypatch.setattr(
+        torch.nn.Module, "to", lambda module, device: moves.append(device) or module
+    )
+    assert stsnn.load().module
+    assert moves == [torch.device(expected)]
 
 
 def test_help_does_not_import_torch():

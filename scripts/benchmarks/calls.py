@@ -49,6 +49,7 @@ def export(arguments: Arguments) -> Rows:
 
     import stsnn
     from stsnn.runtime.pairs import as_pairs
+    from stsnn.runtime.tensor_engine import pair_tensors
 
     scorer = stsnn.load(arguments.models[0], arguments.device)
     with tempfile.TemporaryDirectory() as folder:
@@ -63,7 +64,7 @@ def export(arguments: Arguments) -> Rows:
         "library": (list, scorer.predict),
         "export, strings": (as_strings, lambda sides: model(*sides).cpu()),
         "export, bytes": (
-            lambda pairs: as_pairs(pairs).tensors(torch.device("cpu")),
+            lambda pairs: pair_tensors(as_pairs(pairs), torch.device("cpu")),
             lambda tensors: model.score_bytes(*tensors).cpu(),
         ),
     }

@@ -36,12 +36,9 @@ def _stages(model: str, arguments: Arguments) -> dict[str, float]:
         *(("tags and lemmas", part, "forward") for part in [module.annotator] if part),
         ("distinct words", similarity, "index_words"),
         *(("table look-up", table, "forward") for table in module.tables.values()),
+        ("sentence vectors", similarity, "sentence_vectors"),
         *(("batching", batching, step) for step in ("plan_batches", "make_batch")),
-        *(
-            ("similarity matrices", table, "similarities")
-            for table in module.tables.values()
-            if hasattr(table, "similarities")
-        ),
+        *(("similarity matrices", table, "similarities") for table in module.tables.values()),
         *(
             (type(feature).__name__, feature, "forward")
             for view in module.views

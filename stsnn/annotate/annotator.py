@@ -22,6 +22,7 @@ class Annotation(NamedTuple):
 
 
 class Annotator(nn.Module):
+    is_scriptable = True
     suffixes: Tensor  # (tags, 2): the code points that a tag adds to its lemma, or zeros
 
     def __init__(self, tagger: Tagger, word_forms: WordForms) -> None:
@@ -30,6 +31,10 @@ class Annotator(nn.Module):
         self.word_forms = word_forms
         suffixes = [list(SUFFIXES.get(tag, "\0\0").encode()) for tag in NAMES]
         self.register_buffer("suffixes", torch.tensor(suffixes).int(), persistent=False)
+
+    def shared(self) -> list[object]:
+        """What copies of the model share, as it never trains."""
+        return []
 
     def forward(self, text: SplitText, wanted_forms: list[str]) -> Annotation:
         lexicon, ids = index_words(text.words)

@@ -30,6 +30,8 @@ class StanzaAnnotator(Annotator):
     Stems and stop words still come from the tables.
     """
 
+    is_scriptable = False
+
     def __init__(
         self, tagger: Tagger, word_forms: WordForms, tokenizer: Tokenizer, **options: Any
     ) -> None:
@@ -48,6 +50,9 @@ class StanzaAnnotator(Annotator):
             cause = " ".join(str(error).split())
             advice = "its models are never downloaded here; run stanza.download('en') once"
             raise DependencyError(f"stanza did not start ({cause}); {advice}") from error
+
+    def shared(self) -> list[object]:
+        return [self.pipeline]
 
     def tag_and_lemmatise(
         self, text: SplitText, lexicon: Lexicon, ids: Tensor, rows: Tensor

@@ -5,14 +5,16 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+import torch
+
 from stsnn.errors import ConfigError
 from stsnn.files.reading import read_labelled
 from stsnn.files.source import ReadOptions
 from stsnn.model.config import Config
 from stsnn.model.similarity import SimilarityModel
 from stsnn.runtime.pairs import Pairs
-from stsnn.runtime.predict import examples_of
 from stsnn.runtime.references import refer_within_file, store_references
+from stsnn.runtime.tensor_engine import tensor_runner
 from stsnn.storage.checkpoint import Checkpoint, Sources
 from stsnn.storage.table_file import table_type
 from stsnn.training.ridge import Examples, fit_ridge
@@ -44,7 +46,8 @@ def read_examples(model: SimilarityModel, path: Path, within_file: bool = False)
     pairs, labels, _ = read_labelled(path, ReadOptions(label_range=(0, 5)))
     if within_file:
         refer_within_file(model, pairs)
-    return examples_of(model, pairs, labels)
+    columns = torch.from_numpy(tensor_runner(model).run(pairs, "head_inputs"))
+    return Examples(columns[:, :-2], columns[:, -2].contiguous(), torch.tensor(labels).float())
 
 
 def read_sets(

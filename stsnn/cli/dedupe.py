@@ -48,8 +48,8 @@ def dedupe(
     columns = None if column is None else (column,)
     reading = ReadOptions(columns, None, header, encoding, sheet=sheet, texts_in_a_row=1)
     settings = DedupeOptions(threshold, merge_contrasts, domain, skip_errors)
-    module = stsnn.load(model, device).module
-    counts = dedupe_file(module, file, output or sys.stdout.buffer, removed, reading, settings)
+    runner = stsnn.load(model, device)._runner
+    counts = dedupe_file(runner, file, output or sys.stdout.buffer, removed, reading, settings)
     typer.echo(f"stsnn: removed {counts.removed:,} of {counts.rows:,} rows", err=True)
     if counts.skipped:
         typer.echo(f"stsnn: rows kept without being compared: {counts.skipped:,}", err=True)

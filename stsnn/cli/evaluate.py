@@ -49,9 +49,9 @@ def evaluate(
         files, gold or [], ReadOptions(columns, label, header, encoding, bounds, sheet)
     )
     scoring = ScoreOptions(domain, skip_errors, within_file)
-    module = stsnn.load(model, device).module
+    runner = stsnn.load(model, device)._runner
     scored = [
-        (str(file), task.scores_and_labels(module, file, reading, scoring))
+        (str(file), task.scores_and_labels(runner, file, reading, scoring))
         for file, reading in inputs
     ]
     if plot:

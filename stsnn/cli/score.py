@@ -56,8 +56,8 @@ def score(
             raise stsnn.InputError("--ray needs -o, the folder to write")
         counts = score_folder(model, device, file, output, reading, scoring)
     else:
-        module, digest = stsnn.load(model, device).module, fingerprint(find_checkpoint(model))
-        counts = score_file(module, file, output or sys.stdout.buffer, reading, scoring, digest)
+        runner, digest = stsnn.load(model, device)._runner, fingerprint(find_checkpoint(model))
+        counts = score_file(runner, file, output or sys.stdout.buffer, reading, scoring, digest)
     if counts.resumed:
         typer.echo(f"stsnn: rows already scored by a stopped run: {counts.resumed:,}", err=True)
     if counts.skipped:

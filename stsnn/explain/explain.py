@@ -4,25 +4,26 @@ import dataclasses
 import itertools
 from collections.abc import Iterator
 
+import pyarrow as pa
 import torch
 from torch import Tensor
 
-from stsnn.annotate.annotator import Annotation
 from stsnn.explain.explanation import Contrast, Explanation, Link, Word
-from stsnn.features.base import MatrixFeature, PairBatch
+from stsnn.features.base import PairBatch
 from stsnn.heads.base import HeadInput
+from stsnn.model.analysis import Analysis
 from stsnn.model.similarity import SimilarityModel
 from stsnn.model.view import View
 from stsnn.runtime.domains import domain_positions
 from stsnn.runtime.pairs import as_pairs
-from stsnn.runtime.workers import scoring_mode
+from stsnn.runtime.tensor_engine import pair_tensors, tensor_runner
 from stsnn.text.splitting import word_spans
 
 LEAST_STRENGTH = 0.35  # a word whose best match is weaker counts as unmatched
 
 
 @dataclasses.dataclass(frozen=True)
-class _Seen:
+class _ViewedPair:
     """The pair as one view has it."""
 
     view: View
@@ -35,18 +36,20 @@ def explain(model: SimilarityModel, a: str, b: str, domain: str | None = None) -
     pairs, device = as_pairs([(a, b)]), model.device()
     pairs.check()
     domains = torch.tensor(domain_positions(model.domains, domain, 1), device=device)
-    with scoring_mode(device):
-        inputs = pairs.tensors(device)
-        compared = model.compare(*inputs)
+    runner = tensor_runner(model)
+    analysis = runner.analyse(pa.concat_arrays([pairs.left, pairs.right])).analysis
+    with runner.engine.running():
+        first = torch.zeros(1, dtype=torch.int64, device=device)
+        compared = model.compare_texts(analysis, first, first + 1, 0, 0.0)
         head_input = HeadInput(compared.features, compared.lengths, domains)
         score, raw = float(model.score(compared, domains)), float(model.head(head_input))
         bases, terms = model.head.terms(head_input)
 
-        text = model.read(*inputs)
+        text = model.read(*pair_tensors(pairs, device))
         spans, split = word_spans(text).tolist(), int(text.words.word_offsets[1])
         left = [Word(a[start:end], start, end) for start, end in spans[:split]]
         right = [Word(b[start:end], start, end) for start, end in spans[split:]]
-        seen = list(_by_view(model, model.annotate(text, model.forms), split))
+        seen = list(_by_view(model, analysis, first, split))
         hashes = text.words.hashes
         links = _links(_strengths(seen, hashes[:split].unsqueeze(1) == hashes[split:]))
         contrasts = list(_contrasts(seen, left, right))
@@ -71,24 +74,21 @@ def explain(model: SimilarityModel, a: str, b: str, domain: str | None = None) -
     )
 
 
-def _by_view(model: SimilarityModel, annotation: Annotation, split: int) -> Iterator[_Seen]:
-    both = torch.arange(2, device=model.device())
-    for view in model.views:
-        # Stand-in starts, which a selection carries along, say where its words came from.
-        words = annotation.forms[view.choice.form]
-        numbered = words._replace(starts=torch.arange(len(words.starts), device=model.device()))
-        places = view.choice(annotation._replace(forms={view.choice.form: numbered})).starts
-        prepared = model.prepare(view.words(annotation), both, view.tables, view.reads_characters)
-        batch = model.batch(prepared, places.new_zeros(1), view.matrix_tables, 0.0)
-        yield _Seen(view, batch, places[places < split], places[places >= split] - split)
+def _by_view(
+    model: SimilarityModel, analysis: Analysis, first: Tensor, split: int
+) -> Iterator[_ViewedPair]:
+    for view, own in zip(model.views, analysis.views, strict=True):
+        places = own.is_chosen.nonzero().squeeze(1)
+        batch = model.batch(own, first, first + 1, view.matrix_tables, 0.0)
+        yield _ViewedPair(view, batch, places[places < split], places[places >= split] - split)
 
 
-def _strengths(seen: list[_Seen], same: Tensor) -> Tensor:
+def _strengths(seen: list[_ViewedPair], same: Tensor) -> Tensor:
     """(left words, right words): the mean of the model's word similarities that cover the cell."""
     totals, counts = torch.zeros(same.shape), torch.zeros(same.shape)
     for one in seen:
         cells = one.left.cpu().unsqueeze(1), one.right.cpu()
-        for name in {f.matrix for f in one.view.features if isinstance(f, MatrixFeature)}:
+        for name in {name for feature in one.view.features for name in feature.matrices()}:
             matrix = one.batch.similarities[name].cpu()
             totals[cells] += matrix[: len(one.left), : len(one.right), 0]
             counts[cells] += 1
@@ -110,10 +110,10 @@ def _links(strengths: Tensor) -> list[tuple[int, int, float]]:
     return [link for link in found if link[2] >= LEAST_STRENGTH]
 
 
-def _contrasts(seen: list[_Seen], left: list[Word], right: list[Word]) -> Iterator[Contrast]:
+def _contrasts(seen: list[_ViewedPair], left: list[Word], right: list[Word]) -> Iterator[Contrast]:
     for one in seen:
-        for feature in (f for f in one.view.features if hasattr(f, "evidence")):
-            kind, on_left, on_right = feature.evidence(one.batch)  # type: ignore[operator]
+        found = (feature.evidence(one.batch) for feature in one.view.features)
+        for kind, on_left, on_right in filter(None, found):
             ours = [left[at] for at in one.left[on_left[: len(one.left), 0]].tolist()]
             theirs = [right[at] for at in one.right[on_right[: len(one.right), 0]].tolist()]
             if ours or theirs:

@@ -3,9 +3,9 @@
 import torch
 from torch import Tensor, nn
 
-from stsnn.model.batching import chunk_bounds
 from stsnn.model.similarity import SimilarityModel
-from stsnn.runtime import pairs
+from stsnn.runtime import chunks
+from stsnn.runtime.chunks import chunk_ends
 from stsnn.text import ragged, validity
 from stsnn.version import VERSION
 
@@ -19,9 +19,10 @@ class Exported(nn.Module):
         self.domain_position = domain
         self.domain = model.domains[domain] if domain >= 0 else ""
         self.feature_names = list(model.feature_names)
-        self.max_text_bytes = pairs.MAX_TEXT_BYTES
-        self.cpu_chunk_bytes, self.gpu_chunk_bytes = pairs.CPU_CHUNK_BYTES, pairs.GPU_CHUNK_BYTES
-        self.long_text_bytes = pairs.LONG_TEXT_BYTES
+        self.max_text_bytes = chunks.MAX_TEXT_BYTES
+        self.cpu_chunk_bytes, self.gpu_chunk_bytes = chunks.CPU_CHUNK_BYTES, chunks.GPU_CHUNK_BYTES
+        self.long_text_bytes = chunks.LONG_TEXT_BYTES
+        self.row_bytes = chunks.ROW_BYTES
         self.cpu_workers = 2  # chunks that run side by side
         self.stsnn_version = VERSION
         self.torch_version = str(torch.__version__)
@@ -72,29 +73,42 @@ class Exported(nn.Module):
             raise ValueError(f"there are {count} left texts, but {others} right texts")
         device = self.model.columns.device
         left_offsets, right_offsets = left_offsets.cpu().long(), right_offsets.cpu().long()
-        results = [torch.zeros([0] if as_scores else [0, len(self.feature_names)], device=device)]
-        max_bytes = self.cpu_chunk_bytes if device.type == "cpu" else self.gpu_chunk_bytes
-        sizes = torch.cat([left_offsets.diff(), right_offsets.diff()])
-        is_alone = device.type != "cpu" or bool((sizes > self.long_text_bytes).any())
-        workers = 1 if is_alone else max(1, self.cpu_workers)
-        bounds = chunk_bounds(left_offsets + right_offsets, max_bytes, workers)
-        chunks = [(bounds[index], bounds[index + 1]) for index in range(len(bounds) - 1)]
-        for start, stop in chunks:  # before any fork, after which an error would lose its type
-            _check_utf8(left_data, left_offsets, start, stop, "left")
-            _check_utf8(right_data, right_offsets, start, stop, "right")
+        results = torch.zeros(
+            [count] if as_scores else [count, len(self.feature_names)], device=device
+        )
+        sizes = torch.stack([left_offsets.diff(), right_offsets.diff()])
+        # Before any fork, after which an error would lose its type
+        for rows in self._chunks(torch.arange(count), sizes, 1):
+            _check_utf8(left_data, left_offsets, rows, "left")
+            _check_utf8(right_data, right_offsets, rows, "right")
 
-        running: list[torch.jit.Future[Tensor]] = []
-        for start, stop in chunks:
-            left = _rows(left_data, left_offsets, start, stop, device)
-            right = _rows(right_data, right_offsets, start, stop, device)
-            if len(running) == workers:
-                results.append(torch.jit.wait(running.pop(0)))
-            if workers == 1 or len(chunks) == 1:
-                results.append(self._run_chunk(left, right, as_scores))
-            else:
-                running.append(torch.jit.fork(self._run_chunk, left, right, as_scores))
-        results += [torch.jit.wait(future) for future in running]
-        return torch.cat(results)
+        is_long = (sizes > self.long_text_bytes).any(0)
+        short_workers = max(1, self.cpu_workers) if device.type == "cpu" else 1
+        for chosen, workers in [(~is_long, short_workers), (is_long, 1)]:
+            every_chunk = self._chunks(chosen.nonzero().squeeze(1), sizes, workers)
+            running: list[tuple[Tensor, torch.jit.Future[Tensor]]] = []
+            for rows in every_chunk:
+                left = _rows(left_data, left_offsets, rows, device)
+                right = _rows(right_data, right_offsets, rows, device)
+                if len(running) == workers:
+                    done, future = running.pop(0)
+                    results[done] = torch.jit.wait(future)
+                if workers == 1 or len(every_chunk) == 1:
+                    results[rows] = self._run_chunk(left, right, as_scores)
+                else:
+                    running.append((rows, torch.jit.fork(self._run_chunk, left, right, as_scores)))
+            for done, future in running:
+                results[done] = torch.jit.wait(future)
+        return results
+
+    def _chunks(self, rows: Tensor, sizes: Tensor, workers: int) -> list[Tensor]:
+        """`rows`, cut as the library's runner cuts them. `sizes` is (2, all rows)."""
+        is_cpu = self.model.columns.device.type == "cpu"
+        max_bytes = self.cpu_chunk_bytes if is_cpu else self.gpu_chunk_bytes
+        starts = ragged.offsets_of(sizes.sum(0)[rows] + self.row_bytes)
+        ends = torch.tensor(chunk_ends(int(starts[-1]), max_bytes, workers))
+        bounds: list[int] = torch.unique(torch.searchsorted(starts, ends)).tolist()
+        return [rows[bounds[at] : bounds[at + 1]] for at in range(len(bounds) - 1)]
 
     def _run_chunk(
         self, left: tuple[Tensor, Tensor], right: tuple[Tensor, Tensor], as_scores: bool
@@ -107,14 +121,19 @@ class Exported(nn.Module):
 
 
 def _rows(
-    data: Tensor, offsets: Tensor, start: int, stop: int, device: torch.device
+    data: Tensor, offsets: Tensor, rows: Tensor, device: torch.device
 ) -> tuple[Tensor, Tensor]:
-    own_data = data[int(offsets[start]) : int(offsets[stop])]
-    return own_data.to(device), (offsets[start : stop + 1] - offsets[start]).to(device)
+    """The texts at ascending `rows`, with offsets from 0."""
+    starts, sizes = offsets[rows], offsets[rows + 1] - offsets[rows]
+    if int(rows[-1] - rows[0]) + 1 == rows.size(0):
+        own = data[int(starts[0]) : int(starts[-1] + sizes[-1])]
+    else:
+        own = ragged.gather(data, starts.to(data.device), sizes.to(data.device))
+    return own.to(device), ragged.offsets_of(sizes).to(device)
 
 
-def _check_utf8(data: Tensor, offsets: Tensor, start: int, stop: int, side: str) -> None:
-    own_data, own_offsets = _rows(data, offsets, start, stop, data.device)
+def _check_utf8(data: Tensor, offsets: Tensor, rows: Tensor, side: str) -> None:
+    own_data, own_offsets = _rows(data, offsets, rows, data.device)
     invalid = validity.first_invalid_text(own_data, own_offsets)
     if invalid >= 0:
-        raise ValueError(f"row {start + invalid}: the {side} text is not UTF-8")
+        raise ValueError(f"row {int(rows[invalid])}: the {side} text is not UTF-8")

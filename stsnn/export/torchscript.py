@@ -9,15 +9,14 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from stsnn.annotate.stanza import StanzaAnnotator
 from stsnn.errors import CheckpointError, InputError
 from stsnn.export.module import Exported
+from stsnn.runtime.chunks import MAX_TEXT_BYTES
 from stsnn.runtime.domains import domain_position
-from stsnn.runtime.pairs import MAX_TEXT_BYTES, as_pairs
-from stsnn.runtime.predict import predict_scores
+from stsnn.runtime.pairs import as_pairs
+from stsnn.runtime.tensor_engine import tensor_runner
 from stsnn.storage.atomic import writing_to
 from stsnn.storage.checkpoint import Checkpoint
-from stsnn.tables.vectors import WordVectors
 
 _PROBES = [
     ("A man is singing.", "The guy doesn\u2019t sing loudly."),
@@ -31,7 +30,7 @@ _PROBES = [
 
 def export(checkpoint: Checkpoint, path: Path, domain: str | None) -> None:
     model = checkpoint.model
-    if isinstance(model.annotator, StanzaAnnotator):
+    if model.annotator is not None and not model.annotator.is_scriptable:
         raise InputError(
             "a scorer that uses stanza cannot be exported: stanza runs in Python, from its own "
             "model files; build it with annotator: {type: tensor}"
@@ -39,8 +38,7 @@ def export(checkpoint: Checkpoint, path: Path, domain: str | None) -> None:
     position = domain_position(model.domains, domain)
     frozen = copy.deepcopy(model).cpu().eval().requires_grad_(False)
     for table in frozen.tables.values():
-        if isinstance(table, WordVectors):
-            table.compact()
+        table.compact()
     exported = Exported(frozen, position)
     about = {
         "stsnn_version": exported.stsnn_version,
@@ -57,7 +55,7 @@ def export(checkpoint: Checkpoint, path: Path, domain: str | None) -> None:
         torch.jit.save(torch.jit.script(exported), content, {"stsnn.json": json.dumps(about)})
         content.seek(0)
         scores = torch.jit.load(content)(*map(list, zip(*_PROBES, strict=True))).numpy()
-    gap = np.abs(scores - predict_scores(model, as_pairs(_PROBES), None, domain)).max()
+    gap = np.abs(scores - tensor_runner(model).scores(as_pairs(_PROBES), None, domain)).max()
     if not gap <= (1e-4 if model.device().type == "cpu" else 1e-3):
         raise CheckpointError(f"{path} was not written: its scores would be off by {gap:.2g}")
     with writing_to(path) as file:

@@ -4,12 +4,13 @@ The pair axis is last in every batched tensor. Sentences are short and batches a
 operations then run over contiguous pairs, which vectorises on a CPU and coalesces on a GPU.
 """
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from torch import Tensor, nn
 
 from stsnn.features import smooth
-from stsnn.tables.base import Entries
+from stsnn.tables.base import Entries, Table
 
 
 class Side(NamedTuple):
@@ -21,6 +22,7 @@ class Side(NamedTuple):
     is_own: Tensor  # (words, pairs): a word that the other text does not have
     character_starts: Tensor  # (pairs,): where the text starts in `PairBatch.characters`
     character_lengths: Tensor  # (pairs,)
+    vectors: dict[str, Tensor]  # by table, (pairs, dimensions): the texts' sentence vectors
 
 
 class PairBatch(NamedTuple):
@@ -37,11 +39,24 @@ class PairBatch(NamedTuple):
     temperature: float  # 0 for the exact forms, which scoring uses; see `smooth`
 
 
+class Evidence(NamedTuple):
+    """The words behind a contrast."""
+
+    kind: str
+    left: Tensor  # (left words, pairs) bool
+    right: Tensor  # (right words, pairs) bool
+
+
 class Feature(nn.Module):
     """Maps a `PairBatch` to (pairs, len(names)) floats that do not depend on which side is left.
 
     `reads` is "characters", or what `table` must provide. Only what is read is computed.
     """
+
+    reads_sentence_vectors = False  # of its table, in `Side.vectors`
+    reads_entries = True  # of its tables, in `PairBatch.entries`
+    serves_search = False  # the cosine of its sentence vectors picks good candidates
+    has_references = False  # it stores the sentence vectors of reference texts, as `references`
 
     def __init__(
         self,
@@ -61,6 +76,21 @@ class Feature(nn.Module):
         """Each table that it reads, and what that must provide."""
         return [(self.table, self.reads)] if self.table else []
 
+    def matrices(self) -> list[str]:
+        """The keys of `PairBatch.similarities` that it reads."""
+        return []
+
+    def bind(self, tables: Mapping[str, Table]) -> None:
+        """Take note of what its tables declare."""
+
+    def evidence(self, batch: PairBatch) -> Evidence | None:
+        """What explanations show as a contrast, if it finds any."""
+        return None
+
+    def search_keys(self, side: Side, batch: PairBatch) -> Tensor | None:
+        """(pairs,) int64, where it can tell from one text alone: unequal keys mean a contrast."""
+        return None
+
 
 class MatrixFeature(Feature):
     """A feature of the word similarities that one of a table's measures gives."""
@@ -69,7 +99,13 @@ class MatrixFeature(Feature):
         named = names if measure == "similarity" else [f"{measure}.{name}" for name in names]
         super().__init__(named, table=table, reads=measure)
         self.matrix = f"{table}.{measure}"
-        self.same_word_scores_1 = False  # as its table says, once a model has both
+        self.same_word_scores_1 = False
+
+    def matrices(self) -> list[str]:
+        return [self.matrix]
+
+    def bind(self, tables: Mapping[str, Table]) -> None:
+        self.same_word_scores_1 = tables[self.table].same_word_scores_1
 
 
 def best_matches(batch: PairBatch, matrix: str) -> tuple[Tensor, Tensor]:

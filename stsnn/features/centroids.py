@@ -4,25 +4,31 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from stsnn.features.base import Feature, PairBatch, Side, by_id
-from stsnn.tables.base import Entries
+from stsnn.features.base import Feature, PairBatch
 
 
-class Centroid(Feature):
+class _OfSentenceVectors(Feature):
+    reads_sentence_vectors = True
+    reads_entries = False
+
+
+class Centroid(_OfSentenceVectors):
     """The cosine of the two texts' weighted sums of word vectors; 0 for a text without words."""
+
+    serves_search = True
 
     def __init__(self, table: str) -> None:
         super().__init__(["centroid"], table=table, reads="vectors", bounds=(-1.0, 1.0))
 
     def forward(self, batch: PairBatch) -> Tensor:
-        left = weighted_sum(batch.left, batch.entries[self.table])
-        right = weighted_sum(batch.right, batch.entries[self.table])
+        left = batch.left.vectors[self.table]
+        right = batch.right.vectors[self.table]
         sizes = torch.linalg.vector_norm(left, dim=1) * torch.linalg.vector_norm(right, dim=1)
         cosine: Tensor = (left * right).sum(1) / sizes.clamp(min=1e-12)
         return cosine.clamp(-1.0, 1.0).unsqueeze(1)
 
 
-class CentroidAngle(Feature):
+class CentroidAngle(_OfSentenceVectors):
     """The angle between the two centroids; a right angle for a text without a vector."""
 
     def __init__(self, table: str) -> None:
@@ -33,12 +39,13 @@ class CentroidAngle(Feature):
         return _angle(left, right).unsqueeze(1)
 
 
-class CentroidZScore(Feature):
+class CentroidZScore(_OfSentenceVectors):
     """KLUE's z-score: the pair's angle among each text's angles to reference texts, averaged.
 
     A text without a vector is at a right angle to all, and has the z-score 0.
     """
 
+    has_references = True
     references: Tensor  # (1 or 2, texts, dimensions): the first for left texts, the last for right
 
     def __init__(self, table: str) -> None:
@@ -55,8 +62,8 @@ class CentroidZScore(Feature):
 
 
 def _directions(batch: PairBatch, table: str) -> tuple[Tensor, Tensor]:
-    left = functional.normalize(weighted_sum(batch.left, batch.entries[table]), eps=1e-6)
-    return left, functional.normalize(weighted_sum(batch.right, batch.entries[table]), eps=1e-6)
+    left = functional.normalize(batch.left.vectors[table], eps=1e-6)
+    return left, functional.normalize(batch.right.vectors[table], eps=1e-6)
 
 
 def _angle(left: Tensor, right: Tensor) -> Tensor:
@@ -70,9 +77,3 @@ def _z_score(angle: Tensor, directions: Tensor, references: Tensor) -> Tensor:
     mean = angles.mean(1)
     spread = (angles - mean.unsqueeze(1)).square().mean(1).clamp(min=1e-4).sqrt()
     return (angle - mean) / spread * directions.ne(0).any(1)
-
-
-def weighted_sum(side: Side, entries: Entries) -> Tensor:
-    ids = side.ids.t().contiguous()  # (pairs, words)
-    weights = by_id(entries.weights, ids)
-    return functional.embedding_bag(ids, entries.vectors, mode="sum", per_sample_weights=weights)

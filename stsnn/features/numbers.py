@@ -9,12 +9,13 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from stsnn.features.base import Feature, PairBatch, Side
-from stsnn.features.contrast import Evidence, flags_of, has
+from stsnn.features.base import Evidence, Feature, PairBatch, Side
+from stsnn.features.contrast import flags_of, has
 from stsnn.tables import cue_flags
 from stsnn.tables.base import Entries
 from stsnn.tables.cues import cue_details
 from stsnn.text import ragged
+from stsnn.text.hashing import scramble
 
 
 class Quantities(NamedTuple):
@@ -57,6 +58,13 @@ class Numbers(Feature):
             _words_of(left, _is_alone(left, ours), batch.left),
             _words_of(right, _is_alone(right, theirs), batch.right),
         )
+
+    def search_keys(self, side: Side, batch: PairBatch) -> Tensor:
+        """A hash of the set of values, rounded far more coarsely than `forward` compares them."""
+        numbers = quantities(side, batch.entries[self.table])
+        keys = scramble(((numbers.values.abs().view(torch.int64) + 2048) >> 12) + 1)
+        pairs, keys = torch.stack([numbers.pairs, keys]).unique(dim=1)
+        return torch.zeros_like(side.lengths, dtype=torch.int64).index_add_(0, pairs, keys)
 
 
 def quantities(side: Side, entries: Entries) -> Quantities:

@@ -4,8 +4,8 @@ import torch
 from torch import Tensor
 
 from stsnn.features import ngrams
-from stsnn.features.base import Feature, PairBatch, Side
-from stsnn.features.contrast import Evidence, flags_of, has
+from stsnn.features.base import Evidence, Feature, PairBatch, Side
+from stsnn.features.contrast import flags_of, has
 from stsnn.tables import cue_flags
 from stsnn.tables.cues import cue_details
 from stsnn.tables.word_pairs import listed_levels

@@ -7,8 +7,8 @@ from torch import Tensor
 from torch.nn import functional
 
 from stsnn.features import ngrams
-from stsnn.features.base import MatrixFeature, PairBatch, best_matches
-from stsnn.features.contrast import Evidence, flags_of, has
+from stsnn.features.base import Evidence, MatrixFeature, PairBatch, best_matches
+from stsnn.features.contrast import flags_of, has
 from stsnn.tables import cue_flags
 
 

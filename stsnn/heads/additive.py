@@ -7,6 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from stsnn.heads.base import Head, HeadInput, LinearPart
+from stsnn.stored import Trainable
 
 
 class AdditiveHead(Head):
@@ -50,6 +51,9 @@ class AdditiveHead(Head):
 
     def forward(self, inputs: HeadInput) -> Tensor:
         return (self._hidden(inputs.features) * self.weight).sum(1) + self.bias
+
+    def trainable(self) -> Trainable:
+        return {"networks": [self.slopes, self.shifts], "head": [self.weight, self.bias]}
 
     def linear_parts(self, inputs: HeadInput) -> list[LinearPart]:
         everything = torch.ones_like(inputs.lengths, dtype=torch.bool)

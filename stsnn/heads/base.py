@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 from torch import Tensor, nn
 
+from stsnn.stored import Trainable
+
 
 class HeadInput(NamedTuple):
     features: Tensor  # (pairs, features)
@@ -23,6 +25,17 @@ class LinearPart(NamedTuple):
 
 class Head(nn.Module):
     """Maps a `HeadInput` to unclamped scores: (pairs,)."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.domains: list[str] = []
+
+    def by_domain(self) -> "dict[str | None, Head]":
+        """The head that scores each domain. None is for pairs that are given none."""
+        return {None: self}
+
+    def trainable(self) -> Trainable:
+        raise NotImplementedError
 
     def linear_parts(self, inputs: HeadInput) -> list[LinearPart]:
         """The same layers in the same order, whatever the inputs."""

@@ -10,6 +10,7 @@ from torch.nn import functional
 
 from stsnn.heads.base import Head, HeadInput, LinearPart
 from stsnn.heads.linear import LinearHead
+from stsnn.stored import Trainable, merge_trainable
 
 
 class LengthGatedHead(Head):
@@ -34,6 +35,12 @@ class LengthGatedHead(Head):
             beyond, [0, 0, 0, 1]
         )
         return (shares * scores).sum(0)
+
+    def trainable(self) -> Trainable:
+        bands: Any = self.bands
+        return merge_trainable(
+            [{"length_gate": [self.edges]}, *(band.trainable() for band in bands)]
+        )
 
     def linear_parts(self, inputs: HeadInput) -> list[LinearPart]:
         """A band learns from all pairs up to its bound."""
@@ -60,6 +67,12 @@ class PerDomainHead(Head):
     def forward(self, inputs: HeadInput) -> Tensor:
         scores = torch.stack([self.fallback(inputs)] + [head(inputs) for head in self.heads])
         return scores.gather(0, (inputs.domains + 1).unsqueeze(0))[0]
+
+    def by_domain(self) -> dict[str | None, Head]:
+        return {None: self.fallback} | dict(zip(self.domains, self.heads, strict=True))
+
+    def trainable(self) -> Trainable:
+        return merge_trainable(head.trainable() for head in [*self.heads, self.fallback])
 
     def linear_parts(self, inputs: HeadInput) -> list[LinearPart]:
         return [

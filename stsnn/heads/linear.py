@@ -4,6 +4,7 @@ import torch
 from torch import Tensor, nn
 
 from stsnn.heads.base import Head, HeadInput, LinearPart
+from stsnn.stored import Trainable
 
 
 class LinearHead(Head):
@@ -15,6 +16,9 @@ class LinearHead(Head):
     def forward(self, inputs: HeadInput) -> Tensor:
         # Not a matrix product, which autocast or TF32 would run at low precision.
         return (inputs.features * self.weight).sum(1) + self.bias
+
+    def trainable(self) -> Trainable:
+        return {"head": [self.weight, self.bias]}
 
     def linear_parts(self, inputs: HeadInput) -> list[LinearPart]:
         return [

@@ -12,8 +12,8 @@ from stsnn.files import writing
 from stsnn.files.columns import text_column
 from stsnn.files.reading import open_source, texts_in
 from stsnn.files.source import ReadOptions
-from stsnn.model.similarity import SimilarityModel
 from stsnn.runtime.pairs import Pairs
+from stsnn.runtime.runner import Runner
 from stsnn.search.deduplicate import deduplicate
 
 _CAUSE_FIELDS = [
@@ -39,7 +39,7 @@ class DedupeCounts:
 
 
 def dedupe_file(
-    model: SimilarityModel,
+    runner: Runner,
     path: Path,
     output: Path | BinaryIO,
     removals: Path | None,
@@ -62,7 +62,7 @@ def dedupe_file(
         places = [place for block in blocks for place in block.places]
         usable = np.flatnonzero(~Pairs(texts, texts).unusable())
         result = deduplicate(
-            model,
+            runner,
             texts.take(usable),
             options.threshold,
             options.merge_contrasts,

@@ -11,17 +11,17 @@ from stsnn.evaluation.metrics import Values
 from stsnn.files.reading import labelled_blocks, open_source
 from stsnn.files.source import ReadOptions
 from stsnn.jobs.score import ScoreOptions, block_scorer, progress_bar
-from stsnn.model.similarity import SimilarityModel
+from stsnn.runtime.runner import Runner
 from stsnn.storage.atomic import writing_to
 from stsnn.training.labelled import to_scores
 
 
 def scores_and_labels(
-    model: SimilarityModel, path: Path, reading: ReadOptions, options: ScoreOptions
+    runner: Runner, path: Path, reading: ReadOptions, options: ScoreOptions
 ) -> Values:
     """(2, rows), with NaN where a row has no score or no gold score."""
     with open_source(path, reading) as source:
-        score, blocks = block_scorer(model, options), []
+        score, blocks = block_scorer(runner, options), []
         with progress_bar(source) as progress:
             for pairs, labels in labelled_blocks(source, options.skip_errors):
                 blocks.append(np.stack([score(pairs), to_scores(labels, reading.label_range)]))

@@ -13,7 +13,7 @@ from stsnn.evaluation.metrics import Metrics, best_threshold, measure
 from stsnn.files.reading import read_labelled
 from stsnn.files.source import ReadOptions
 from stsnn.runtime.pairs import Pairs
-from stsnn.runtime.predict import predict_scores
+from stsnn.runtime.tensor_engine import tensor_runner
 from stsnn.storage.checkpoint import Checkpoint
 from stsnn.training.fine_tune import fine_tune
 from stsnn.training.labelled import MIN_PAIRS, Labelled, as_labelled
@@ -62,7 +62,7 @@ def fit_files(
     )
 
     def scores(by: Checkpoint, rows: Labelled) -> NDArray[np.float32]:
-        return predict_scores(by.model, rows.pairs, None, domain)
+        return tensor_runner(by.model).scores(rows.pairs, None, domain)
 
     threshold, top = None, whole.labels.max()
     if len(np.unique(whole.labels)) == 2:

@@ -20,7 +20,7 @@ from stsnn.jobs.score import ScoreCounts, ScoreOptions
 from stsnn.model.device import choose_device
 from stsnn.runtime.domains import domain_positions
 from stsnn.runtime.pairs import as_pairs
-from stsnn.runtime.predict import predict_scores
+from stsnn.runtime.tensor_engine import tensor_runner
 from stsnn.storage.checkpoint import Checkpoint, find_checkpoint, load_checkpoint
 
 BATCH_ROWS = {"cpu": 32_768, "cuda": 262_144}
@@ -42,8 +42,8 @@ class ScoringStage:
     def __call__(self, table: pa.Table) -> pa.Table:
         try:
             pairs = as_pairs(table.select(self.columns))
-            scores = predict_scores(
-                self.model, pairs, None, self.options.domain, self.options.skip_errors
+            scores = tensor_runner(self.model).scores(
+                pairs, None, self.options.domain, self.options.skip_errors
             )
         except RowError as error:  # a position in one of Ray's batches would tell the user nothing
             row = str(table.slice(error.row, 1).to_pylist()[0])[:200]

@@ -19,10 +19,8 @@ from stsnn.files.columns import text_columns
 from stsnn.files.journal import Score, journal_for
 from stsnn.files.reading import open_source, pairs_in
 from stsnn.files.source import Block, InputFile, ReadOptions
-from stsnn.model.similarity import SimilarityModel
 from stsnn.runtime.pairs import Pairs
-from stsnn.runtime.predict import predict_scores
-from stsnn.runtime.references import refer_within_file
+from stsnn.runtime.runner import Runner
 from stsnn.version import VERSION
 
 _GPU_BLOCK_ROWS = 262_144
@@ -35,16 +33,18 @@ class ScoreOptions:
     within_file: bool = False  # changes the model: its z-scores take the file as their reference
 
 
-def block_scorer(model: SimilarityModel, options: ScoreOptions) -> Score:
+def block_scorer(runner: Runner, options: ScoreOptions) -> Score:
     """Scores the blocks of one file, in order."""
     needs_references = options.within_file
 
     def score(pairs: Pairs) -> NDArray[np.float32]:
         nonlocal needs_references
         if needs_references:
-            refer_within_file(model, pairs)
+            from stsnn.runtime.references import refer_within_file
+
+            refer_within_file(runner.engine.module(), pairs)
             needs_references = False
-        return predict_scores(model, pairs, None, options.domain, options.skip_errors)
+        return runner.scores(pairs, None, options.domain, options.skip_errors)
 
     return score
 
@@ -56,7 +56,7 @@ class ScoreCounts:
 
 
 def score_file(
-    model: SimilarityModel,
+    runner: Runner,
     path: Path,
     output: Path | BinaryIO,
     reading: ReadOptions,
@@ -64,8 +64,8 @@ def score_file(
     model_digest: str,
 ) -> ScoreCounts:
     """Write the rows and their scores to a path, or the scores alone to a stream."""
-    counts, score = ScoreCounts(), block_scorer(model, options)
-    if model.device().type == "cuda":
+    counts, score = ScoreCounts(), block_scorer(runner, options)
+    if runner.engine.device.startswith("cuda"):
         reading = dataclasses.replace(reading, block_rows=_GPU_BLOCK_ROWS)
 
     def scored(source: InputFile, score: Score, keeps_rows: bool) -> writing.Extended:

@@ -1,27 +1,44 @@
 """Texts as a model reads them, before any is compared with another."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import torch
 from torch import Tensor
 
-from stsnn.text.words import Words, join_words, take_texts
+from stsnn.tables.base import Entries
+from stsnn.text import ragged
+from stsnn.text.words import Words
+
+
+class Extents(NamedTuple):
+    """Where each text lies among all words and characters: (texts,) int32 each."""
+
+    word_starts: Tensor
+    word_lengths: Tensor
+    character_starts: Tensor
+    character_lengths: Tensor
+
+
+class ViewAnalysis(NamedTuple):
+    words: Words
+    is_chosen: Tensor  # (all words of the texts,): the view has the word
+    ids: Tensor  # (words,): each word's lexicon id
+    extents: Extents
+    entries: dict[str, Entries]  # by table
+    vectors: dict[str, Tensor]  # by table, (texts, dimensions): sentence vectors
 
 
 class Analysis(NamedTuple):
-    words: list[Words]  # for each of the model's views
+    views: list[ViewAnalysis]
     hashes: Tensor  # (texts,): equal for the same words in the same order
     lengths: Tensor  # (texts,): in words
     is_blank: Tensor  # (texts,)
 
 
-def join(parts: Sequence[Analysis]) -> Analysis:
-    words, *per_text = zip(*parts, strict=True)
-    by_view = [join_words(group) for group in zip(*words, strict=True)]
-    return Analysis(by_view, *(torch.cat(column) for column in per_text))
-
-
-def take(analysis: Analysis, texts: Tensor) -> Analysis:
-    by_view = [take_texts(words, texts) for words in analysis.words]
-    return Analysis(by_view, *(column[texts] for column in analysis[1:]))
+def extents_of(words: Words, with_characters: bool) -> Extents:
+    """Characters are located only on request, and only words that lie end to end can be."""
+    offsets = words.word_offsets.int()
+    characters = torch.zeros_like(offsets)
+    if with_characters:
+        characters = ragged.offsets_of(words.lengths)[offsets].int()
+    return Extents(offsets[:-1], offsets.diff(), characters[:-1], characters.diff())

@@ -1,6 +1,6 @@
 """The whole path as one module: UTF-8 bytes in, scores out."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import torch
@@ -8,17 +8,18 @@ from torch import Tensor, nn
 
 from stsnn.annotate.annotator import Annotation
 from stsnn.errors import ConfigError
-from stsnn.features.base import MatrixFeature, PairBatch
+from stsnn.features.base import Feature, PairBatch
 from stsnn.features.centroids import CentroidZScore
 from stsnn.heads.base import HeadInput
 from stsnn.model import batching
-from stsnn.model.analysis import Analysis
+from stsnn.model.analysis import Analysis, ViewAnalysis, extents_of
 from stsnn.model.config import Config
 from stsnn.model.view import View
-from stsnn.tables.base import Entries
+from stsnn.stored import Trainable, merge_trainable
+from stsnn.tables.base import Entries, sentence_vectors
 from stsnn.text.lexicon import index_words
 from stsnn.text.splitting import SplitText
-from stsnn.text.words import Words, hash_texts
+from stsnn.text.words import Words, hash_texts, join_words
 
 
 class Comparison(NamedTuple):
@@ -42,13 +43,13 @@ class SimilarityModel(nn.Module):
         """`parts` has a module for each of `config.part_names()`."""
         super().__init__()
         views: list[Any] = config.make_views()
+        tables = {name: parts[f"table.{name}"] for name in config.tables}
         for feature in (feature for view in views for feature in view.features):
             for table, reads in feature.needs():
-                if reads not in (provided := parts[f"table.{table}"].provides):
+                if reads not in (provided := tables[table].provides):
                     lack = f"needs {reads}, but its table has {', '.join(provided)}"
                     raise ConfigError(f"{feature.names[0]} {lack}")
-            if isinstance(feature, MatrixFeature):
-                feature.same_word_scores_1 = parts[f"table.{feature.table}"].same_word_scores_1
+            feature.bind(tables)
         self.config = config
         self.feature_names = config.feature_names()
         self.forms = [view.choice.form for view in views]
@@ -58,10 +59,10 @@ class SimilarityModel(nn.Module):
 
         self.tokenizer = parts["folding"]
         self.annotator = config.make_annotator(parts)
-        self.tables: Any = nn.ModuleDict({name: parts[f"table.{name}"] for name in config.tables})
+        self.tables: Any = nn.ModuleDict(tables)
         self.views: Any = nn.ModuleList(views)
         self.head = config.make_head()
-        self.domains = list(getattr(self.head, "domains", []))
+        self.domains = list(self.head.domains)
 
     def device(self) -> torch.device:
         return self.columns.device
@@ -73,13 +74,20 @@ class SimilarityModel(nn.Module):
             parts |= {"tagger": self.annotator.tagger, "word_forms": self.annotator.word_forms}
         return parts | {f"table.{name}": table for name, table in self.tables.items()}
 
+    def trainable(self) -> Trainable:
+        return merge_trainable(part.trainable() for part in [*self.tables.values(), self.head])
+
+    def features(self) -> list[tuple[int, Feature]]:
+        """Each with the position of its view."""
+        return [(at, feature) for at, view in enumerate(self.views) for feature in view.features]
+
     def z_scores(self) -> dict[str, tuple[View, CentroidZScore]]:
         """The features that hold reference texts, by name."""
         return {
             view.choice.prefix() + feature.names[0]: (view, feature)
             for view in self.views
             for feature in view.features
-            if isinstance(feature, CentroidZScore)
+            if feature.has_references
         }
 
     def forward(
@@ -117,32 +125,55 @@ class SimilarityModel(nn.Module):
     ) -> Comparison:
         """Everything before the head. A positive `temperature` gives the features' smooth forms."""
         analysis = self.analyse(self.read(left_data, left_offsets, right_data, right_offsets))
-        texts = torch.arange(analysis.hashes.size(0), device=left_data.device)
-        return self.compare_texts(analysis, texts, batch_size, temperature)
+        left = torch.arange(left_offsets.size(0) - 1, device=left_data.device)
+        return self.compare_texts(analysis, left, left + left.size(0), batch_size, temperature)
 
     def analyse(self, text: SplitText) -> Analysis:
+        """All that depends on one text alone: its words, their look-ups, its sentence vectors."""
         annotation = self.annotate(text, self.forms)
-        words = [view.words(annotation) for view in self.views]
+        views: list[ViewAnalysis] = []
+        for view in self.views:
+            words, is_chosen = view.words(annotation)
+            ids, entries = self._look_up(words, view.entry_tables + view.vector_tables)
+            vectors = {
+                name: sentence_vectors(entries[name], ids, words.word_offsets)
+                for name in view.vector_tables
+            }
+            kept = {name: entries[name] for name in view.entry_tables}
+            extents = extents_of(words, view.reads_characters)
+            views.append(ViewAnalysis(words, is_chosen, ids, extents, kept, vectors))
         lengths = text.words.word_offsets.diff()
-        return Analysis(words, hash_texts(text.words), lengths, text.is_blank)
+        return Analysis(views, hash_texts(text.words), lengths, text.is_blank)
+
+    def join(self, parts: Sequence[Analysis]) -> Analysis:
+        """The texts of each part in turn, under one lexicon."""
+        views = []
+        for at, view in enumerate(self.views):
+            own = [part.views[at] for part in parts]
+            words = join_words([part.words for part in own])
+            ids, entries = self._look_up(words, view.entry_tables)
+            vectors = {
+                name: torch.cat([part.vectors[name] for part in own]) for name in own[0].vectors
+            }
+            is_chosen = torch.cat([part.is_chosen for part in own])
+            extents = extents_of(words, view.reads_characters)
+            views.append(ViewAnalysis(words, is_chosen, ids, extents, entries, vectors))
+        per_text = zip(*(part[1:] for part in parts), strict=True)
+        return Analysis(views, *map(torch.cat, per_text))
 
     def compare_texts(
-        self, analysis: Analysis, texts: Tensor, batch_size: int, temperature: float
+        self, analysis: Analysis, left: Tensor, right: Tensor, batch_size: int, temperature: float
     ) -> Comparison:
-        """`texts` has each pair's left text, then each pair's right text: (2 * pairs,)."""
-        pairs = texts.size(0) // 2
+        """`left` and `right` are each pair's texts, by their positions in `analysis`."""
         outputs: list[Tensor] = []
         for index, view in enumerate(self.views):
-            prepared = self.prepare(
-                analysis.words[index], texts, view.tables, view.reads_characters
-            )
-            values = torch.zeros([pairs, len(view.names)], device=texts.device)
-            for rows in batching.plan_batches(prepared.extents, batch_size):
-                batch = self.batch(prepared, rows, view.matrix_tables, temperature)
+            own = analysis.views[index]
+            values = torch.zeros([left.size(0), len(view.names)], device=left.device)
+            for rows in batching.plan_batches(own.extents, left, right, batch_size):
+                batch = self.batch(own, left[rows], right[rows], view.matrix_tables, temperature)
                 values.index_copy_(0, rows, view(batch))
             outputs.append(values)
 
-        left, right = texts[:pairs], texts[pairs:]
         return Comparison(
             features=torch.cat(outputs, 1).index_select(1, self.columns),
             lengths=(analysis.lengths[left] + analysis.lengths[right]) / 2,
@@ -172,25 +203,22 @@ class SimilarityModel(nn.Module):
         text: SplitText = self.tokenizer(data, offsets.long())
         return text
 
-    def prepare(
-        self, words: Words, texts: Tensor, tables: list[str], with_characters: bool
-    ) -> batching.Prepared:
-        """Look each distinct word up once in each of `tables`."""
+    def _look_up(self, words: Words, tables: list[str]) -> tuple[Tensor, dict[str, Entries]]:
+        """Each word's lexicon id, and what each of `tables` holds for the distinct words."""
         lexicon, ids = index_words(words)
         entries: dict[str, Entries] = {}
         for name, table in self.tables.items():
             if name in tables:
                 entries[name] = table(lexicon)
-        extents = batching.extents_of(words, texts, with_characters)
-        return batching.Prepared(words.characters, ids, extents, entries)
+        return ids, entries
 
     def batch(
-        self, prepared: batching.Prepared, rows: Tensor, tables: list[str], temperature: float
+        self, view: ViewAnalysis, left: Tensor, right: Tensor, tables: list[str], temperature: float
     ) -> PairBatch:
-        """The pairs at `rows`, with the word similarities of `tables`."""
-        batch = batching.make_batch(prepared, rows, temperature)
+        """The pairs of these texts, with the word similarities of `tables`."""
+        batch = batching.make_batch(view, left, right, temperature)
         for name, table in self.tables.items():
-            if hasattr(table, "similarities") and name in tables:
+            if name in tables:
                 matrices = table.similarities(batch.entries[name], batch.left.ids, batch.right.ids)
                 for measure, matrix in matrices.items():
                     if table.same_word_scores_1:

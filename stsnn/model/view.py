@@ -1,12 +1,14 @@
 """The features that read the same words in the same form, and so share their matrices."""
 
+from typing import Any
+
 import torch
 from torch import Tensor, nn
 
 from stsnn.annotate import tags
 from stsnn.annotate.annotator import Annotation
-from stsnn.features.base import Feature, MatrixFeature, PairBatch
-from stsnn.text.words import Words, repack, select, without_repeats
+from stsnn.features.base import Feature, PairBatch
+from stsnn.text.words import Words, is_first_occurrence, repack, select
 
 FORMS = ("surface", "lemma", "stem", "tagged_lemma")
 SELECTIONS = ("all", "non_stop", "keywords", *tags.CLASSES)
@@ -34,36 +36,47 @@ class WordChoice(nn.Module):
             f"{part}." for part in (self.words, self.form) if part not in ("all", "surface")
         )
 
-    def forward(self, annotation: Annotation) -> Words:
+    def forward(self, annotation: Annotation) -> tuple[Words, Tensor]:
+        """The chosen words, and which of all words they are: (words,) bool."""
         words = annotation.forms[self.form]
         if self.words == "all":
-            return words
-        if self.words == "non_stop":
-            return select(words, ~annotation.is_stop)
-        if self.words == "keywords":
-            return without_repeats(select(words, ~annotation.is_stop))
-        return select(words, self.keeps_tag[annotation.tags])
+            return words, torch.ones_like(words.hashes, dtype=torch.bool)
+        if self.words in ["non_stop", "keywords"]:
+            is_chosen = ~annotation.is_stop
+            if self.words == "keywords":
+                is_first = is_first_occurrence(select(words, is_chosen))
+                is_chosen = is_chosen.masked_scatter(is_chosen, is_first)
+        else:
+            is_chosen = self.keeps_tag[annotation.tags]
+        return select(words, is_chosen), is_chosen
 
 
 class View(nn.Module):
     # Declared, as TorchScript cannot infer the type of an empty list.
-    tables: list[str]
+    entry_tables: list[str]
+    vector_tables: list[str]
     matrix_tables: list[str]
 
     def __init__(self, choice: WordChoice, features: list[Feature]) -> None:
         super().__init__()
         self.choice = choice
-        self.features = nn.ModuleList(features)
+        self.features: Any = nn.ModuleList(features)
         self.names = [choice.prefix() + name for feature in features for name in feature.names]
-        self.tables = [table for feature in features for table, _ in feature.needs()]
-        self.matrix_tables = [
-            feature.table for feature in features if isinstance(feature, MatrixFeature)
+        self.entry_tables = [
+            table for feature in features if feature.reads_entries for table, _ in feature.needs()
         ]
+        self.vector_tables = [
+            feature.table for feature in features if feature.reads_sentence_vectors
+        ]
+        self.matrix_tables = [feature.table for feature in features if feature.matrices()]
         self.reads_characters = any(feature.reads == "characters" for feature in features)
 
-    def words(self, annotation: Annotation) -> Words:
-        words: Words = self.choice(annotation)
-        return repack(words) if self.reads_characters and not self.choice.is_plain else words
+    def words(self, annotation: Annotation) -> tuple[Words, Tensor]:
+        """As from `WordChoice`."""
+        words, is_chosen = self.choice(annotation)
+        if self.reads_characters and not self.choice.is_plain:
+            words = repack(words)
+        return words, is_chosen
 
     def forward(self, batch: PairBatch) -> Tensor:
         return torch.cat([feature(batch) for feature in self.features], 1)

@@ -1,24 +1,15 @@
-"""Pairs in memory: from whatever the caller holds to Arrow columns, and from those to tensors."""
+"""Pairs in memory: from whatever the caller holds to Arrow columns."""
 
 import dataclasses
-import itertools
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import torch
 from numpy.typing import NDArray
-from torch import Tensor
 
 from stsnn.errors import InputError, RowError
-from stsnn.model.batching import chunk_bounds
-
-MAX_TEXT_BYTES = 8192
-LONG_TEXT_BYTES = 2048  # one pair's matrices can be large, so such chunks run one at a time
-# Larger chunks sort into tighter batches and repeat fewer look-ups; smaller ones stay in cache.
-CPU_CHUNK_BYTES = 2**22
-GPU_CHUNK_BYTES = 2**23  # for each 16 GB of the card's memory
+from stsnn.runtime.chunks import MAX_TEXT_BYTES
 
 _SIDES = ("first", "second")
 _TEXT_TYPES = (pa.string(), pa.large_string(), pa.string_view(), pa.null())
@@ -42,11 +33,14 @@ class Pairs:
         )
 
     def take(self, rows: NDArray[np.intp]) -> "Pairs":
+        if len(rows) and (np.diff(rows) == 1).all():  # a slice shares this object's memory
+            run = slice(rows[0], rows[-1] + 1)
+            return Pairs(self.left[run], self.right[run])
         return Pairs(self.left.take(rows), self.right.take(rows))
 
     def sizes(self) -> NDArray[np.int64]:
         """Each text's bytes: (2, rows)."""
-        return np.stack([np.diff(_offsets(side)) for side in (self.left, self.right)])
+        return np.stack([text_sizes(side) for side in (self.left, self.right)])
 
     def content(self) -> Iterator[memoryview]:
         """Bytes that differ whenever the pairs do."""
@@ -72,27 +66,15 @@ class Pairs:
                     )
                     raise RowError(row, reason)
 
-    def chunks(self, device: torch.device, workers: int = 1) -> Iterator["Pairs"]:
-        """Runs of rows of a size that suits `device`, sharing this object's memory."""
-        offsets = torch.from_numpy(_offsets(self.left) + _offsets(self.right))
-        for start, stop in itertools.pairwise(chunk_bounds(offsets, chunk_bytes(device), workers)):
-            yield Pairs(self.left[start:stop], self.right[start:stop])
 
-    def tensors(self, device: torch.device) -> tuple[Tensor, Tensor, Tensor, Tensor]:
-        """The arguments of `SimilarityModel`."""
-        return (*text_tensors(self.left, device), *text_tensors(self.right, device))
+def text_sizes(texts: pa.LargeStringArray) -> NDArray[np.int64]:
+    return np.diff(_offsets(texts))
 
 
-def chunk_bytes(device: torch.device) -> int:
-    if device.type != "cuda":
-        return CPU_CHUNK_BYTES
-    return int(GPU_CHUNK_BYTES * torch.cuda.get_device_properties(device).total_memory / 16e9)
-
-
-def text_tensors(texts: pa.LargeStringArray, device: torch.device) -> tuple[Tensor, Tensor]:
-    """A column's bytes, and its offsets from 0."""
-    offsets = _offsets(texts) - _offsets(texts)[0]
-    return torch.tensor(_data(texts), device=device), torch.tensor(offsets, device=device)
+def text_buffers(texts: pa.LargeStringArray) -> tuple[NDArray[np.uint8], NDArray[np.int64]]:
+    """A column's bytes, not copied, and its offsets from 0."""
+    offsets = _offsets(texts)
+    return _data(texts), offsets - offsets[0]
 
 
 def as_pairs(pairs: Any) -> Pairs:

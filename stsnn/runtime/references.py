@@ -1,13 +1,13 @@
 """Choosing the sentences that z-scores are measured against."""
 
 import numpy as np
-import torch
+import pyarrow as pa
 from torch.nn import functional
 
 from stsnn.errors import InputError
 from stsnn.model.similarity import SimilarityModel
 from stsnn.runtime.pairs import Pairs
-from stsnn.text.lexicon import index_words
+from stsnn.runtime.tensor_engine import tensor_runner
 
 STORED_REFERENCES = 256
 WITHIN_FILE_ROWS = 2048
@@ -26,14 +26,10 @@ def refer_within_file(model: SimilarityModel, pairs: Pairs) -> None:
     _adopt(model, pairs.take(np.flatnonzero(~pairs.unusable())[:WITHIN_FILE_ROWS]), sides=2)
 
 
-@torch.no_grad()
 def _adopt(model: SimilarityModel, pairs: Pairs, sides: int) -> None:
-    annotation = model.annotate(model.read(*pairs.tensors(model.device())), model.forms)
-    for view, feature in model.z_scores().values():
-        words = view.words(annotation)
-        lexicon, ids = index_words(words)
-        entries = model.tables[feature.table](lexicon)
-        weighted = entries.vectors * entries.weights.unsqueeze(1)
-        sums = functional.embedding_bag(ids.long(), weighted, words.word_offsets[:-1], mode="sum")
-        centroids = functional.normalize(sums).view(sides, 2 * len(pairs) // sides, sums.size(1))
-        feature.references = centroids.flip(0)
+    analysis = tensor_runner(model).analyse(pa.concat_arrays([pairs.left, pairs.right])).analysis
+    for at, feature in model.features():
+        if feature.has_references:
+            sums = analysis.views[at].vectors[feature.table]
+            by_side = functional.normalize(sums).view(sides, len(sums) // sides, sums.size(1))
+            feature.references = by_side.flip(0)

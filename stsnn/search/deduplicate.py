@@ -4,20 +4,19 @@ import dataclasses
 import numbers
 from typing import Any
 
-import torch
-from torch import Tensor
+import numpy as np
+from numpy.typing import NDArray
 from tqdm import tqdm
 
 from stsnn.errors import InputError
-from stsnn.model.similarity import SimilarityModel
-from stsnn.runtime.collection import Collection, Sketches
 from stsnn.runtime.domains import domain_position
+from stsnn.runtime.engine import Rows
 from stsnn.runtime.pairs import as_texts
-from stsnn.runtime.workers import scoring_mode
+from stsnn.runtime.runner import Collection, Runner
+from stsnn.search.candidates import Neighbours
 
 EXHAUSTIVE_TEXTS = 300  # up to so many, every pair is scored
 _BLOCK = 512  # texts decided at once
-_TILE = 8192  # kept texts that a block meets at once
 _CANDIDATES = 16  # at most, among the kept texts; a block's own pairs are not limited
 _SURE_CANDIDATES = 2  # these are scored whatever their cosine
 _COSINE_MARGIN = 0.2  # below threshold / 5, beyond which no other candidate is
@@ -33,7 +32,7 @@ class Deduplication:
 
 
 def deduplicate(
-    model: SimilarityModel,
+    runner: Runner,
     texts: Any,
     threshold: float,
     merge_contrasts: bool,
@@ -43,14 +42,13 @@ def deduplicate(
     if not isinstance(threshold, numbers.Real) or not 0 < threshold <= 5:
         raise InputError(f"the threshold is a score above 0 and up to 5, not {threshold!r}")
     column = as_texts(texts, "text")
-    position = domain_position(model.domains, domain)
+    position = domain_position(runner.engine.domains, domain)
     if len(column) == 0:
         return Deduplication([], {}, {})
-    with scoring_mode(model.device()):
-        collection = Collection(model, column, position)
-        firsts = _first_copies(collection)
-        distinct = (firsts == torch.arange(len(firsts), device=firsts.device)).nonzero()[:, 0]
-        causes = _Search(collection, threshold, merge_contrasts).run(distinct, progress)
+    collection = runner.analyse(column)
+    firsts = _first_copies(runner.engine.identities(collection.analysis))
+    search = _Search(runner, collection, position, threshold, merge_contrasts)
+    causes = search.run(np.flatnonzero(firsts == np.arange(len(firsts))), progress)
     for text, first in enumerate(firsts.tolist()):
         if first != text:
             causes[text] = causes.get(first, (first, 5.0))
@@ -62,71 +60,77 @@ def deduplicate(
     )
 
 
-def _first_copies(collection: Collection) -> Tensor:
+def _first_copies(identities: NDArray[np.int64]) -> Rows:
     """(texts,): the first text with the same words. An empty text is like no other."""
-    _, groups = collection.analysis.hashes.unique(return_inverse=True)
-    own, is_blank = torch.arange(len(groups), device=groups.device), collection.analysis.is_blank
-    firsts = torch.full_like(own, len(own)).scatter_reduce_(
-        0, groups[~is_blank], own[~is_blank], "amin"
-    )
-    return torch.where(is_blank, own, firsts[groups])
+    _, firsts, groups = np.unique(identities, return_index=True, return_inverse=True)
+    return np.where(identities == 0, np.arange(len(groups)), firsts[groups])
 
 
 class _Search:
-    def __init__(self, collection: Collection, threshold: float, merge_contrasts: bool) -> None:
-        sketches = Sketches(collection)
-        self.collection, self.threshold = collection, threshold
-        self.centroids = torch.cat(list(sketches.centroids()))
-        self.facts = torch.zeros_like(collection.sizes) if merge_contrasts else sketches.facts()
-        is_small = len(self.facts) <= EXHAUSTIVE_TEXTS
-        self.least_cosine = -1.5 if is_small else threshold / 5 - _COSINE_MARGIN
+    def __init__(
+        self,
+        runner: Runner,
+        collection: Collection,
+        domain: int,
+        threshold: float,
+        merge_contrasts: bool,
+    ) -> None:
+        self.runner, self.collection, self.domain = runner, collection, domain
+        self.threshold, self.least_cosine = threshold, threshold / 5 - _COSINE_MARGIN
+        is_large = len(collection.texts) > EXHAUSTIVE_TEXTS
+        self.neighbours = Neighbours(runner, collection) if is_large else None
+        self.keys = np.zeros(len(collection.texts), np.int64)
+        self.check = None
+        if not merge_contrasts:
+            check = Runner(runner.engine.contrast_check())
+            self.check = check, check.analyse(collection.texts)
+            if is_large:
+                with check.engine.running():
+                    self.keys = check.engine.search_keys(self.check[1].analysis)
 
-    def run(self, texts: Tensor, progress: bool) -> dict[int, tuple[int, float]]:
+    def run(self, texts: Rows, progress: bool) -> dict[int, tuple[int, float]]:
         """Each removed text's cause and score."""
-        # Only texts with the same facts can merge. Sorted by them, each group is one run.
-        texts = texts[self.facts[texts].argsort(stable=True)]
+        # Only texts with the same key can merge. Sorted by it, each group is one run.
+        texts = texts[self.keys[texts].argsort(kind="stable")]
         kept = texts[:0]
         causes: dict[int, tuple[int, float]] = {}
-        blocks = texts.split(_BLOCK)
+        blocks = np.split(texts, range(_BLOCK, len(texts), _BLOCK))
         for block in tqdm(blocks, unit=" blocks", disable=None if progress else True, leave=False):
-            kept = kept[self.facts[kept] == self.facts[block[0]]]
+            kept = kept[self.keys[kept] == self.keys[block[0]]]
             matches = self._matches(*self._among_kept(block, kept))
             # Most repeats end here, which leaves few of the block's own pairs to score.
-            rest = block[~torch.isin(block, block.new_tensor([match[0] for match in matches]))]
+            rest = block[~np.isin(block, [match[0] for match in matches])]
             matches += self._matches(*self._among_themselves(rest))
             for text, earlier, score in sorted(matches, key=lambda m: (m[0], -m[2], m[1])):
                 if earlier not in causes:
                     causes.setdefault(text, (earlier, score))
-            kept = torch.cat(
-                [kept, block.new_tensor([t for t in rest.tolist() if t not in causes])]
-            )
+            kept = np.append(kept, rest[~np.isin(rest, [t for t in rest.tolist() if t in causes])])
         return causes
 
-    def _among_kept(self, block: Tensor, kept: Tensor) -> tuple[Tensor, Tensor]:
-        if len(kept) == 0:
+    def _among_kept(self, block: Rows, kept: Rows) -> tuple[Rows, Rows]:
+        if self.neighbours is None or len(kept) == 0:  # without neighbours there is one block
             return kept, kept
-        block = block[self.facts[block] == self.facts[kept[0]]]
-        queries, found = self.centroids[block], []
-        for tile in kept.split(_TILE):
-            cosines, places = (queries @ self.centroids[tile].T).topk(min(_CANDIDATES, len(tile)))
-            found.append((cosines, tile[places]))
-        cosines, others = (torch.cat(column, 1) for column in zip(*found, strict=True))
-        cosines, places = cosines.topk(min(_CANDIDATES, len(kept)))
+        block = block[self.keys[block] == self.keys[kept[0]]]
+        cosines, others = self.neighbours.nearest(block, kept, _CANDIDATES)
         is_worthwhile = cosines >= self.least_cosine
         is_worthwhile[:, :_SURE_CANDIDATES] = True
-        rows, ranks = is_worthwhile.nonzero().unbind(1)
-        return block[rows], others[rows, places[rows, ranks]]
+        return block[is_worthwhile.nonzero()[0]], others[is_worthwhile]
 
-    def _among_themselves(self, block: Tensor) -> tuple[Tensor, Tensor]:
-        facts = self.facts[block]
-        is_open = (facts.unsqueeze(1) == facts).tril(-1)
-        cosines = (self.centroids[block] @ self.centroids[block].T).masked_fill(~is_open, -2)
-        best = cosines.topk(min(_SURE_CANDIDATES, len(block))).indices
-        is_worthwhile = (cosines >= self.least_cosine).scatter_(1, best, True) & is_open
-        later, earlier = is_worthwhile.nonzero().unbind(1)
-        return block[later], block[earlier]
+    def _among_themselves(self, block: Rows) -> tuple[Rows, Rows]:
+        if self.neighbours is None or len(block) == 0:
+            later, earlier = np.tril_indices(len(block), -1)
+            return block[later], block[earlier]
+        cosines, others = self.neighbours.nearest(block, block, len(block))
+        is_open = (others < block[:, None]) & (self.keys[others] == self.keys[block, None])
+        is_sure = is_open.cumsum(axis=1) <= _SURE_CANDIDATES
+        is_worthwhile = is_open & (is_sure | (cosines >= self.least_cosine))
+        return block[is_worthwhile.nonzero()[0]], others[is_worthwhile]
 
-    def _matches(self, later: Tensor, earlier: Tensor) -> list[tuple[int, int, float]]:
-        scores = self.collection.scores(later, earlier)
-        columns = (column[scores >= self.threshold].tolist() for column in (later, earlier, scores))
-        return list(zip(*columns, strict=True))
+    def _matches(self, later: Rows, earlier: Rows) -> list[tuple[int, int, float]]:
+        scores = self.runner.compare(self.collection, later, earlier, self.domain)
+        rows = np.flatnonzero(scores >= self.threshold)
+        if self.check is not None:
+            check, collection = self.check
+            found = check.compare(collection, later[rows], earlier[rows], output="head_inputs")
+            rows = rows[~found[:, :-2].any(axis=1)]
+        return list(zip(*(part[rows].tolist() for part in (later, earlier, scores)), strict=True))

@@ -2,6 +2,7 @@
 
 from torch import Tensor, nn
 
+from stsnn.stored import Trainable
 from stsnn.tables.base import Entries, Table
 from stsnn.tables.vocabulary import Vocabulary
 from stsnn.text.lexicon import Lexicon
@@ -14,6 +15,9 @@ class Affect(Table):
         super().__init__(["affect"])
         self.vocabulary = Vocabulary(spellings)
         self.ratings = nn.Parameter(ratings, requires_grad=False)
+
+    def trainable(self) -> Trainable:
+        return {"affect": [self.ratings]}
 
     def forward(self, lexicon: Lexicon) -> Entries:
         rows = self.vocabulary(lexicon.hashes)

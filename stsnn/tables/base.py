@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from stsnn.stored import StoredModule
+from stsnn.stored import StoredModule, Trainable
 from stsnn.text.lexicon import Lexicon
 
 
@@ -23,15 +23,34 @@ class Table(StoredModule):
     """Maps a `Lexicon` to `Entries`.
 
     `provides` names what features may read of it: "vectors" (of unit length), "affect" (vectors of
-    valence and arousal), or measures of similarity, of which the main one is "similarity". A table
-    with measures has a method `similarities(entries, left_ids, right_ids)`, which gives for each a
-    (left words, right words, pairs) tensor in [0, 1], symmetric, and 0 for padding.
+    valence and arousal), or measures of similarity, of which the main one is "similarity".
     """
 
     def __init__(self, provides: list[str], same_word_scores_1: bool = True) -> None:
         super().__init__()
         self.provides = provides
         self.same_word_scores_1 = same_word_scores_1
+
+    def similarities(
+        self, entries: Entries, left_ids: Tensor, right_ids: Tensor
+    ) -> dict[str, Tensor]:
+        """By measure, (left words, right words, pairs): in [0, 1], symmetric, 0 for padding."""
+        none: dict[str, Tensor] = {}
+        return none
+
+    def trainable(self) -> Trainable:
+        return {}
+
+    def compact(self) -> None:
+        """Take less room for an export, after which training cannot move the table."""
+
+
+def sentence_vectors(entries: Entries, ids: Tensor, word_offsets: Tensor) -> Tensor:
+    """Each text's weighted sum of word vectors: (texts, dimensions)."""
+    weights = entries.weights.index_select(0, ids)
+    return functional.embedding_bag(
+        ids, entries.vectors, word_offsets[:-1].int(), mode="sum", per_sample_weights=weights
+    )
 
 
 def plain_entries(rows: Tensor, lexicon: Lexicon, details: list[Tensor]) -> Entries:

@@ -6,6 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from stsnn.stored import Trainable
 from stsnn.tables import quantising
 from stsnn.tables.base import Entries, Table, cosine_matrix
 from stsnn.tables.vocabulary import Vocabulary
@@ -40,6 +41,9 @@ class Distributional(Table):
 
     def stored_tensors(self) -> dict[str, Tensor]:
         return super().stored_tensors() | {"vectors": quantising.pack(self.vectors.detach())}
+
+    def trainable(self) -> Trainable:
+        return {"word_vectors": [self.vectors]}
 
     def forward(self, lexicon: Lexicon) -> Entries:
         """`details` has each id's `rank_angles`."""

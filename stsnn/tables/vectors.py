@@ -3,6 +3,7 @@
 from torch import Tensor, nn
 from torch.nn import functional
 
+from stsnn.stored import Trainable
 from stsnn.tables import pieces, quantising
 from stsnn.tables.base import Entries, Table, cosine_matrix
 from stsnn.tables.vocabulary import Vocabulary
@@ -40,8 +41,14 @@ class WordVectors(Table):
             "piece_weights": self.piece_weights.detach(),
         }
 
+    def trainable(self) -> Trainable:
+        # The piece weights only scale the piece vectors.
+        return {
+            "word_vectors": [self.vectors, self.piece_vectors],
+            "word_weights": [self.log_weights],
+        }
+
     def compact(self) -> None:
-        """Hold the vectors as they are stored, which training cannot move, for a small export."""
         for vectors in (self.vectors, self.piece_vectors):
             vectors.requires_grad_(False).data = quantising.pack(vectors.data)
 

@@ -41,14 +41,6 @@ def select(words: Words, keep: Tensor) -> Words:
     )
 
 
-def take_texts(words: Words, texts: Tensor) -> Words:
-    """The chosen texts alone, end to end."""
-    firsts = words.word_offsets[texts]
-    counts = words.word_offsets[texts + 1] - firsts
-    starts, lengths, hashes = (ragged.gather(column, firsts, counts) for column in words[1:4])
-    return repack(Words(words.characters, starts, lengths, hashes, ragged.offsets_of(counts)))
-
-
 def join_words(groups: Sequence[Words]) -> Words:
     """The texts of each group in turn."""
     shifts = itertools.accumulate((len(words.characters) for words in groups), initial=0)
@@ -61,12 +53,12 @@ def join_words(groups: Sequence[Words]) -> Words:
     )
 
 
-def without_repeats(words: Words) -> Words:
-    """Each text with only the first occurrence of each of its words."""
+def is_first_occurrence(words: Words) -> Tensor:
+    """(words,): the word has not yet stood in its text."""
     texts = torch.repeat_interleave(words.word_offsets.diff())
     keys, order = (scramble(words.hashes) + texts).sort(stable=True)
     is_first = torch.cat([torch.ones_like(keys[:1]), keys.diff()]) != 0
-    return select(words, torch.empty_like(is_first).scatter_(0, order, is_first))
+    return torch.empty_like(is_first).scatter_(0, order, is_first)
 
 
 def change_endings(

@@ -50,14 +50,16 @@ def copy_for_tuning(checkpoint: Checkpoint, method: str) -> Checkpoint:
 
 
 def copy_of(checkpoint: Checkpoint) -> Checkpoint:
-    pipeline = getattr(checkpoint.model.annotator, "pipeline", None)  # stanza's, which never trains
-    return copy.deepcopy(checkpoint, {id(pipeline): pipeline})
+    annotator = checkpoint.model.annotator
+    shared = [] if annotator is None else annotator.shared()
+    return copy.deepcopy(checkpoint, {id(item): item for item in shared})
 
 
 def ready_to_score(checkpoint: Checkpoint) -> Checkpoint:
     """As a loaded model is: without gradients held, and with its tables frozen."""
     model = checkpoint.model.eval()
     model.zero_grad()
-    for name, parameter in model.named_parameters():
-        parameter.requires_grad_(name.startswith("head.") and not name.endswith("edges"))
+    model.requires_grad_(False).head.requires_grad_()
+    for edges in model.head.trainable().get("length_gate", []):
+        edges.requires_grad_(False)
     return checkpoint

@@ -15,8 +15,10 @@ from stsnn.heads.base import HeadInput
 from stsnn.model.similarity import SimilarityModel
 from stsnn.runtime.domains import Domain, domain_positions
 from stsnn.runtime.pairs import Pairs, as_pairs
+from stsnn.runtime.tensor_engine import tensor_runner
 
 MIN_PAIRS = 10
+_BLOCK_ROWS = 65_536
 
 LabelRange = tuple[float, float] | str | None  # lowest and highest; "binary"; or None for 0 to 5
 
@@ -40,17 +42,16 @@ class Labelled:
         return self.take(np.sort(order[cut:])), self.take(np.sort(order[:cut]))
 
     def head_inputs(self, model: SimilarityModel) -> Iterator[tuple[HeadInput, Tensor, Tensor]]:
-        """A chunk at a time: the head's inputs, the labels, and which rows the head decides."""
-        device, done = model.device(), 0
-        for chunk in self.pairs.chunks(device):
-            with torch.no_grad(), torch.autocast(device.type, enabled=False):
-                compared = model.compare(*chunk.tensors(device))
-            rows, done = slice(done, done + len(chunk)), done + len(chunk)
-            domains, labels = (
-                torch.tensor(part[rows], device=device) for part in (self.domains, self.labels)
+        """A block at a time: the head's inputs, the labels, and which rows the head decides."""
+        runner = tensor_runner(model)
+        for start in range(0, len(self), _BLOCK_ROWS):
+            block = self.take(np.arange(start, min(start + _BLOCK_ROWS, len(self))))
+            columns, domains, labels = (
+                torch.tensor(part, device=model.device())
+                for part in (runner.run(block.pairs, "head_inputs"), block.domains, block.labels)
             )
-            inputs = HeadInput(compared.features, compared.lengths, domains)
-            yield inputs, labels, ~(compared.is_identical | compared.has_blank)
+            inputs = HeadInput(columns[:, :-2].contiguous(), columns[:, -2].contiguous(), domains)
+            yield inputs, labels, columns[:, -1] > 0
 
 
 def as_labelled(

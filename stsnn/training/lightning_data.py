@@ -10,6 +10,7 @@ from torch.utils.data import DataLoader, DistributedSampler
 from stsnn.errors import InputError
 from stsnn.model.similarity import SimilarityModel
 from stsnn.runtime.pairs import Pairs
+from stsnn.runtime.tensor_engine import pair_tensors
 from stsnn.training import defaults
 from stsnn.training.labelled import Labelled
 
@@ -38,7 +39,7 @@ class _Rows:
     def batch(self, rows: list[int]) -> dict[str, Any]:
         batch: dict[str, Any] = {name: column[rows] for name, column in self.columns.items()}
         if self.pairs is not None:
-            batch["texts"] = self.pairs.take(np.array(rows)).tensors(torch.device("cpu"))
+            batch["texts"] = pair_tensors(self.pairs.take(np.array(rows)), torch.device("cpu"))
         return batch | {"rows_in_all": len(self)}
 
 

@@ -23,16 +23,6 @@ PART_RATES = {
     "affect": 0.3,
     "length_gate": 5.0,
 }
-_PART_OF_PARAMETER = {
-    "log_weights": "word_weights",
-    "vectors": "word_vectors",
-    "piece_vectors": "word_vectors",
-    "piece_weights": "",  # these only scale the piece vectors
-    "ratings": "affect",
-    "edges": "length_gate",
-    "slopes": "networks",
-    "shifts": "networks",
-}
 
 
 def _pearson_loss(scores: Tensor, labels: Tensor) -> Tensor:
@@ -76,7 +66,7 @@ class TrainingModule(pl.LightningModule):
             raise InputError("the length gate has no gradient at temperature 0")
         self.loss, self.alpha = LOSSES[loss], alpha
         self.learning_rate, self.temperature = learning_rate, temperature
-        self.features_are_fixed = set(self.parts) <= {"head", "networks", "length_gate"}
+        self.features_are_fixed = set(self.parts) <= set(model.head.trainable())
 
         model.requires_grad_(False)
         for parameter in (parameter for group in self.parts.values() for parameter in group):
@@ -135,17 +125,14 @@ class TrainingModule(pl.LightningModule):
         return scores, batch["labels"]
 
     def _head_weights(self) -> Tensor:
-        named = self.model.head.named_parameters()
-        return torch.cat([weight.flatten() for name, weight in named if name.endswith("weight")])
+        """Those of the last layers, without their biases, which ridge leaves free too."""
+        return torch.cat([part for part in self.model.head.trainable()["head"] if part.dim()])
 
 
 def _parameters_by_part(
     model: SimilarityModel, wanted: Sequence[str]
 ) -> dict[str, list[nn.Parameter]]:
-    parts: dict[str, list[nn.Parameter]] = {}
-    for name, parameter in model.named_parameters():
-        if part := _PART_OF_PARAMETER.get(name.split(".")[-1], "head"):
-            parts.setdefault(part, []).append(parameter)
+    parts = model.trainable()
     if not wanted or not set(wanted) <= set(parts):
         raise InputError(f"cannot train {list(wanted)}; this model has {', '.join(parts)}")
     return {part: parts[part] for part in parts if part in wanted}

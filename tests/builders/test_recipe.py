@@ -15,7 +15,7 @@ from stsnn.builders.recipe import build_checkpoint
 from stsnn.model.config import Config
 from stsnn.model.similarity import SimilarityModel
 from stsnn.runtime.pairs import as_pairs
-from stsnn.runtime.predict import predict_features, predict_scores
+from stsnn.runtime.tensor_engine import tensor_runner
 from tests.helpers import make_cues, make_tokenizer
 
 WORDS = ["man", "dog", "cat", "sings", "runs", "eats", "red", "old", "fish", "park"]
@@ -97,7 +97,7 @@ def test_a_rebuild_keeps_the_data_rules_and_repeats_from_its_cache(config, tiny_
     assert first.sources["head"][0]["pairs"] == 61
 
     pairs = list(itertools.pairwise(sentences(100, seed=1)))
-    scores = torch.from_numpy(predict_scores(first.model, as_pairs(pairs)))
+    scores = torch.from_numpy(tensor_runner(first.model).scores(as_pairs(pairs)))
     assert (scores - torch.tensor([overlap(*pair) for pair in pairs])).abs().mean() < 0.5
 
     (tmp_path / "teacher/model.safetensors").unlink()
@@ -136,7 +136,7 @@ def test_distilling_recovers_a_teacher_that_sums_word_vectors():
     )
     model = SimilarityModel(config, {"folding": tokenizer, "table.vectors": table})
     left, right = sentences(100, seed=1), sentences(100, seed=2)
-    cosines = predict_features(model, as_pairs(zip(left, right, strict=True)))[:, 0]
+    cosines = tensor_runner(model).features(as_pairs(zip(left, right, strict=True)))[:, 0]
     mean = teach(texts).mean(0)
     expected = functional.cosine_similarity(teach(left) - mean, teach(right) - mean)
     assert (torch.from_numpy(cosines) - expected).abs().mean() < 0.05

@@ -8,11 +8,11 @@ import pytest
 from tests.helpers import random_pairs
 
 KILLED_RUN = """
-import os, signal, stsnn.cli, stsnn.files.source as source, stsnn.jobs.score as task
-source.BLOCK_ROWS, predict, allowed = 10, task.predict_scores, iter([1, 2])
+import os, signal, stsnn.cli, stsnn.files.source as source, stsnn.runtime.runner as runner
+source.BLOCK_ROWS, predict, allowed = 10, runner.Runner.scores, iter([1, 2])
 def predict_until_killed(*arguments):
     return predict(*arguments) if next(allowed, 0) else os.kill(os.getpid(), signal.SIGKILL)
-task.predict_scores = predict_until_killed
+runner.Runner.scores = predict_until_killed
 stsnn.cli.main()
 """
 COMMAND = ["score", "in.tsv", "-o", "out.tsv"]

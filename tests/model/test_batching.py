@@ -1,17 +1,14 @@
 import torch
 
-from stsnn.model.batching import extents_of, plan_batches
+from stsnn.model.analysis import extents_of
+from stsnn.model.batching import plan_batches
 from stsnn.text.strings import split_strings
 from tests.helpers import make_model, make_tokenizer, tensors
 
 
 def plan(left, right, max_pairs=0):
-    batches = plan_batches(
-        extents_of(
-            split_strings(left + right, make_tokenizer()).words, torch.arange(2 * len(left)), True
-        ),
-        max_pairs,
-    )
+    extents = extents_of(split_strings(left + right, make_tokenizer()).words, True)
+    batches = plan_batches(extents, *torch.arange(2 * len(left)).chunk(2), max_pairs)
     assert sorted(torch.cat(batches).tolist()) == list(range(len(left)))
     return [batch.tolist() for batch in batches]
 

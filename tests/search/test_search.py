@@ -1,3 +1,4 @@
+import hashlib
 import itertools
 
 import numpy as np
@@ -7,6 +8,7 @@ from numpy.testing import assert_allclose
 
 import stsnn
 from stsnn.builders.corpora.held_out import tab_separated
+from stsnn.runtime.contrast_check import FIXED_CUES
 from tests.helpers import EDGE_PAIRS, needs_cuda, random_pairs
 
 TEXTS = [text for pair in EDGE_PAIRS + random_pairs(8) for text in pair]
@@ -35,7 +37,7 @@ def greedy(scores, threshold):
 
 
 def test_the_matrix_holds_each_pairs_score(shipped, monkeypatch):
-    monkeypatch.setattr("stsnn.runtime.pairs.CPU_CHUNK_BYTES", 2000)
+    monkeypatch.setattr("stsnn.runtime.chunks.CPU_CHUNK_BYTES", 2000)
     monkeypatch.setattr("stsnn.search.rank._CELLS_AT_ONCE", 100)
     domain = next(iter(shipped.domains), None)
     matrix = shipped.similarity_matrix(TEXTS[-7:], pd.Series(TEXTS), domain=domain)
@@ -75,7 +77,7 @@ def test_rank_returns_the_best_first_and_ties_in_order(default):
 
 def test_rank_among_candidates_finds_the_exhaustive_best(shipped, sentences, monkeypatch):
     monkeypatch.setattr("stsnn.search.rank._LEAST_CANDIDATES", 200)
-    monkeypatch.setattr("stsnn.runtime.pairs.CPU_CHUNK_BYTES", 20_000)
+    monkeypatch.setattr("stsnn.runtime.chunks.CPU_CHUNK_BYTES", 20_000)
     query = "A woman is cutting an onion."
     best = np.sort(shipped.similarity_matrix([query], sentences)[0])[::-1][:5]
     assert_allclose([hit["score"] for hit in shipped.rank(query, sentences, 5)], best, atol=1e-4)
@@ -99,13 +101,38 @@ def test_numbers_and_negations_stay_apart_at_any_threshold(shipped):
     assert shipped.deduplicate(texts, threshold=0.5, merge_contrasts=True).kept == [0]
 
 
+def test_a_large_collection_keeps_numbers_apart_and_merges_their_respellings(default):
+    texts = [f"Order {number} has been sent" for number in range(400)]
+    found = default.deduplicate([*texts, "Order twenty-five has been sent"], threshold=3)
+    assert found.removed == {400: 25}
+
+
+@pytest.mark.parametrize("name", ["deeppurple", "klue"])
+def test_up_to_300_texts_borrow_nothing(name, monkeypatch):
+    scorer = stsnn.load(name, "cpu")
+    texts = [*FAQ, "The shop is not open today.", "Go", *["Snow fell"] * 291]
+    monkeypatch.setattr("stsnn.search.candidates._borrowed", None)
+    monkeypatch.setattr("stsnn.storage.checkpoint.load_checkpoint", None)
+    found = scorer.deduplicate(texts, threshold=3)
+    assert {4, 299} <= set(found.removed)
+    assert 7 in found.kept
+    assert scorer.rank(FAQ[1], texts, 1)[0]["corpus_id"] == 1
+    with pytest.raises(TypeError, match="not callable"):
+        scorer.deduplicate([*texts, "One more"])
+
+
+def test_the_fixed_cues_are_those_of_the_first_release():
+    digest = hashlib.sha256(FIXED_CUES.read_bytes()).hexdigest()
+    assert digest.startswith("f333ab89e378d439")
+
+
 @pytest.mark.parametrize(("count", "threshold", "recall"), [(150, 2.0, 1.0), (500, 4.0, 0.98)])
 def test_deduplicate_equals_exhaustive_scoring(
     default, sentences, monkeypatch, count, threshold, recall
 ):
     if count > 300:
         monkeypatch.setattr("stsnn.search.deduplicate._BLOCK", 64)
-        monkeypatch.setattr("stsnn.search.deduplicate._TILE", 100)
+        monkeypatch.setattr("stsnn.runtime.tensor_engine._TILE", 100)
     texts = sentences[:count:2] + sentences[1:count:2]
     scores = default.similarity_matrix(texts, texts)
     expected = greedy(scores, threshold)

@@ -13,7 +13,7 @@ from tqdm import tqdm
 from stsnn.heads.base import Head, HeadInput
 from stsnn.model.similarity import SimilarityModel
 from stsnn.runtime.pairs import Pairs
-from stsnn.runtime.predict import predict_features
+from stsnn.runtime.tensor_engine import pair_tensors, tensor_runner
 from stsnn.tables import quantising
 from stsnn.tables.vectors import WordVectors
 from stsnn.training.labelled import Labelled
@@ -47,7 +47,10 @@ def pool_features(
         for name, pool in pools.items()
     }
     return {
-        name: (torch.from_numpy(predict_features(model, pool.pairs)), torch.from_numpy(pool.labels))
+        name: (
+            torch.from_numpy(tensor_runner(model).features(pool.pairs)),
+            torch.from_numpy(pool.labels),
+        )
         for name, pool in samples.items()
     }
 
@@ -76,7 +79,7 @@ def train_together(
 
     def batch(rows: Rows) -> list[Tensor]:
         drawn = [pools[name].take(at) for name, at in rows.items()]
-        texts = Pairs.join([part.pairs for part in drawn]).tensors(model.device())
+        texts = pair_tensors(Pairs.join([part.pairs for part in drawn]), model.device())
         labels = np.concatenate([part.labels for part in drawn])
         return [model.compare(*texts, batch_size=256).features, torch.from_numpy(labels)]
 

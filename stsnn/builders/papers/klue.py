@@ -16,7 +16,7 @@ from stsnn.builders.papers import results
 from stsnn.builders.papers.results import ResultTable, Row
 from stsnn.files.reading import read_labelled
 from stsnn.files.source import ReadOptions
-from stsnn.runtime.predict import predict_scores
+from stsnn.runtime.tensor_engine import tensor_runner
 from stsnn.storage.checkpoint import find_checkpoint, load_checkpoint
 from stsnn.training.ridge import Examples
 
@@ -70,8 +70,8 @@ def reproduce(data: Path, smt: Path | None) -> list[ResultTable]:
     paths = results.test_files(data, smt)
     training = results.training_files(data)
     shipped = {
-        name: predict_scores(
-            model, read_labelled(path, ReadOptions())[0], None, _SUBMITTED_POOLS[name]
+        name: tensor_runner(model).scores(
+            read_labelled(path, ReadOptions())[0], None, _SUBMITTED_POOLS[name]
         )
         for name, path in paths.items()
     }

@@ -14,7 +14,7 @@ from stsnn.builders.tables.word_similarity import context_sets, unit_rows
 from stsnn.errors import InputError
 from stsnn.files.columns import named_column, plain
 from stsnn.files.reading import numbers_in, open_source
-from stsnn.files.source import ReadOptions, Source
+from stsnn.files.source import InputFile, ReadOptions
 from stsnn.stored import pack_spellings
 from stsnn.tables.affect import Affect
 from stsnn.text.strings import words_of
@@ -98,7 +98,7 @@ def fit_affect(
     )
 
 
-def _norm_columns(source: Source, columns: tuple[str, str, str] | None) -> list[int]:
+def _norm_columns(source: InputFile, columns: tuple[str, str, str] | None) -> list[int]:
     if columns:
         return [named_column(source, choice) for choice in columns]
     names = source.schema.names

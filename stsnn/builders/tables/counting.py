@@ -40,7 +40,7 @@ class Corpus:
                 yield text.words
             else:
                 annotation: Annotation = self.annotator(text, [self.choice.form])
-                yield self.choice(annotation)
+                yield self.choice(annotation)[0]
 
     def _line_blocks(self, task: str) -> Iterator[list[str]]:
         for path in self.paths:

@@ -7,7 +7,7 @@ from stsnn.evaluation.metrics import Metrics, measure
 from stsnn.files.reading import read_labelled
 from stsnn.files.source import ReadOptions
 from stsnn.model.config import Config
-from stsnn.runtime.predict import predict_features
+from stsnn.runtime.tensor_engine import tensor_runner
 from stsnn.storage.table_file import table_type
 from stsnn.tables.base import Table
 
@@ -21,4 +21,4 @@ def measure_word_pairs(table: Table, form: str, parts: Parts, path: Path) -> Met
     )
     model = unfitted(config, parts | {"table.words": (table, [])}).model
     pairs, labels, _ = read_labelled(path, ReadOptions())
-    return measure(predict_features(model, pairs)[:, 0].astype(float), labels)
+    return measure(tensor_runner(model).features(pairs)[:, 0].astype(float), labels)

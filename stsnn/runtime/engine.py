@@ -1,0 +1,76 @@
+"""What the runner asks of an engine: analyse texts, then compare them by row number."""
+
+import contextlib
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+if TYPE_CHECKING:
+    from stsnn.model.similarity import SimilarityModel
+
+Rows = NDArray[np.intp]
+Floats = NDArray[np.float32]
+Analysis = Any  # each engine's own
+# "scores" is (pairs,). "head_inputs" is (pairs, features + 2): the features, the mean number of
+# words, and 1 where the head decides the score, as neither text is empty or the other's copy.
+Output = Literal["scores", "head_inputs"]
+
+
+class Limits(NamedTuple):
+    chunk_bytes: int
+    workers: int  # chunks that may run side by side
+
+
+class Engine(Protocol):
+    """Its methods may be called from several threads, each inside `running`."""
+
+    domains: list[str]
+    feature_names: list[str]
+    has_search_vectors: bool
+    memory_errors: tuple[type[BaseException], ...]  # after which a smaller chunk may succeed
+
+    @property
+    def device(self) -> str: ...
+
+    def module(self) -> "SimilarityModel":
+        """The tensor modules that define its model."""
+
+    def contrast_check(self) -> "Engine":
+        """An engine whose features are 1 where two texts differ in a number or a negation."""
+
+    def limits(self) -> Limits: ...
+
+    def running(self, threads: int | None = None) -> contextlib.AbstractContextManager[object]:
+        """Sets the calling thread up. A worker gives its share of `threads()`."""
+
+    def threads(self) -> int: ...
+
+    def analyse(self, columns: Sequence[pa.LargeStringArray]) -> Analysis:
+        """The texts of each column in turn."""
+
+    def join(self, parts: Sequence[Analysis]) -> Analysis: ...
+
+    def compare(
+        self,
+        analysis: Analysis,
+        left: Rows,
+        right: Rows,
+        domains: Rows,
+        output: Output,
+        batch_size: int,
+    ) -> Floats:
+        """`domains` are positions in `self.domains`, or -1. `batch_size` 0 is no limit."""
+
+    def identities(self, analysis: Analysis) -> NDArray[np.int64]:
+        """(texts,): equal for identical texts, and 0 for an empty one."""
+
+    def search_keys(self, analysis: Analysis) -> NDArray[np.int64]:
+        """(texts,): texts whose keys differ have a contrast."""
+
+    def nearest(
+        self, analysis: Analysis, queries: Rows, among: Rows, count: int
+    ) -> tuple[Floats, Rows]:
+        """(queries, count) each: the highest cosines of sentence vectors, and their texts."""

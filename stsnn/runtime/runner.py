@@ -1,0 +1,157 @@
+"""Running an engine over any number of texts and pairs, in bounded memory."""
+
+import dataclasses
+import itertools
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from stsnn.errors import DeviceError, InputError
+from stsnn.runtime.chunks import LONG_TEXT_BYTES, ROW_BYTES, chunk_ends
+from stsnn.runtime.domains import Domain, domain_positions
+from stsnn.runtime.engine import Analysis, Engine, Floats, Output, Rows
+from stsnn.runtime.pairs import Pairs, text_sizes
+
+Result = TypeVar("Result")
+
+
+@dataclasses.dataclass(frozen=True)
+class Collection:
+    """Texts that are analysed once, of which any two can then be compared."""
+
+    texts: pa.LargeStringArray
+    sizes: NDArray[np.int64]  # (texts,): in bytes
+    analysis: Analysis
+
+
+class Runner:
+    """Cuts work into chunks, runs them side by side, and halves one that runs out of memory."""
+
+    def __init__(self, engine: Engine) -> None:
+        self.engine = engine
+
+    def scores(
+        self,
+        pairs: Pairs,
+        batch_size: int | None = None,
+        domain: Domain = None,
+        skip_errors: bool = False,
+    ) -> Floats:
+        """(pairs,), with NaN for a skipped row."""
+        return self.run(pairs, "scores", batch_size, domain, skip_errors)
+
+    def features(
+        self, pairs: Pairs, batch_size: int | None = None, skip_errors: bool = False
+    ) -> Floats:
+        """(pairs, features), with NaN for a skipped row."""
+        return self.run(pairs, "head_inputs", batch_size, None, skip_errors)[:, :-2].copy()
+
+    def run(
+        self,
+        pairs: Pairs,
+        output: Output,
+        batch_size: int | None = None,
+        domain: Domain = None,
+        skip_errors: bool = False,
+    ) -> Floats:
+        """Both steps, a chunk at a time, so that no analysis outlives its chunk."""
+        domains = domain_positions(self.engine.domains, domain, len(pairs))
+        if batch_size is not None and (
+            not isinstance(batch_size, int | np.integer) or batch_size < 1
+        ):
+            raise InputError(f"batch_size must be a positive integer or None, not {batch_size!r}")
+        if not skip_errors:
+            pairs.check()
+        results = self._blank(len(pairs), output)
+
+        def fill(rows: Rows) -> None:
+            chunk, left = pairs.take(rows), np.arange(len(rows))
+            analysis = self.engine.analyse([chunk.left, chunk.right])
+            results[rows] = self.engine.compare(
+                analysis, left, left + len(rows), domains[rows], output, int(batch_size or 0)
+            )
+
+        self._each_pair_chunk(fill, pairs.sizes(), ~pairs.unusable())
+        return results
+
+    def analyse(self, texts: pa.LargeStringArray) -> Collection:
+        sizes = text_sizes(texts)
+        parts = self._each_chunk(
+            lambda rows: self.engine.analyse([texts[rows[0] : rows[-1] + 1]]),
+            np.arange(len(texts)),
+            sizes,
+            self.engine.limits().workers,
+        )
+        with self.engine.running():
+            parts = parts or [self.engine.analyse([texts])]
+            return Collection(
+                texts, sizes, parts[0] if len(parts) == 1 else self.engine.join(parts)
+            )
+
+    def compare(
+        self,
+        collection: Collection,
+        left: Rows,
+        right: Rows,
+        domain: int = -1,
+        output: Output = "scores",
+    ) -> Floats:
+        """Of the texts at these positions."""
+        results = self._blank(len(left), output)
+
+        def fill(rows: Rows) -> None:
+            results[rows] = self.engine.compare(
+                collection.analysis, left[rows], right[rows], np.full(len(rows), domain), output, 0
+            )
+
+        sizes = np.stack([collection.sizes[left], collection.sizes[right]])
+        self._each_pair_chunk(fill, sizes, np.ones(len(left), bool))
+        return results
+
+    def _blank(self, pairs: int, output: Output) -> Floats:
+        width = (len(self.engine.feature_names) + 2,) if output == "head_inputs" else ()
+        return np.full((pairs, *width), np.nan, np.float32)
+
+    def _each_pair_chunk(
+        self, work: Callable[[Rows], None], sizes: NDArray[np.int64], usable: NDArray[np.bool_]
+    ) -> None:
+        """`sizes` is (2, pairs)."""
+        is_long = sizes.max(axis=0, initial=0) > LONG_TEXT_BYTES
+        for chosen, workers in ((~is_long, self.engine.limits().workers), (is_long, 1)):
+            rows = np.flatnonzero(usable & chosen)
+            self._each_chunk(work, rows, sizes.sum(axis=0)[rows], workers)
+
+    def _each_chunk(
+        self, work: Callable[[Rows], Result], rows: Rows, sizes: NDArray[np.int64], workers: int
+    ) -> list[Result]:
+        if len(rows) == 0:
+            return []
+        starts = np.concatenate([[0], np.cumsum(sizes + ROW_BYTES)])
+        ends = chunk_ends(int(starts[-1]), self.engine.limits().chunk_bytes, workers)
+        bounds = np.unique(np.searchsorted(starts, ends))
+        chunks = [rows[start:stop] for start, stop in itertools.pairwise(bounds)]
+        workers = min(workers, len(chunks))
+        threads = self.engine.threads() // workers if workers > 1 else None
+
+        def run(chunk: Rows) -> list[Result]:
+            with self.engine.running(threads):
+                return self._halving(work, chunk)
+
+        if workers == 1:
+            return [result for chunk in chunks for result in run(chunk)]
+        with ThreadPoolExecutor(workers, "stsnn") as pool:
+            return list(itertools.chain.from_iterable(pool.map(run, chunks)))
+
+    def _halving(self, work: Callable[[Rows], Result], rows: Rows) -> list[Result]:
+        try:
+            return [work(rows)]
+        except self.engine.memory_errors as error:
+            if len(rows) == 1:
+                cause = f"{self.engine.device} has too little free memory"
+                raise DeviceError(f"row {rows[0]}: {cause}") from error
+        # Outside the handler, whose traceback holds on to the memory.
+        return [result for half in np.array_split(rows, 2) for result in self._halving(work, half)]

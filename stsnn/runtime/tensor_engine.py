@@ -1,0 +1,142 @@
+"""The tensor modules as an engine, on a CPU or a GPU."""
+
+import contextlib
+import functools
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import pyarrow as pa
+import torch
+from numpy.typing import NDArray
+from threadpoolctl import ThreadpoolController
+from torch import Tensor
+from torch.nn import functional
+
+from stsnn.model import batching
+from stsnn.model.analysis import Analysis
+from stsnn.model.similarity import SimilarityModel
+from stsnn.runtime import chunks
+from stsnn.runtime.contrast_check import contrast_check
+from stsnn.runtime.engine import Floats, Limits, Output, Rows
+from stsnn.runtime.pairs import Pairs, text_buffers, text_sizes
+from stsnn.runtime.runner import Runner
+
+# A chunk's operations are too small to share among cores, but they release the GIL. Each worker
+# holds it about a fifth of the time, and holds a chunk's memory.
+_MOST_WORKERS = 4
+_TILE = 8192  # texts that the queries of `nearest` meet at once
+
+
+class TensorEngine:
+    memory_errors: tuple[type[BaseException], ...] = (torch.OutOfMemoryError,)
+
+    def __init__(self, model: SimilarityModel) -> None:
+        self.model = model
+        self.domains, self.feature_names = model.domains, model.feature_names
+        self._searched = [(at, item.table) for at, item in model.features() if item.serves_search]
+        self.has_search_vectors = bool(self._searched)
+
+    @property
+    def device(self) -> str:
+        return str(self.model.device())
+
+    def module(self) -> SimilarityModel:
+        return self.model
+
+    def contrast_check(self) -> "TensorEngine":
+        return TensorEngine(contrast_check(self.model))
+
+    def limits(self) -> Limits:
+        if (device := self.model.device()).type == "cuda":
+            memory = torch.cuda.get_device_properties(device).total_memory
+            return Limits(int(chunks.GPU_CHUNK_BYTES * memory / 16e9), 1)
+        workers = min(self.threads(), _MOST_WORKERS) if torch.backends.openmp.is_available() else 1
+        return Limits(chunks.CPU_CHUNK_BYTES, workers)
+
+    def threads(self) -> int:
+        return torch.get_num_threads()
+
+    @contextlib.contextmanager
+    def running(self, threads: int | None = None) -> Iterator[None]:
+        if threads is not None:
+            # `torch.set_num_threads` would also set the count of all threads to come.
+            torch.get_num_threads()  # a thread's first call takes up the default
+            _openmp().limit(limits=threads)
+        # A caller's autocast would lower the precision, and make scores depend on the caller.
+        with torch.inference_mode(), torch.autocast(self.model.device().type, enabled=False):
+            yield
+
+    def analyse(self, columns: Sequence[pa.LargeStringArray]) -> Analysis:
+        data = np.concatenate([text_buffers(column)[0] for column in columns])
+        offsets = np.cumsum(np.concatenate([[0], *map(text_sizes, columns)]))
+        return self.model.analyse(self.model.tokenizer(self._tensor(data), self._tensor(offsets)))
+
+    def join(self, parts: Sequence[Analysis]) -> Analysis:
+        return self.model.join(parts)
+
+    def compare(
+        self,
+        analysis: Analysis,
+        left: Rows,
+        right: Rows,
+        domains: Rows,
+        output: Output,
+        batch_size: int,
+    ) -> Floats:
+        found = self.model.compare_texts(
+            analysis, self._tensor(left), self._tensor(right), batch_size, 0.0
+        )
+        if output == "scores":
+            return self.model.score(found, self._tensor(domains)).cpu().numpy()
+        is_decided = ~(found.is_identical | found.has_blank)
+        return torch.column_stack([found.features, found.lengths, is_decided]).cpu().numpy()
+
+    def identities(self, analysis: Analysis) -> NDArray[np.int64]:
+        return (analysis.hashes | 1).masked_fill(analysis.is_blank, 0).cpu().numpy()
+
+    def search_keys(self, analysis: Analysis) -> NDArray[np.int64]:
+        keys = torch.zeros_like(analysis.hashes)
+        texts = torch.arange(len(keys), device=keys.device)
+        for view, own in zip(self.model.views, analysis.views, strict=True):
+            for rows in batching.plan_batches(own.extents, texts, texts, 0):
+                batch = batching.make_batch(own, rows, rows, 0.0)
+                for feature in view.features:
+                    if (found := feature.search_keys(batch.left, batch)) is not None:
+                        keys[rows] += found
+        return keys.cpu().numpy()
+
+    def nearest(
+        self, analysis: Analysis, queries: Rows, among: Rows, count: int
+    ) -> tuple[Floats, Rows]:
+        asked, found = self._directions(analysis, self._tensor(queries)), []
+        for tile in self._tensor(among).split(_TILE):
+            best, places = (asked @ self._directions(analysis, tile).T).topk(min(count, len(tile)))
+            found.append((best, tile[places]))
+        cosines, texts = (torch.cat(column, 1) for column in zip(*found, strict=True))
+        cosines, places = cosines.topk(min(count, len(among)))
+        return cosines.cpu().numpy(), texts.gather(1, places).cpu().numpy()
+
+    def _directions(self, analysis: Analysis, texts: Tensor) -> Tensor:
+        """(texts, dimensions): unit vectors. Each table that serves search counts alike."""
+        each = [analysis.views[at].vectors[table][texts] for at, table in self._searched]
+        return torch.cat([functional.normalize(part) for part in each], 1).div_(len(each) ** 0.5)
+
+    def _tensor(self, values: NDArray[np.integer]) -> Tensor:
+        return torch.from_numpy(values).to(self.model.device())
+
+
+def tensor_runner(model: SimilarityModel) -> Runner:
+    return Runner(TensorEngine(model))
+
+
+def pair_tensors(pairs: Pairs, device: torch.device) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+    """The arguments of `SimilarityModel`."""
+    buffers = (*text_buffers(pairs.left), *text_buffers(pairs.right))
+    data, offsets, other_data, other_offsets = (torch.tensor(b, device=device) for b in buffers)
+    return data, offsets, other_data, other_offsets
+
+
+@functools.cache
+def _openmp() -> ThreadpoolController:
+    """The runtimes whose limit is the calling thread's own."""
+    return ThreadpoolController().select(prefix=["libgomp", "libiomp", "libomp"])
