@@ -21,7 +21,8 @@ from stsnn.files.source import ReadOptions
 from stsnn.heads.base import HeadInput
 from stsnn.runtime.pairs import as_pairs
 from stsnn.runtime.tensor_engine import tensor_runner
-from stsnn.storage.checkpoint import SHIPPED, load_checkpoint
+from stsnn.storage.checkpoint import load_checkpoint
+from stsnn.storage.manifest import SHIPPED
 
 FAMILIES = {
     "nothing": (),

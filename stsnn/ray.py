@@ -6,7 +6,8 @@ from typing import Any
 
 from stsnn.jobs.ray import add_scores
 from stsnn.jobs.score import ScoreOptions
-from stsnn.storage.checkpoint import find_checkpoint, load_checkpoint
+from stsnn.storage.checkpoint import load_checkpoint
+from stsnn.storage.manifest import find_checkpoint
 
 __all__ = ["score_dataset"]
 

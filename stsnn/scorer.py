@@ -17,7 +17,8 @@ from stsnn.runtime.pairs import as_pairs
 from stsnn.runtime.tensor_engine import tensor_runner
 from stsnn.search import rank as search
 from stsnn.search.deduplicate import Deduplication, deduplicate
-from stsnn.storage.checkpoint import Checkpoint, find_checkpoint, load_checkpoint, save_checkpoint
+from stsnn.storage.checkpoint import Checkpoint, load_checkpoint, save_checkpoint
+from stsnn.storage.manifest import find_checkpoint
 from stsnn.training.fine_tune import fine_tune
 from stsnn.training.labelled import LabelRange, as_labelled
 

@@ -8,7 +8,7 @@ import torch
 from hypothesis import settings
 
 import stsnn
-from stsnn.storage.checkpoint import shipped_names
+from stsnn.storage.manifest import shipped_names
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")

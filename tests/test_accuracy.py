@@ -12,7 +12,7 @@ from stsnn.builders.corpora.held_out import tab_separated
 from stsnn.evaluation.metrics import measure
 from stsnn.files.reading import read_labelled
 from stsnn.files.source import ReadOptions
-from stsnn.storage.checkpoint import SHIPPED
+from stsnn.storage.manifest import SHIPPED
 
 
 def test_stsb_dev(default, data):

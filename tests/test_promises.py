@@ -17,7 +17,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
 import stsnn
-from stsnn.storage.checkpoint import shipped_names
+from stsnn.storage.manifest import shipped_names
 from tests.helpers import EDGE_PAIRS, needs_cuda, random_pairs
 
 SENTENCES = [

@@ -15,7 +15,8 @@ from stsnn.model.similarity import SimilarityModel
 from stsnn.runtime.pairs import Pairs
 from stsnn.runtime.references import refer_within_file, store_references
 from stsnn.runtime.tensor_engine import tensor_runner
-from stsnn.storage.checkpoint import Checkpoint, Sources
+from stsnn.storage.checkpoint import Checkpoint
+from stsnn.storage.manifest import Sources
 from stsnn.storage.table_file import table_type
 from stsnn.training.ridge import Examples, fit_ridge
 from stsnn.training.selection import select_backward

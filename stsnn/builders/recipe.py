@@ -20,7 +20,8 @@ from stsnn.builders.tables.wordnet import build_wordnet
 from stsnn.model.config import Config
 from stsnn.model.view import WordChoice
 from stsnn.storage.atomic import replacing
-from stsnn.storage.checkpoint import Checkpoint, Sources, find_checkpoint, load_checkpoint
+from stsnn.storage.checkpoint import Checkpoint, load_checkpoint
+from stsnn.storage.manifest import Sources, find_checkpoint
 from stsnn.text.tokenizer import Tokenizer, build_tokenizer
 
 log = logging.getLogger(__name__)

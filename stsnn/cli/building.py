@@ -12,7 +12,8 @@ from stsnn.builders.tables.counting import Corpus
 from stsnn.builders.tables.word_pairs_report import measure_word_pairs
 from stsnn.errors import InputError
 from stsnn.model.view import WordChoice
-from stsnn.storage.checkpoint import find_checkpoint, load_checkpoint
+from stsnn.storage.checkpoint import load_checkpoint
+from stsnn.storage.manifest import find_checkpoint
 from stsnn.storage.table_file import save_table, table_type
 
 

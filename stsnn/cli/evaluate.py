@@ -41,7 +41,7 @@ def evaluate(
     from stsnn.files.source import ReadOptions
     from stsnn.jobs import evaluate as task
     from stsnn.jobs.score import ScoreOptions
-    from stsnn.storage.checkpoint import find_checkpoint, fingerprint
+    from stsnn.storage.manifest import find_checkpoint, fingerprint
     from stsnn.training.labelled import bounds_of
 
     bounds = label_range and bounds_of(label_range)

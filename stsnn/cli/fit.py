@@ -52,7 +52,8 @@ def fit(
     from stsnn.files.source import ReadOptions
     from stsnn.jobs.fit import fit_files
     from stsnn.model.device import choose_device
-    from stsnn.storage.checkpoint import find_checkpoint, load_checkpoint, save_checkpoint
+    from stsnn.storage.checkpoint import load_checkpoint, save_checkpoint
+    from stsnn.storage.manifest import find_checkpoint
     from stsnn.training.labelled import bounds_of
 
     if output.exists() and not output.is_dir():

@@ -45,7 +45,7 @@ def score(
         trim_start_up()
     from stsnn.files.source import ReadOptions
     from stsnn.jobs.score import ScoreOptions, score_file
-    from stsnn.storage.checkpoint import find_checkpoint, fingerprint
+    from stsnn.storage.manifest import find_checkpoint, fingerprint
 
     reading = ReadOptions(columns, None, header, encoding, sheet=sheet)
     scoring = ScoreOptions(domain, skip_errors, within_file)

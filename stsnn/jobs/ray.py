@@ -21,7 +21,8 @@ from stsnn.model.device import choose_device
 from stsnn.runtime.domains import domain_positions
 from stsnn.runtime.pairs import as_pairs
 from stsnn.runtime.tensor_engine import tensor_runner
-from stsnn.storage.checkpoint import Checkpoint, find_checkpoint, load_checkpoint
+from stsnn.storage.checkpoint import Checkpoint, load_checkpoint
+from stsnn.storage.manifest import find_checkpoint
 
 BATCH_ROWS = {"cpu": 32_768, "cuda": 262_144}
 # Ray reads these as it is imported or started.

@@ -2,7 +2,7 @@
 
 from stsnn.model.config import Config
 from stsnn.model.similarity import SimilarityModel
-from stsnn.storage.checkpoint import SHIPPED
+from stsnn.storage.manifest import SHIPPED
 from stsnn.storage.table_file import load_table
 
 # For models without cues of their own. Results depend on this file, so it never changes.

@@ -21,6 +21,7 @@ class Neighbours:
 
 def _borrowed(device: str) -> Runner:
     from stsnn.runtime.tensor_engine import tensor_runner
-    from stsnn.storage.checkpoint import SHIPPED, load_checkpoint
+    from stsnn.storage.checkpoint import load_checkpoint
+    from stsnn.storage.manifest import SHIPPED
 
     return tensor_runner(load_checkpoint(SHIPPED / "default").model.to(device))

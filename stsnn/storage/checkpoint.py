@@ -18,33 +18,16 @@ from stsnn.model.similarity import SimilarityModel
 from stsnn.storage.atomic import replacing
 from stsnn.storage.manifest import (
     MANIFEST,
-    SHIPPED,
     Sources,
     digest,
-    find_checkpoint,
-    fingerprint,
     read_file,
     read_manifest,
     reading,
-    shipped_names,
 )
 from stsnn.storage.migrations import FORMAT_VERSION, migrate_manifest, migrate_parts
 from stsnn.stored import StoredModule, pack_spellings
 from stsnn.tables import TABLE_TYPES
 from stsnn.text.tokenizer import Tokenizer
-
-__all__ = [
-    "SHIPPED",
-    "Checkpoint",
-    "Sources",
-    "find_checkpoint",
-    "fingerprint",
-    "load_checkpoint",
-    "make_part",
-    "save_checkpoint",
-    "serialise",
-    "shipped_names",
-]
 
 
 @dataclasses.dataclass(frozen=True)

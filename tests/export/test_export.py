@@ -12,7 +12,7 @@ from numpy.testing import assert_allclose
 
 import stsnn
 from stsnn.builders.corpora.held_out import tab_separated
-from stsnn.storage.checkpoint import shipped_names
+from stsnn.storage.manifest import shipped_names
 from tests.helpers import EDGE_PAIRS, needs_cuda, random_pairs, tensors
 
 ROOT = Path(__file__).parents[2]

@@ -8,6 +8,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import stsnn
 from stsnn.runtime.pairs import as_pairs
+from stsnn.runtime.tensor_engine import pair_tensors
 from stsnn.storage import checkpoint
 from stsnn.storage.table_file import load_table
 from tests.helpers import needs_cuda, random_pairs
@@ -68,7 +69,7 @@ def test_trained_tables_are_saved_exactly_over_the_old_ones(folder, device):
     scorer = stsnn.load(folder, device)
     before, files = scorer.predict(PAIRS), len(contents(folder))
     optimizer = torch.optim.SGD(scorer.module.requires_grad_().parameters(), lr=0.01)
-    scorer.module(*as_pairs(PAIRS).tensors(torch.device(device))).mean().backward()
+    scorer.module(*pair_tensors(as_pairs(PAIRS), torch.device(device))).mean().backward()
     optimizer.step()
     scorer.save(folder)
     assert (scorer.predict(PAIRS) != before).any()

@@ -15,7 +15,7 @@ from stsnn.builders.distillation.cache import BuildContext, cache_key, encoded, 
 from stsnn.builders.distillation.distil import candidate_words
 from stsnn.builders.distillation.edits import edited, nearest
 from stsnn.builders.distillation.teacher import Teacher
-from stsnn.storage.checkpoint import Sources
+from stsnn.storage.manifest import Sources
 from stsnn.text.tokenizer import Tokenizer
 
 _LEAST_LETTERS = 3  # shorter words are seldom worth replacing

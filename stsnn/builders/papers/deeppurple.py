@@ -10,7 +10,8 @@ from stsnn.builders.assemble import fit_on_sets, read_examples, read_sets
 from stsnn.builders.papers import results
 from stsnn.builders.papers.results import ResultTable, Row
 from stsnn.model.config import Config
-from stsnn.storage.checkpoint import find_checkpoint, load_checkpoint
+from stsnn.storage.checkpoint import load_checkpoint
+from stsnn.storage.manifest import find_checkpoint
 
 # The domain of each test set. A set that is not named goes to the fallback head.
 _BY_FILE_NAME = {"OnWN": "OnWN"}

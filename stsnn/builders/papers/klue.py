@@ -17,7 +17,8 @@ from stsnn.builders.papers.results import ResultTable, Row
 from stsnn.files.reading import read_labelled
 from stsnn.files.source import ReadOptions
 from stsnn.runtime.tensor_engine import tensor_runner
-from stsnn.storage.checkpoint import find_checkpoint, load_checkpoint
+from stsnn.storage.checkpoint import load_checkpoint
+from stsnn.storage.manifest import find_checkpoint
 from stsnn.training.ridge import Examples
 
 _SUBMITTED_POOLS = {"headlines": "def+smt", "OnWN": "def", "FNWN": "def", "SMT": "smt"}
