@@ -10,7 +10,6 @@ import torch
 from scipy import sparse
 
 import stsnn
-from stsnn.runtime.tensor_engine import pair_tensors
 from stsnn.annotate.tagger import Tagger
 from stsnn.annotate.word_forms import WordForms
 from stsnn.builders.tables.distributional import reduce_to_table
@@ -19,6 +18,7 @@ from stsnn.model.config import Config
 from stsnn.model.similarity import SimilarityModel
 from stsnn.runtime.pairs import as_pairs
 from stsnn.runtime.references import store_references
+from stsnn.runtime.tensor_engine import pair_tensors
 from stsnn.stored import pack_spellings
 from stsnn.tables import cue_flags
 from stsnn.tables.affect import Affect

@@ -17,9 +17,9 @@ from pytorch_lightning.callbacks import ModelCheckpoint
 from pytorch_lightning.plugins.environments import LightningEnvironment  # type: ignore[attr-defined]
 from tqdm import tqdm
 
-from stsnn.runtime.tensor_engine import pair_tensors
 from stsnn.errors import InputError
 from stsnn.model.similarity import SimilarityModel
+from stsnn.runtime.tensor_engine import pair_tensors
 from stsnn.training import defaults
 from stsnn.training.labelled import Labelled
 from stsnn.training.lightning_data import PairLoaders
