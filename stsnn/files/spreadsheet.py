@@ -1,22 +1,29 @@
-"""Excel workbooks, through openpyxl."""
+"""An Excel sheet as a file of rows, in and out."""
 
-import contextlib
-import dataclasses
 import datetime
 import itertools
-import warnings
+import re
 import zipfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import TYPE_CHECKING, Any, BinaryIO
 
-from stsnn.errors import DependencyError
+import pyarrow as pa
+
+from stsnn.errors import DependencyError, InputError
 from stsnn.files import layout
 from stsnn.files.grid import GridFile, Record
 from stsnn.files.source import Block, Formatted, InputFile, ReadOptions
 
+if TYPE_CHECKING:
+    from stsnn.files.workbook import Workbook
+
 _MAX_ROWS = 1_048_576
+_MAX_COLUMNS = 16_384
 _MAX_CHARACTERS = 32_767
+_EMPTY = Formatted("")
+_NOT_XML = r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]"
+_TO_ESCAPE = re.compile(rf"{_NOT_XML}|_(?=x[0-9A-Fa-f]{{4}}(_|{_NOT_XML}))")
 
 
 def _openpyxl() -> Any:
@@ -34,69 +41,65 @@ class SpreadsheetFile(GridFile):
 
     def __init__(self, path: Path, name: str, options: ReadOptions) -> None:
         super().__init__(path, name, options)
-        with self._workbook() as workbook:
-            sheet = self._chosen_sheet(workbook)
-            self._rows = [
-                [Formatted(cell.value, cell.number_format or "General") for cell in row]
-                for row in _rows_of(sheet)
-            ]
-        self._width = max(
-            (at + 1 for row in self._rows for at, cell in enumerate(row) if cell.value is not None),
-            default=0,
-        )
+        _openpyxl()
+        from stsnn.files.workbook import Workbook
+
+        self._rows: dict[int, dict[int, Formatted]] = {}
+        try:
+            with zipfile.ZipFile(path) as archive:
+                workbook = Workbook(archive)
+                for number, row in workbook.rows(self._chosen_sheet(workbook)):
+                    self._rows.setdefault(number, {}).update(row)
+        except InputError:
+            raise
+        except OverflowError as error:
+            raise self.error(f"{error}; save the sheet as .csv") from error
+        except (zipfile.BadZipFile, LookupError, RuntimeError, SyntaxError, ValueError) as error:
+            reason = "it may be damaged, have a password or be in another format"
+            raise self.error(f"cannot be read as xlsx ({error}); {reason}") from error
+        self._width = 1 + max(map(max, self._rows.values()), default=-1)
         self.read_layout()
 
     def records(self) -> Iterator[Record]:
-        """An empty row is passed over, as a blank line is."""
-        for number, row in enumerate(self._rows, 1):
-            if any(cells := [_as_shown(cell) for cell in row[: self._width]]):
-                yield number, cells + [""] * (self._width - len(cells))
+        """An empty row is passed over, as a blank line is. One of missing values is not."""
+        for number in sorted(self._rows):
+            cells = [""] * self._width
+            for column, cell in self._rows[number].items():
+                cells[column] = _as_shown(cell) or " "
+            yield number, cells
+
+    def rows_in_a_block(self, total_bytes: int) -> int:
+        return super().rows_in_a_block(max(total_bytes, 8 * self._width * self.row_count))
 
     def block_of(self, records: list[Record], columns: Sequence[int]) -> Block:
-        rows = (self._rows[number - 1] for number, _ in records)
-        cells = [[row[at] if at < len(row) else Formatted(None) for at in columns] for row in rows]
-        return dataclasses.replace(super().block_of(records, columns), cells=cells)
+        places = [number for number, _ in records]
+        cells = [[self._rows[place].get(at, _EMPTY) for at in columns] for place in places]
+        shown = (list(map(_as_shown, column)) for column in zip(*cells, strict=True))
+        return Block([pa.array(column, pa.large_string()) for column in shown], places, cells=cells)
 
-    @contextlib.contextmanager
-    def _workbook(self) -> Iterator[Any]:
-        openpyxl = _openpyxl()
-        try:
-            with self.path.open("rb") as file, warnings.catch_warnings():
-                warnings.filterwarnings("ignore", module="openpyxl")  # about styles and extensions
-                yield openpyxl.load_workbook(file, read_only=True, data_only=True)
-        except (zipfile.BadZipFile, KeyError, SyntaxError) as error:
-            reason = "it may be damaged, have a password or be in another format"
-            raise self.error(f"cannot be read as xlsx ({error}); {reason}") from error
-
-    def _chosen_sheet(self, workbook: Any) -> Any:
+    def _chosen_sheet(self, workbook: "Workbook") -> str:
         if self.options.sheet is None:
-            found = [
-                sheet
-                for sheet in workbook.worksheets
-                if any(cell.value is not None for row in _rows_of(sheet) for cell in row)
-            ] or workbook.worksheets[:1]
-            found = [sheet for sheet in found if self._has_usual_names(sheet)] or found
+            tops = {
+                name: dict(itertools.islice(workbook.rows(name), 10)) for name in workbook.sheets
+            }
+            found = [name for name, top in tops.items() if top] or list(tops)[:1]
+            found = [name for name in found if self._has_usual_names(tops[name])] or found
         else:
             wanted = self.options.sheet.casefold()
-            found = [sheet for sheet in workbook.worksheets if sheet.title.casefold() == wanted]
+            found = [name for name in workbook.sheets if name.casefold() == wanted]
         if len(found) != 1:
-            titles = ", ".join(repr(sheet.title) for sheet in workbook.worksheets)
+            titles = ", ".join(map(repr, workbook.sheets))
             raise self.error(f"choose a sheet with --sheet; the sheets are {titles}")
         return found[0]
 
-    def _has_usual_names(self, sheet: Any) -> bool:
-        top = ([str(cell.value) for cell in row] for row in itertools.islice(_rows_of(sheet), 10))
+    def _has_usual_names(self, top: dict[int, dict[int, Formatted]]) -> bool:
+        rows = ([str(cell.value) for cell in row.values()] for row in top.values())
         return not self.options.columns and any(
-            layout.has_usual_names(row, self.options) for row in top
+            layout.has_usual_names(row, self.options) for row in rows
         )
 
 
-def _rows_of(sheet: Any) -> Any:
-    sheet.reset_dimensions()  # some programs record too small a size, which would cut rows off
-    return sheet.iter_rows()
-
-
-def _as_shown(cell: Formatted) -> str:
+def _as_shown(cell: Formatted) -> str | None:
     value = cell.value
     if isinstance(value, bool):
         return str(value).upper()
@@ -104,7 +107,7 @@ def _as_shown(cell: Formatted) -> str:
         return f"{value:0{len(cell.number_format)}}"
     if isinstance(value, datetime.datetime) and value.time() == datetime.time():
         return str(value.date())
-    return "" if value is None else str(value)
+    return None if value is None else str(value)
 
 
 def write_workbook(
@@ -117,11 +120,13 @@ def write_workbook(
 
     def cell_of(formatted: Formatted, place: int | None) -> Any:
         value = formatted.value
-        if isinstance(value, str) and (
-            len(value) > _MAX_CHARACTERS or openpyxl.cell.cell.ILLEGAL_CHARACTERS_RE.search(value)
-        ):
-            reason = f"a control character or over {_MAX_CHARACTERS:,} characters"
-            raise source.error(f"a cell has {reason}, which xlsx cannot hold; write .csv", place)
+        if value is None or value == "":
+            return None
+        if isinstance(value, str):
+            value = _TO_ESCAPE.sub(lambda found: f"_x{ord(found[0]):04X}_", value)
+            if len(value) > _MAX_CHARACTERS:
+                reason = f"over {_MAX_CHARACTERS:,} characters, which xlsx cannot hold"
+                raise source.error(f"a cell has {reason}; write .csv", place)
         cell = openpyxl.cell.WriteOnlyCell(sheet, value)
         if isinstance(value, str):
             cell.data_type = "s"  # or "=1+1" would become a formula
@@ -131,6 +136,8 @@ def write_workbook(
 
     try:
         for place, row in itertools.islice(rows, _MAX_ROWS):
+            if len(row) > _MAX_COLUMNS:
+                raise source.error(f"xlsx holds at most {_MAX_COLUMNS:,} columns; write .csv")
             sheet.append([cell_of(cell, place) for cell in row])
         if next(rows, None):
             raise source.error(f"xlsx holds at most {_MAX_ROWS:,} rows; write .csv or .parquet")
