@@ -12,6 +12,7 @@ from stsnn.explain.explain import explain
 from stsnn.explain.explanation import Explanation
 from stsnn.model.device import choose_device
 from stsnn.model.similarity import SimilarityModel
+from stsnn.model.torch_state import plain_torch
 from stsnn.runtime.domains import Domain
 from stsnn.runtime.pairs import as_pairs
 from stsnn.runtime.tensor_engine import tensor_runner
@@ -140,6 +141,7 @@ class Scorer:
         export(self._checkpoint, Path(path).expanduser(), domain)
 
 
+@plain_torch()
 def load(model: str | os.PathLike[str] = "default", device: str | torch.device = "auto") -> Scorer:
     """Open a shipped model by name, or a saved folder, on `auto`, `cpu` or `cuda`."""
     chosen = choose_device(device)

@@ -1,5 +1,6 @@
 """Small models and seeded texts that many tests share."""
 
+import contextlib
 import copy
 import functools
 import inspect
@@ -224,6 +225,16 @@ def shuffled_pairs(count, seed=0):
         verb = generator.choice(["sings", "sings", "is sings a", "sings a"])
         pairs.append((" ".join(left), " ".join(right).replace("sings", verb)))
     return pairs
+
+
+@contextlib.contextmanager
+def default_dtype(dtype):
+    before = torch.get_default_dtype()
+    torch.set_default_dtype(dtype)
+    try:
+        yield
+    finally:
+        torch.set_default_dtype(before)
 
 
 def tensors(pairs, device="cpu"):

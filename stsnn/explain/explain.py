@@ -85,7 +85,7 @@ def _by_view(
 
 def _strengths(seen: list[_ViewedPair], same: Tensor) -> Tensor:
     """(left words, right words): the mean of the model's word similarities that cover the cell."""
-    totals, counts = torch.zeros(same.shape), torch.zeros(same.shape)
+    totals, counts = torch.zeros(2, *same.shape, dtype=torch.float32)
     for one in seen:
         cells = one.left.cpu().unsqueeze(1), one.right.cpu()
         for name in {name for feature in one.view.features for name in feature.matrices()}:
@@ -100,7 +100,7 @@ def _links(strengths: Tensor) -> list[tuple[int, int, float]]:
     if strengths.numel() == 0:
         return []
     rows, columns = (torch.arange(size) for size in strengths.shape)
-    apart = (rows.unsqueeze(1) / len(rows) - columns / len(columns)).abs()
+    apart = (rows.float().unsqueeze(1) / len(rows) - columns.float() / len(columns)).abs()
     ranked = strengths - 1e-3 * apart
     cells = itertools.chain(
         zip(rows.tolist(), ranked.argmax(1).tolist(), strict=True),

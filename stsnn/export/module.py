@@ -74,7 +74,9 @@ class Exported(nn.Module):
         device = self.model.columns.device
         left_offsets, right_offsets = left_offsets.cpu().long(), right_offsets.cpu().long()
         results = torch.zeros(
-            [count] if as_scores else [count, len(self.feature_names)], device=device
+            [count] if as_scores else [count, len(self.feature_names)],
+            dtype=torch.float32,
+            device=device,
         )
         sizes = torch.stack([left_offsets.diff(), right_offsets.diff()])
         # Before any fork, after which an error would lose its type

@@ -11,6 +11,7 @@ import torch
 
 from stsnn.errors import CheckpointError, InputError
 from stsnn.export.module import Exported
+from stsnn.model.torch_state import plain_torch
 from stsnn.runtime.chunks import MAX_TEXT_BYTES
 from stsnn.runtime.domains import domain_position
 from stsnn.runtime.pairs import as_pairs
@@ -28,6 +29,7 @@ _PROBES = [
 ]
 
 
+@plain_torch()
 def export(checkpoint: Checkpoint, path: Path, domain: str | None) -> None:
     model = checkpoint.model
     if model.annotator is not None and not model.annotator.is_scriptable:

@@ -128,7 +128,12 @@ def mean_of_both(
     left_total: Tensor, left_size: Tensor, right_total: Tensor, right_size: Tensor
 ) -> Tensor:
     """The mean of the two sides' rates. A side with nothing to count has rate 0."""
-    return (left_total / left_size.clamp(min=1) + right_total / right_size.clamp(min=1)) / 2
+    return (rate(left_total, left_size) + rate(right_total, right_size)) / 2
+
+
+def rate(total: Tensor, size: Tensor) -> Tensor:
+    """In float32: a quotient of integers would take the caller's default dtype."""
+    return total / size.clamp(min=1).float()
 
 
 def orders(max_order: int) -> range:

@@ -50,7 +50,7 @@ class CentroidZScore(_OfSentenceVectors):
 
     def __init__(self, table: str) -> None:
         super().__init__(["centroid_z_score"], table=table, reads="vectors", bounds=(-20.0, 20.0))
-        self.register_buffer("references", torch.zeros(1, 0, 0))
+        self.register_buffer("references", torch.zeros(1, 0, 0, dtype=torch.float32))
 
     def forward(self, batch: PairBatch) -> Tensor:
         left, right = _directions(batch, self.table)

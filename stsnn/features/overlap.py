@@ -4,7 +4,7 @@ import torch
 from torch import Tensor
 
 from stsnn.features import ngrams, smooth
-from stsnn.features.base import Feature, MatrixFeature, PairBatch, Side, mean_of_both, orders
+from stsnn.features.base import Feature, MatrixFeature, PairBatch, Side, mean_of_both, orders, rate
 
 
 class Containment(Feature):
@@ -33,9 +33,9 @@ class Containment(Feature):
             left_size = left_size + ngrams.count(is_first, 0)
             right_size = right_size + ngrams.count(ngrams.occurrence(right) == 1, 0)
         if self.normalise == "sum":
-            return (2 * shared / (left_size + right_size).clamp(min=1)).unsqueeze(1)
+            return rate(2 * shared, left_size + right_size).unsqueeze(1)
         if self.normalise == "product":
-            return (shared / (left_size * right_size).clamp(min=1)).unsqueeze(1)
+            return rate(shared, left_size * right_size).unsqueeze(1)
         return mean_of_both(shared, left_size, shared, right_size).unsqueeze(1)
 
 
@@ -100,8 +100,8 @@ class SkipBigrams(Feature):
         shared = torch.minimum(left_counts, right_counts).sum([0, 1], dtype=torch.int32)
 
         left, right = batch.left.lengths, batch.right.lengths
-        of_pairs = 4 * shared / (left * (left - 1) + right * (right - 1)).clamp(min=1)
-        of_words = 2 * shared_words / (left + right).clamp(min=1)
+        of_pairs = rate(4 * shared, left * (left - 1) + right * (right - 1))
+        of_words = rate(2 * shared_words, left + right)
         return torch.where(torch.minimum(left, right) > 1, of_pairs, of_words).unsqueeze(1)
 
 

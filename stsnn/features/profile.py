@@ -46,7 +46,7 @@ class Lengths(Feature):
     def forward(self, batch: PairBatch) -> Tensor:
         left, right = batch.left.lengths, batch.right.lengths
         lengths = torch.stack([torch.minimum(left, right), torch.maximum(left, right)], 1)
-        return lengths / (lengths + self.scale)
+        return lengths / (lengths.float() + self.scale)
 
 
 def _profile(best: Tensor, weights: Tensor, levels: int) -> tuple[Tensor, Tensor]:

@@ -32,7 +32,7 @@ class AdditiveHead(Head):
             raise ValueError(f"units must be 1 or more, not {units!r}")
         columns = _columns_by_group(list(feature_names), groups or {})
         self.group_names, self.units = list(columns), units
-        sees = torch.zeros(len(feature_names), len(columns))
+        sees = torch.zeros(len(feature_names), len(columns), dtype=torch.float32)
         for group, (own, _) in enumerate(columns.values()):
             sees[own, group] = 1
         self.register_buffer("sees", sees.repeat_interleave(units, 1), persistent=False)
@@ -41,13 +41,13 @@ class AdditiveHead(Head):
 
         # A fixed start with each unit bending within its features' range, which suits ridge too.
         generator = torch.Generator().manual_seed(0)
-        slopes = torch.randn(self.sees.shape, generator=generator) * self.sees
+        slopes = torch.randn(self.sees.shape, generator=generator, dtype=torch.float32) * self.sees
         slopes *= 3 / slopes.norm(dim=0)
-        bends = torch.rand(self.sees.shape, generator=generator)
+        bends = torch.rand(self.sees.shape, generator=generator, dtype=torch.float32)
         self.slopes = nn.Parameter(slopes)
         self.shifts = nn.Parameter(-(slopes * bends).sum(0))
-        self.weight = nn.Parameter(torch.zeros(self.sees.size(1)))
-        self.bias = nn.Parameter(torch.zeros(()))
+        self.weight = nn.Parameter(torch.zeros(self.sees.size(1), dtype=torch.float32))
+        self.bias = nn.Parameter(torch.zeros((), dtype=torch.float32))
 
     def forward(self, inputs: HeadInput) -> Tensor:
         return (self._hidden(inputs.features) * self.weight).sum(1) + self.bias

@@ -21,7 +21,8 @@ class LengthGatedHead(Head):
         if not bounds or list(bounds) != sorted(set(bounds)):
             raise ValueError(f"bounds must be one or more rising lengths, not {bounds}")
         # Lengths come in halves, so no length lies on an edge and a smooth gate has a limit.
-        self.edges = nn.Parameter(torch.tensor(bounds) + 0.25, requires_grad=False)
+        edges = torch.tensor(bounds, dtype=torch.float32) + 0.25
+        self.edges = nn.Parameter(edges, requires_grad=False)
         self.bands = nn.ModuleList(LinearHead(feature_count) for _ in range(len(bounds) + 1))
 
     def forward(self, inputs: HeadInput) -> Tensor:

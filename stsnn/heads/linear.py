@@ -10,8 +10,8 @@ from stsnn.stored import Trainable
 class LinearHead(Head):
     def __init__(self, feature_count: int) -> None:
         super().__init__()
-        self.weight = nn.Parameter(torch.zeros(feature_count))
-        self.bias = nn.Parameter(torch.zeros(()))
+        self.weight = nn.Parameter(torch.zeros(feature_count, dtype=torch.float32))
+        self.bias = nn.Parameter(torch.zeros((), dtype=torch.float32))
 
     def forward(self, inputs: HeadInput) -> Tensor:
         # Not a matrix product, which autocast or TF32 would run at low precision.

@@ -168,7 +168,9 @@ class SimilarityModel(nn.Module):
         outputs: list[Tensor] = []
         for index, view in enumerate(self.views):
             own = analysis.views[index]
-            values = torch.zeros([left.size(0), len(view.names)], device=left.device)
+            values = torch.zeros(
+                [left.size(0), len(view.names)], dtype=torch.float32, device=left.device
+            )
             for rows in batching.plan_batches(own.extents, left, right, batch_size):
                 batch = self.batch(own, left[rows], right[rows], view.matrix_tables, temperature)
                 values.index_copy_(0, rows, view(batch))
@@ -176,7 +178,7 @@ class SimilarityModel(nn.Module):
 
         return Comparison(
             features=torch.cat(outputs, 1).index_select(1, self.columns),
-            lengths=(analysis.lengths[left] + analysis.lengths[right]) / 2,
+            lengths=(analysis.lengths[left] + analysis.lengths[right]).float() / 2,
             is_identical=analysis.hashes[left] == analysis.hashes[right],
             has_blank=analysis.is_blank[left] | analysis.is_blank[right],
         )

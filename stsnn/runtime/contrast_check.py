@@ -2,6 +2,7 @@
 
 from stsnn.model.config import Config
 from stsnn.model.similarity import SimilarityModel
+from stsnn.model.torch_state import plain_torch
 from stsnn.storage.manifest import SHIPPED
 from stsnn.storage.table_file import load_table
 
@@ -19,6 +20,7 @@ _CONFIG = Config(
 )
 
 
+@plain_torch()
 def contrast_check(model: SimilarityModel) -> SimilarityModel:
     """Reads text as `model` does. Each of its features is 1 for a contrast, and otherwise 0."""
     own = [table for _, table in sorted(model.tables.items()) if "cues" in table.provides]

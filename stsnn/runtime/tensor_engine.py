@@ -15,6 +15,7 @@ from torch.nn import functional
 from stsnn.model import batching
 from stsnn.model.analysis import Analysis
 from stsnn.model.similarity import SimilarityModel
+from stsnn.model.torch_state import plain_torch
 from stsnn.runtime import chunks
 from stsnn.runtime.contrast_check import contrast_check
 from stsnn.runtime.engine import Floats, Limits, Output, Rows
@@ -62,8 +63,7 @@ class TensorEngine:
             # `torch.set_num_threads` would also set the count of all threads to come.
             torch.get_num_threads()  # a thread's first call takes up the default
             _openmp().limit(limits=threads)
-        # A caller's autocast would lower the precision, and make scores depend on the caller.
-        with torch.inference_mode(), torch.autocast(self.model.device().type, enabled=False):
+        with plain_torch(), torch.inference_mode():
             yield
 
     def analyse(self, columns: Sequence[pa.LargeStringArray]) -> Analysis:

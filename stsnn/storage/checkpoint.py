@@ -15,6 +15,7 @@ from stsnn.annotate.word_forms import WordForms
 from stsnn.errors import CheckpointError, UnknownRuleError
 from stsnn.model.config import Config
 from stsnn.model.similarity import SimilarityModel
+from stsnn.model.torch_state import plain_torch
 from stsnn.storage.atomic import replacing
 from stsnn.storage.manifest import (
     MANIFEST,
@@ -36,6 +37,7 @@ class Checkpoint:
     sources: dict[str, Sources]  # by part
 
 
+@plain_torch()
 def load_checkpoint(folder: Path) -> Checkpoint:
     with reading(folder):
         stored = read_manifest(folder)

@@ -50,4 +50,4 @@ class WordPairs(Table):
 def listed_levels(keys: Tensor, levels: Tensor, wanted: Tensor) -> Tensor:
     """The value of each wanted key, from 0 to 1; 0 for a key that is not listed."""
     places = torch.searchsorted(keys, wanted, right=True) - 1
-    return levels[places] * (keys[places] == wanted) / 255
+    return (levels[places] * (keys[places] == wanted)).float() / 255

@@ -5,11 +5,13 @@ import dataclasses
 from typing import Any
 
 from stsnn.errors import InputError
+from stsnn.model.torch_state import plain_torch
 from stsnn.storage.checkpoint import Checkpoint
 from stsnn.training.labelled import Labelled
 from stsnn.training.shrinkage import tune_ridge
 
 
+@plain_torch()
 def fine_tune(
     checkpoint: Checkpoint,
     labelled: Labelled,
@@ -49,6 +51,7 @@ def copy_for_tuning(checkpoint: Checkpoint, method: str) -> Checkpoint:
     return tuned
 
 
+@plain_torch()
 def copy_of(checkpoint: Checkpoint) -> Checkpoint:
     annotator = checkpoint.model.annotator
     shared = [] if annotator is None else annotator.shared()

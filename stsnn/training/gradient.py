@@ -100,7 +100,6 @@ def tune_gradient(
     with (
         _quietly(),
         torch.random.fork_rng(devices=[]),  # a DataLoader draws from the CPU's global generator
-        torch.enable_grad(),
         tqdm(total=options.epochs, unit=" epochs", disable=None, leave=False) as bar,
     ):
         callbacks: list[pl.Callback] = [_KeepBest(options.patience, bar)]

@@ -10,7 +10,8 @@ from stsnn.heads.base import Head, HeadInput
 from stsnn.training.labelled import MIN_PAIRS
 from stsnn.training.ridge import cross_validate, fold_moments, random_folds, solve_moments
 
-_ALPHAS = torch.logspace(4, -2, 13, dtype=torch.float64)  # strongest first, to win a tie
+# Strongest first, to win a tie
+_ALPHAS = torch.logspace(4, -2, 13, dtype=torch.float64, device="cpu")
 
 
 class TooFewPairsError(InputError):

@@ -12,6 +12,7 @@ from stsnn.features import FEATURE_TYPES
 from tests.helpers import (
     EDGE_PAIRS,
     REFERENCE_PAIRS,
+    default_dtype,
     make_model,
     make_tables,
     needs_cuda,
@@ -169,6 +170,14 @@ def test_makes_no_tensor_on_the_default_device(model, values):
     inputs = tensors(PAIRS)
     with torch.device("meta"):  # a tensor made without the inputs' device would now have no data
         assert_close(model.compare(*inputs).features, values)
+
+
+@pytest.mark.parametrize("temperature", [0.0, 0.1])
+def test_makes_no_tensor_of_the_default_dtype(model, temperature):
+    inputs = tensors(PAIRS[:60])
+    expected = model.compare(*inputs, 0, temperature)
+    with default_dtype(torch.bfloat16):  # as a quotient of integers, or one times a float, would be
+        assert_close(model.compare(*inputs, 0, temperature), expected, atol=0, rtol=0)
 
 
 def test_sends_finite_gradients_to_its_table(spec):
