@@ -2,12 +2,13 @@
 
 import copy
 import dataclasses
+import sys
 from typing import Any
 
 from stsnn.errors import InputError
 from stsnn.model.torch_state import plain_torch
 from stsnn.storage.checkpoint import Checkpoint
-from stsnn.training.labelled import Labelled
+from stsnn.training.labelled import Labelled, as_seed
 from stsnn.training.shrinkage import tune_ridge
 
 
@@ -22,8 +23,9 @@ def fine_tune(
 ) -> Checkpoint:
     if method not in ("ridge", "gradient"):
         raise InputError(f"the method is ridge or gradient, not {method!r}")
-    if alpha is not None and not alpha > 0:
-        raise InputError(f"alpha must be positive, not {alpha!r}")
+    if alpha is not None and not 0 < alpha <= sys.float_info.max:
+        raise InputError(f"alpha must be positive and finite, not {alpha!r}")
+    seed = as_seed(seed)
     tuned = copy_for_tuning(checkpoint, method)
     if method == "ridge":
         if options:

@@ -37,7 +37,7 @@ class Labelled:
 
     def split(self, share: float, seed: int) -> tuple["Labelled", "Labelled"]:
         """The rest, and a random `share` of the rows."""
-        order = np.random.default_rng(seed).permutation(len(self))
+        order = np.random.default_rng(as_seed(seed)).permutation(len(self))
         cut = math.ceil(share * len(self))
         return self.take(np.sort(order[cut:])), self.take(np.sort(order[:cut]))
 
@@ -80,6 +80,13 @@ def as_labelled(
         raise InputError("no label is above 1: give the label range, as 0 to 1 or as 0 to 5")
     scaled = to_scores(values, label_range).astype(np.float32)
     return Labelled(columns, scaled, domain_positions(model.domains, domains, len(columns)))
+
+
+def as_seed(seed: Any) -> int:
+    """Any seed that torch takes, as one that NumPy takes too."""
+    if not (isinstance(seed, int | np.integer) and -(2**63) <= int(seed) < 2**64):
+        raise InputError(f"the seed must be a whole number that fits in 64 bits, not {seed!r}")
+    return int(seed) % 2**64
 
 
 def bounds_of(label_range: LabelRange) -> tuple[float, float]:

@@ -1,5 +1,6 @@
 """The LightningDataModule that feeds a `TrainingModule`."""
 
+import sys
 from typing import Any
 
 import numpy as np
@@ -57,7 +58,9 @@ class PairLoaders(pl.LightningDataModule):
         if not 0 <= validation <= 0.5 or batch_size < 1:
             raise InputError("validation must be a share from 0 to 0.5, and batch_size positive")
         self.splits = labelled.split(validation, seed)
-        self.batch_size, self.seed = batch_size, seed
+        self.batch_size = min(batch_size, sys.maxsize)
+        # The sampler adds the epoch, which must not overflow. Its generator reads 32 bits.
+        self.seed = int(seed) % 2**32
 
     def train_dataloader(self) -> Any:
         trainer: Any = self.trainer

@@ -58,9 +58,11 @@ class TrainingModule(pl.LightningModule):
             raise InputError(f"the loss is {' or '.join(LOSSES)}, not {loss!r}")
         if temperature is None:
             temperature = 0.05 if "length_gate" in self.parts else 0.0
-        if not (learning_rate > 0 and alpha >= 0 and temperature >= 0):
+        if not (
+            0 < learning_rate < math.inf and 0 <= alpha < math.inf and 0 <= temperature < math.inf
+        ):
             raise InputError(
-                "learning_rate must be positive, and alpha and temperature not negative"
+                "learning_rate must be positive, alpha and temperature not negative, and all finite"
             )
         if temperature == 0 and "length_gate" in self.parts:
             raise InputError("the length gate has no gradient at temperature 0")

@@ -82,6 +82,8 @@ def solve_moments(moments: Tensor, alpha: Tensor | float) -> Tensor:
     penalised[0] = 1e-12  # not 0, for a fold that holds every row
     alpha = torch.as_tensor(alpha, dtype=moments.dtype, device=moments.device)
     system = moments[..., :-1, :-1] + alpha[..., None, None] * penalised.diag()
+    if torch.linalg.cholesky_ex(system).info.any():  # singular, to within rounding
+        raise InputError(f"alpha {alpha.min():g} is too small to settle the weights; raise it")
     solution: Tensor = torch.linalg.solve(
         system, moments[..., :-1, -1:].expand(*system.shape[:-1], 1)
     )
