@@ -6,12 +6,13 @@ from typing import Annotated
 import typer
 
 import stsnn
-from stsnn.cli import build
+from stsnn.cli import build, streams
 from stsnn.cli.dedupe import dedupe
 from stsnn.cli.evaluate import evaluate
 from stsnn.cli.explain import explain
 from stsnn.cli.export import export
 from stsnn.cli.fit import fit
+from stsnn.cli.outputs import writes
 from stsnn.cli.reproduce import reproduce
 from stsnn.cli.score import score
 
@@ -21,12 +22,12 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-app.command()(score)
-app.command()(evaluate)
-app.command()(explain)
-app.command()(fit)
-app.command()(export)
-app.command()(dedupe)
+app.command()(writes("output")(score))
+app.command()(writes("plot")(evaluate))
+app.command()(writes("page")(explain))
+app.command()(writes("output", folder=True)(fit))
+app.command()(writes("output")(export))
+app.command()(writes("output", "removed")(dedupe))
 app.add_typer(build.app, name="build")
 app.command()(reproduce)
 
@@ -47,8 +48,10 @@ def _root(
 
 
 def main() -> None:
+    streams.replace_closed_streams()
     try:
         app(prog_name="stsnn")
     except (stsnn.StsnnError, OSError) as error:
         typer.echo(f"stsnn: error: {' '.join(str(error).splitlines())}", err=True)
+        streams.drop_unwritable_output()
         sys.exit(1)

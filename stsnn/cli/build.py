@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from stsnn.cli.outputs import writes
 from stsnn.errors import InputError
 
 app = typer.Typer(
@@ -37,6 +38,7 @@ WordSim = Annotated[
 
 
 @app.command()
+@writes("output")
 def pmi(
     corpus: Texts,
     output: Output,
@@ -60,6 +62,7 @@ def pmi(
 
 
 @app.command()
+@writes("output")
 def contexts(
     corpus: Texts,
     output: Output,
@@ -80,6 +83,7 @@ def contexts(
 
 
 @app.command()
+@writes("output")
 def network(
     corpus: Texts,
     output: Output,
@@ -105,6 +109,7 @@ def network(
 
 
 @app.command()
+@writes("output")
 def affect(
     corpus: Texts,
     output: Output,
@@ -130,6 +135,7 @@ def affect(
 
 
 @app.command()
+@writes("output")
 def distributional(
     corpus: Texts,
     output: Output,
@@ -154,6 +160,7 @@ def distributional(
 
 
 @app.command()
+@writes("output")
 def memory(
     file: Annotated[Path, typer.Argument(metavar="FILE", help="Lines of word, link, word, score.")],
     output: Output,
@@ -171,6 +178,7 @@ def memory(
 
 
 @app.command()
+@writes("output")
 def vectors(
     file: Annotated[
         Path, typer.Argument(metavar="FILE", help="word2vec or GloVe vectors, as text.")
@@ -192,6 +200,7 @@ def vectors(
 
 
 @app.command()
+@writes("output", folder=True)
 def model(
     config: Annotated[Path, typer.Argument(metavar="CONFIG", help="A YAML file.")],
     files: Annotated[

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from stsnn.errors import InputError
 from stsnn.runtime.pairs import Pairs
+from stsnn.storage.atomic import write_errors
 
 Score = Callable[[Pairs], NDArray[np.float32]]
 
@@ -39,28 +40,23 @@ class Journal:
         self._file.truncate()
         self._file.write(scores.tobytes())
         self._file.write(hashlib.sha256(texts.digest() + scores.tobytes()).digest())
-        self._file.flush()
         return scores
 
 
 @contextlib.contextmanager
 def journal_for(output: Path, settings: str, score: Score) -> Iterator[Journal]:
-    """Kept beside `output` until that is written, or until the input is refused."""
+    """Kept beside `output` until that is written, or the run that began it refuses the input."""
     target = output.resolve()
     path = target.with_name(f".{target.name}.resume")
-    try:
-        if path.exists():  # what a killed run had written
-            for partial in target.parent.glob(".*.partial"):
-                if partial.name.rsplit(".", 2)[0] == f".{target.name}":
-                    partial.unlink()
+    with write_errors(output):
         path.touch()
-        file = path.open("r+b")
-    except OSError as error:
-        raise InputError(f"cannot write {output}: {error.strerror}") from error
+        file = path.open("r+b", buffering=0)  # so that closing it on a full disk cannot fail
+    is_new = path.stat().st_size == 0
     try:
         with file:
             yield Journal(file, settings, score)
-    except InputError:
-        path.unlink(missing_ok=True)
+    except InputError as error:
+        if is_new and not isinstance(error.__cause__, OSError):  # not a failed write
+            path.unlink(missing_ok=True)
         raise
     path.unlink(missing_ok=True)

@@ -1,3 +1,5 @@
+import contextlib
+import resource
 import signal
 import subprocess
 import sys
@@ -44,3 +46,32 @@ def test_a_killed_run_leaves_no_output_and_goes_on_only_where_nothing_changed(ru
         fresh = run("score", "in.tsv", *flags).out.split()
         assert list(map(float, scores)) == pytest.approx(list(map(float, fresh)), abs=1e-5)
         assert sorted(path.name for path in Path().iterdir()) == ["in.tsv", "out.tsv"]
+
+
+@contextlib.contextmanager
+def files_limited_to(size):
+    """Writes fail as they do on a full disk."""
+    before = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (size, before[1]))
+    try:
+        yield
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, before)
+
+
+@pytest.mark.parametrize("output", ["out.tsv", "out.parquet", "out.jsonl"])
+def test_scores_outlast_a_full_disk_and_a_mistyped_option(run, monkeypatch, output):
+    monkeypatch.setattr("stsnn.files.source.BLOCK_ROWS", 10)
+    Path("in.tsv").write_text("".join(LINES), encoding="utf-8")
+    command, journal = ["score", "in.tsv", "--no-header", "-o", output], Path(f".{output}.resume")
+    kept = b""
+    for size in (200, 100):  # the journal takes 72 bytes a block
+        with files_limited_to(size):
+            failed = run(*command)
+        assert failed == (1, "", f"stsnn: error: cannot write {output}: File too large\n")
+        assert len(journal.read_bytes()) >= 144
+        assert kept[:144] in journal.read_bytes()
+        kept = journal.read_bytes()
+    assert run(*command, "--columns", "x", "y").code == 1
+    assert run(*command) == (0, "", "stsnn: rows already scored by a stopped run: 20\n")
+    assert sorted(path.name for path in Path().iterdir()) == ["in.tsv", output]
