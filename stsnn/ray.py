@@ -25,7 +25,7 @@ def score_dataset(
     """`dataset` with a `similarity` column, from a `map_batches` stage with a scorer in each actor.
 
     An actor takes one CPU, or one GPU if `device` is "cuda". Ray scales their number, unless
-    `actors` fixes it.
+    `actors` fixes it. Each score stays with its row, but Ray does not keep the rows' order.
     """
     checkpoint = load_checkpoint(find_checkpoint(model if isinstance(model, str) else Path(model)))
     options = ScoreOptions(domain, skip_errors)

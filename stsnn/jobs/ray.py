@@ -3,12 +3,12 @@
 import contextlib
 import os
 import shutil
-import uuid
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import pyarrow as pa
+import pyarrow.parquet as pq
 
 from stsnn.errors import DependencyError, InputError, RowError
 from stsnn.files.columns import text_columns
@@ -21,6 +21,7 @@ from stsnn.model.device import choose_device
 from stsnn.runtime.domains import domain_positions
 from stsnn.runtime.pairs import as_pairs
 from stsnn.runtime.tensor_engine import tensor_runner
+from stsnn.storage.atomic import claiming, partial_for, write_errors
 from stsnn.storage.checkpoint import Checkpoint, load_checkpoint
 from stsnn.storage.manifest import find_checkpoint
 
@@ -52,6 +53,40 @@ class ScoringStage:
         return table.append_column(SCORE_FIELD, pa.array(scores, from_pandas=True))
 
 
+class Part(NamedTuple):
+    """Consecutive row groups of one file, and the file that their scored rows go to."""
+
+    source: str
+    row_groups: list[int]
+    target: str
+
+
+class PartStage:
+    """Reads and writes each part by itself, because Ray's reader and writer reorder rows."""
+
+    def __init__(
+        self, shared: Any, device: str, columns: tuple[str, str], options: ScoreOptions
+    ) -> None:
+        self.score = ScoringStage(shared, device, columns, options)
+        self.batch_rows = BATCH_ROWS[device]
+
+    def __call__(self, parts: pa.Table) -> pa.Table:
+        return pa.table({"skipped": [self._write(Part(**row)) for row in parts.to_pylist()]})
+
+    def _write(self, part: Part) -> int:
+        skipped = 0
+        with (
+            pq.ParquetFile(part.source, buffer_size=1 << 20, pre_buffer=False) as source,
+            pq.ParquetWriter(part.target, source.schema_arrow.append(SCORE_FIELD)) as target,
+        ):
+            for batch in source.iter_batches(self.batch_rows, part.row_groups):
+                batch.validate(full=True)  # the reader does not check that strings are UTF-8
+                scored = self.score(pa.table(batch))
+                skipped += scored[SCORE_FIELD.name].null_count
+                target.write_table(scored)
+        return skipped
+
+
 def add_scores(
     dataset: Any,
     checkpoint: Checkpoint,
@@ -60,29 +95,37 @@ def add_scores(
     options: ScoreOptions,
     actors: int | None,
 ) -> Any:
-    import ray
-
-    if device not in BATCH_ROWS:
-        raise InputError(f"on Ray, the device is cpu or cuda, not {device!r}")
-    domain_positions(checkpoint.model.domains, options.domain, 0)
+    settings = _stage_settings(checkpoint, columns, device, options, actors)
     names = dataset.columns()
     if missing := [column for column in columns if column not in names]:
         raise InputError(f"no column {missing[0]!r}; the columns are {', '.join(names)}")
     if SCORE_FIELD.name in names:
         raise InputError(f"there already is a {SCORE_FIELD.name!r} column; rename that one")
-    resources = {"num_gpus": 1} if device == "cuda" else {"num_cpus": 1}
+    return dataset.map_batches(ScoringStage, batch_size=BATCH_ROWS[device], **settings)
+
+
+def _stage_settings(
+    checkpoint: Checkpoint,
+    columns: tuple[str, str],
+    device: str,
+    options: ScoreOptions,
+    actors: int | None,
+) -> dict[str, Any]:
+    import ray
+
+    if device not in BATCH_ROWS:
+        raise InputError(f"on Ray, the device is cpu or cuda, not {device!r}")
+    domain_positions(checkpoint.model.domains, options.domain, 0)
     pool = ray.data.ActorPoolStrategy
-    return dataset.map_batches(
-        ScoringStage,
+    return {
         # Through the object store, so that workers need not see the model's folder.
-        fn_constructor_args=(ray.put(checkpoint), device, columns, options),
-        batch_format="pyarrow",
-        batch_size=BATCH_ROWS[device],
-        compute=pool(size=actors) if actors else pool(),
-        max_restarts=-1,
-        max_task_retries=3,
-        **resources,
-    )
+        "fn_constructor_args": (ray.put(checkpoint), device, columns, options),
+        "batch_format": "pyarrow",
+        "compute": pool(size=actors) if actors else pool(),
+        "max_restarts": -1,
+        "max_task_retries": 3,
+        "num_gpus" if device == "cuda" else "num_cpus": 1,
+    }
 
 
 def score_folder(
@@ -103,28 +146,51 @@ def score_folder(
     sources = [ParquetFile(path, str(path), reading) for path in paths]
     columns = _shared_columns(sources)
 
-    partial = output.resolve().with_name(f".{output.name}.{uuid.uuid4().hex[:8]}.partial")
+    with write_errors(output):
+        output.parent.mkdir(parents=True, exist_ok=True)
+    with claiming(output), _new_folder(output) as partial, cluster() as ray:
+        if device == "auto":
+            device = "cuda" if ray.cluster_resources().get("GPU") else "cpu"
+        elif device == "cuda" and not ray.cluster_resources().get("GPU"):
+            raise InputError("the Ray cluster has no GPU")
+        settings = _stage_settings(checkpoint, columns, device, options, None)
+        parts = [part._asdict() for part in plan_parts(paths, BATCH_ROWS[device], partial)]
+        dataset = ray.data.from_items(parts, override_num_blocks=len(parts))
+        try:
+            done = dataset.map_batches(PartStage, batch_size=1, **settings).take_all()
+        except (ray.exceptions.RayError, InputError) as error:
+            _name_the_bad_row(sources, options)
+            raise InputError(f"Ray failed: {str(error).strip().splitlines()[-1]}") from error
+    return ScoreCounts(skipped=sum(row["skipped"] for row in done))
+
+
+def plan_parts(paths: list[Path], least_rows: int, folder: Path) -> list[Part]:
+    """In the rows' order, which is also that of their targets' names."""
+    parts: list[Part] = []
+    for path in paths:
+        metadata, rows = pq.read_metadata(path), 0
+        runs: list[list[int]] = [[]]
+        for group in range(metadata.num_row_groups):
+            if rows >= least_rows:
+                runs.append([])
+                rows = 0
+            runs[-1].append(group)
+            rows += metadata.row_group(group).num_rows
+        for run in runs:
+            parts.append(Part(str(path.resolve()), run, str(folder / f"{len(parts):08}.parquet")))
+    return parts
+
+
+@contextlib.contextmanager
+def _new_folder(output: Path) -> Iterator[Path]:
+    """A folder that becomes `output` when the block ends without an error."""
+    partial = partial_for(output.resolve())
+    partial.mkdir()
     try:
-        with cluster() as ray:
-            if device == "auto":
-                device = "cuda" if ray.cluster_resources().get("GPU") else "cpu"
-            elif device == "cuda" and not ray.cluster_resources().get("GPU"):
-                raise InputError("the Ray cluster has no GPU")
-            files = [str(path.resolve()) for path in paths]
-            dataset = ray.data.read_parquet(files, partitioning=None, file_extensions=None)
-            dataset = add_scores(dataset, checkpoint, columns, device, options, None)
-            dataset.context.execution_options.preserve_order = True
-            try:
-                dataset.write_parquet(str(partial))
-            except (ray.exceptions.RayError, InputError) as error:
-                _name_the_bad_row(sources, options)
-                raise InputError(f"Ray failed: {str(error).strip().splitlines()[-1]}") from error
-        partial.mkdir(exist_ok=True)
-        counts = ScoreCounts(skipped=_unscored(partial))
-        partial.rename(output)
+        yield partial
+        partial.rename(output.resolve())
     finally:
         shutil.rmtree(partial, ignore_errors=True)
-    return counts
 
 
 @contextlib.contextmanager
@@ -160,12 +226,3 @@ def _name_the_bad_row(sources: list[ParquetFile], options: ScoreOptions) -> None
     for source in sources:
         for block in source.blocks(text_columns(source)):
             pairs_in(source, block, 0, 1, options.skip_errors)
-
-
-def _unscored(folder: Path) -> int:
-    sources = (ParquetFile(path, str(path), ReadOptions()) for path in folder.iterdir())
-    return sum(
-        block.columns[0].null_count
-        for source in sources
-        for block in source.blocks([source.schema.names.index(SCORE_FIELD.name)])
-    )

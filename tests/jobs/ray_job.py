@@ -48,7 +48,9 @@ app(
 
 distributed.ScoringStage = KilledOnce
 with distributed.cluster() as ray:
-    parts = [pq.read_table(path) for path in sorted((folder / "in").iterdir())]
+    parts = [
+        pq.read_table(folder / f"in/{part}.parquet", columns=["id", "a", "b"]) for part in range(4)
+    ]
     scored = score_dataset(ray.data.from_arrow(parts), ("a", "b"), skip_errors=True, actors=1)
     table = pa.concat_tables(scored.iter_batches(batch_format="pyarrow"))
     pq.write_table(table, folder / "after_kill.parquet")

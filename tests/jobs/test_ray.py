@@ -36,10 +36,15 @@ def test_ray_gives_one_processs_scores_even_if_a_worker_is_killed(default, tmp_p
     pairs = random_pairs(1200)
     pairs[700] = (None, "skipped")
     left, right = zip(*pairs, strict=True)
-    table = pa.table({"id": range(1200), "a": left, "b": right})
+    padding = [b""] * 1200
+    padding[300] = bytes(140 << 20)  # Ray's own reader would hand this file over first
+    table = pa.table({"id": range(1200), "a": left, "b": right, "padding": padding})
     (tmp_path / "in").mkdir()
     for part in range(4):
-        pq.write_table(table[300 * part : 300 * part + 300], tmp_path / f"in/{part}.parquet")
+        rows, group_rows = table[300 * part : 300 * part + 300], 60 if part == 2 else None
+        pq.write_table(rows, tmp_path / f"in/{part}.parquet", group_rows)
+    pq.write_table(table[:0], tmp_path / "in/4.parquet")
+    pq.ParquetWriter(tmp_path / "in/5.parquet", table.schema).close()  # not even a row group
 
     command = [*ISOLATED, sys.executable, Path(__file__).with_name("ray_job.py"), tmp_path]
     job = subprocess.run(command, capture_output=True, text=True, timeout=400, check=False)
@@ -48,7 +53,9 @@ def test_ray_gives_one_processs_scores_even_if_a_worker_is_killed(default, tmp_p
     assert np.isnan(expected).sum() == 1
 
     written = pq.read_table(tmp_path / "out")
-    assert written.drop_columns("similarity").to_pydict() == table.to_pydict()
+    assert written["id"].to_pylist() == list(range(1200))
+    assert written.drop_columns("similarity").equals(table)
+    assert not list(tmp_path.glob(".*"))
     assert_allclose(written["similarity"].to_numpy(), expected, atol=1e-4)
     assert "rows left without a score: 1" in job.stderr
     assert (tmp_path / "killed").exists()
