@@ -85,7 +85,8 @@ def _by_view(
 
 def _strengths(seen: list[_ViewedPair], same: Tensor) -> Tensor:
     """(left words, right words): the mean of the model's word similarities that cover the cell."""
-    totals, counts = torch.zeros(2, *same.shape, dtype=torch.float32)
+    totals = torch.zeros(same.shape, dtype=torch.float32)
+    counts = torch.zeros_like(totals)
     for one in seen:
         cells = one.left.cpu().unsqueeze(1), one.right.cpu()
         for name in {name for feature in one.view.features for name in feature.matrices()}:

@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 import stsnn
 from stsnn.runtime.pairs import as_pairs
 from stsnn.runtime.tensor_engine import pair_tensors
-from stsnn.storage import checkpoint
+from stsnn.storage.manifest import SHIPPED
 from stsnn.storage.table_file import load_table
 from tests.helpers import needs_cuda, random_pairs
 
@@ -57,8 +57,7 @@ def test_saving_a_shipped_model_gives_back_its_tensors(default, tmp_path):
     reloaded = stsnn.load(tmp_path / "new/folder", "cpu")
     assert_array_equal(reloaded.predict(PAIRS), default.predict(PAIRS))
     sizes = [
-        sum(map(len, contents(f).values()))
-        for f in (tmp_path / "new/folder", checkpoint.SHIPPED / "default")
+        sum(map(len, contents(f).values())) for f in (tmp_path / "new/folder", SHIPPED / "default")
     ]
     assert sizes[0] == pytest.approx(sizes[1], rel=0.01)
 
