@@ -54,7 +54,7 @@ def test_an_installed_command_scores_with_no_network(repository, default, tmp_pa
     (site / "sitecustomize.py").write_text(NO_NETWORK)
     outside = {"cwd": tmp_path, "env": os.environ | {"PYTHONPATH": str(site)}}
 
-    code = "from stsnn.storage.checkpoint import SHIPPED; print(SHIPPED)"
+    code = "from stsnn.storage.manifest import SHIPPED; print(SHIPPED)"
     assert call(sys.executable, "-c", code, **outside).strip() == str(site / "stsnn/checkpoints")
     assert (site / "stsnn/configs/default.yaml").is_file()
     pair = ("A man sings.", "A guy is singing.")

@@ -194,7 +194,7 @@ def test_6_scoring_uses_no_network_pickle_or_jit_and_warns_of_nothing(name):
 def test_6_a_checkpoint_is_safetensors_and_json_that_describe_it(shipped, tmp_path):
     shipped.save(tmp_path)
     manifest = json.loads((tmp_path / "stsnn.json").read_text())
-    assert manifest["format_version"] == 1
+    assert manifest["format_version"] == 2
     assert manifest["feature_names"] == shipped.feature_names
     assert manifest["sources"].keys() == manifest["files"].keys()
     for sources in manifest["sources"].values():

@@ -77,8 +77,10 @@ def test_just_the_chosen_part_trains_and_is_saved(small, labelled, part, tmp_pat
 
 
 def test_the_head_alone_computes_features_once(small, labelled, monkeypatch):
-    compare, calls = type(small.module).compare, []
-    monkeypatch.setattr(type(small.module), "compare", lambda *a: calls.append(a) or compare(*a))
+    compare, calls = type(small.module).compare_texts, []
+    monkeypatch.setattr(
+        type(small.module), "compare_texts", lambda *a: calls.append(a) or compare(*a)
+    )
     small.fit(*labelled, "gradient", epochs=3, warm_start=False)
     assert len(calls) == 2  # the training rows and the validation rows
 
