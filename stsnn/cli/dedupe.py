@@ -37,6 +37,8 @@ def dedupe(
     device: options.Device = "auto",
     domain: options.Domain = None,
     header: options.Header = None,
+    delimiter: options.Delimiter = None,
+    quoting: options.Quoting = None,
     encoding: options.Encoding = "utf-8",
     sheet: options.Sheet = None,
     skip_errors: options.SkipErrors = False,
@@ -46,7 +48,16 @@ def dedupe(
     from stsnn.jobs.dedupe import DedupeOptions, dedupe_file
 
     columns = None if column is None else (column,)
-    reading = ReadOptions(columns, None, header, encoding, sheet=sheet, texts_in_a_row=1)
+    reading = ReadOptions(
+        columns,
+        None,
+        header,
+        encoding,
+        sheet=sheet,
+        texts_in_a_row=1,
+        delimiter=delimiter,
+        quoting=quoting,
+    )
     settings = DedupeOptions(threshold, merge_contrasts, domain, skip_errors)
     runner = stsnn.load(model, device)._runner
     counts = dedupe_file(runner, file, output or sys.stdout.buffer, removed, reading, settings)

@@ -1,5 +1,6 @@
 """`stsnn evaluate`."""
 
+import dataclasses
 import json
 import math
 from pathlib import Path
@@ -28,7 +29,10 @@ def evaluate(
     label: options.Label = None,
     gold: options.Gold = None,
     label_range: options.LabelRange = None,
+    decimal_comma: options.DecimalComma = None,
     header: options.Header = None,
+    delimiter: options.Delimiter = None,
+    quoting: options.Quoting = None,
     encoding: options.Encoding = "utf-8",
     sheet: options.Sheet = None,
     skip_errors: options.SkipErrors = False,
@@ -45,15 +49,24 @@ def evaluate(
     from stsnn.training.labelled import bounds_of
 
     bounds = label_range and bounds_of(label_range)
-    inputs = with_gold_files(
-        files, gold or [], ReadOptions(columns, label, header, encoding, bounds, sheet)
+    reading = ReadOptions(
+        columns,
+        label,
+        header,
+        encoding,
+        bounds,
+        sheet,
+        delimiter=delimiter,
+        quoting=quoting,
+        decimal_comma=decimal_comma,
     )
+    inputs = with_gold_files(files, gold or [], reading)
     scoring = ScoreOptions(domain, skip_errors, within_file)
     runner = stsnn.load(model, device)._runner
-    scored = [
-        (str(file), task.scores_and_labels(runner, file, reading, scoring))
-        for file, reading in inputs
-    ]
+    values, used = zip(
+        *(task.scores_and_labels(runner, *one, scoring) for one in inputs), strict=True
+    )
+    scored = [(str(file), both) for (file, _), both in zip(inputs, values, strict=True)]
     if plot:
         task.plot(scored, plot)
     rows = [(name, measure(both[0], both[1], bootstrap)) for name, both in scored]
@@ -62,7 +75,10 @@ def evaluate(
     signature += (f"|domain:{domain}" if domain else "") + ("|within-file" if within_file else "")
 
     if as_json:
-        by_file = [{"file": name, **report.as_json(result)} for name, result in rows]
+        by_file = [
+            {"file": name, "columns": dataclasses.asdict(chosen), **report.as_json(result)}
+            for (name, result), chosen in zip(rows, used, strict=True)
+        ]
         whole = {"files": by_file, "weighted": report.as_json(weighted), "signature": signature}
         typer.echo(json.dumps(whole, indent=2))
     else:
@@ -70,7 +86,8 @@ def evaluate(
             report.as_table("file", [*rows, ("weighted mean", weighted)] if len(rows) > 1 else rows)
         )
         typer.echo(signature)
-    for name, result in rows:
+    for (name, result), chosen in zip(rows, used, strict=True):
+        typer.echo(f"stsnn: {name}: {chosen}", err=True)
         if result.left_out:
             typer.echo(f"stsnn: {name}: rows left out: {result.left_out:,}", err=True)
         if math.isnan(result.pearson):

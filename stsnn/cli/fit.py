@@ -41,7 +41,10 @@ def fit(
     columns: options.Columns = None,
     label: options.Label = None,
     gold: options.Gold = None,
+    decimal_comma: options.DecimalComma = None,
     header: options.Header = None,
+    delimiter: options.Delimiter = None,
+    quoting: options.Quoting = None,
     encoding: options.Encoding = "utf-8",
     sheet: options.Sheet = None,
     skip_errors: options.SkipErrors = False,
@@ -62,9 +65,18 @@ def fit(
     given |= {"learning_rate": learning_rate, "resume": resume}  # type: ignore[dict-item]
     settings = {name: value for name, value in given.items() if value is not None}
     bounds = label_range and bounds_of(label_range)
-    inputs = with_gold_files(
-        files, gold or [], ReadOptions(columns, label, header, encoding, bounds, sheet)
+    reading = ReadOptions(
+        columns,
+        label,
+        header,
+        encoding,
+        bounds,
+        sheet,
+        delimiter=delimiter,
+        quoting=quoting,
+        decimal_comma=decimal_comma,
     )
+    inputs = with_gold_files(files, gold or [], reading)
     checkpoint = load_checkpoint(find_checkpoint(model))
     checkpoint.model.to(choose_device(device))
 
@@ -74,6 +86,8 @@ def fit(
     if result.threshold:
         threshold, accuracy = result.threshold
         typer.echo(f"threshold: {threshold:.3f}; held-out accuracy of such a cut: {accuracy:.3f}")
+    for (file, _), used in zip(inputs, result.columns, strict=True):
+        typer.echo(f"stsnn: {file}: {used}", err=True)
     if result.left_out:
         typer.echo(f"stsnn: rows left out: {result.left_out:,}", err=True)
     typer.echo(f"stsnn: saved {output}, fitted on all {result.pairs:,} labelled pairs", err=True)

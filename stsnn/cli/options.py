@@ -5,6 +5,21 @@ from typing import Annotated
 
 import typer
 
+
+def _delimiter(value: str | None) -> str | None:
+    if value is not None and value.lower() in ("tab", "\\t"):
+        return "\t"
+    if value is not None and (len(value) != 1 or value in '"\r\n'):
+        raise typer.BadParameter("give one character other than a quote, or tab")
+    return value
+
+
+def _quoting(value: str | None) -> str | None:
+    if value not in (None, "csv", "none"):
+        raise typer.BadParameter("give csv or none")
+    return value
+
+
 Model = Annotated[
     str, typer.Option("--model", metavar="M", help="A shipped model's name, or a saved folder.")
 ]
@@ -24,6 +39,32 @@ Header = Annotated[
     typer.Option(
         "--header/--no-header",
         help="Whether a table starts with column names, where that is not clear.",
+        show_default=False,
+    ),
+]
+Delimiter = Annotated[
+    str | None,
+    typer.Option(
+        "--delimiter",
+        metavar="C",
+        callback=_delimiter,
+        help="What separates a text file's columns: one character, or tab.",
+    ),
+]
+Quoting = Annotated[
+    str | None,
+    typer.Option(
+        "--quoting",
+        metavar="[csv|none]",
+        callback=_quoting,
+        help="csv: quotes enclose cells, as pandas and Excel write them. none: quotes are text.",
+    ),
+]
+DecimalComma = Annotated[
+    bool | None,
+    typer.Option(
+        "--decimal-comma/--decimal-point",
+        help="Whether the gold score 1,000 is one or a thousand, where that is not clear.",
         show_default=False,
     ),
 ]

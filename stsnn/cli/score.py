@@ -15,7 +15,7 @@ def score(
     file: Annotated[
         Path,
         typer.Argument(
-            metavar="FILE", help="TSV, CSV, JSON Lines, Parquet or xlsx; - is standard input."
+            metavar="FILE", help="TSV, CSV, JSON, Parquet or xlsx; - is standard input."
         ),
     ],
     output: Annotated[
@@ -32,6 +32,8 @@ def score(
     domain: options.Domain = None,
     columns: options.Columns = None,
     header: options.Header = None,
+    delimiter: options.Delimiter = None,
+    quoting: options.Quoting = None,
     encoding: options.Encoding = "utf-8",
     sheet: options.Sheet = None,
     skip_errors: options.SkipErrors = False,
@@ -47,7 +49,9 @@ def score(
     from stsnn.jobs.score import ScoreOptions, score_file
     from stsnn.storage.manifest import find_checkpoint, fingerprint
 
-    reading = ReadOptions(columns, None, header, encoding, sheet=sheet)
+    reading = ReadOptions(
+        columns, None, header, encoding, sheet=sheet, delimiter=delimiter, quoting=quoting
+    )
     scoring = ScoreOptions(domain, skip_errors, within_file)
     if ray:
         from stsnn.jobs.ray import score_folder

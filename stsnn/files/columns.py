@@ -2,31 +2,16 @@
 
 import re
 from collections.abc import Sequence
+from pathlib import Path
 
-from stsnn.files.gold import is_semeval_input
-from stsnn.files.source import InputFile
+from stsnn.files.source import InputFile, ReadOptions
 
-_TEXT_NAMES = [
-    *(
-        (stem + first, stem + second)
-        for stem in ("sentence", "sent", "text", "question", "s", "q")
-        for first, second in ("12", "ab")
-    ),
-    ("a", "b"),
-    ("left", "right"),
-    ("premise", "hypothesis"),
-]
+_STEMS = ("sentence", "sent", "text", "question", "word", "s", "q")
+_TEXT_NAMES = {(stem + first, stem + second) for stem in _STEMS for first, second in ("12", "ab")}
+_TEXT_NAMES |= {("a", "b"), ("left", "right"), ("premise", "hypothesis")}
 _SINGLE_TEXT_NAMES = {"text", "texts", "sentence", "sentences", "question", "questions"}
-_LABEL_NAMES = {
-    "gold",
-    "goldscore",
-    "label",
-    "rating",
-    "relatednessscore",
-    "score",
-    "similarity",
-    "similarityscore",
-}
+LABEL_NAMES = {"gold", "label", "rating", "score", "similarity"}
+LABEL_NAMES |= {"goldscore", "relatednessscore", "similarityscore"}
 # STS Benchmark files have no header: genre, source, year, id, score, text, text.
 _STSB_LABEL, _STSB_TEXTS = 4, (5, 6)
 
@@ -36,50 +21,47 @@ def plain(name: str) -> str:
     return re.sub(r"[\W_]+", "", name).casefold()
 
 
-def usual_text_columns(names: Sequence[str]) -> list[tuple[int, int]]:
-    """Every pair of columns with names such as `sentence1` and `sentence2`."""
-    plain_names = list(map(plain, names))
-    return [
-        (left, right)
-        for first, second in _TEXT_NAMES
-        for left, left_name in enumerate(plain_names)
-        if left_name == first
-        for right, right_name in enumerate(plain_names)
-        if right_name == second
-    ]
+def is_semeval_input(name: str) -> bool:
+    return bool(re.match(r"(?i)STS.*\.input\.", Path(name).name))
 
 
-def usual_text_column(names: Sequence[str]) -> list[int]:
-    """Every column with a name such as `text`."""
-    return [column for column, name in enumerate(names) if plain(name) in _SINGLE_TEXT_NAMES]
+def has_usual_names(names: Sequence[str], options: ReadOptions) -> bool:
+    return bool(_usual_columns(names, options.texts_in_a_row))
 
 
-def text_column(source: InputFile) -> int:
-    """For a file with one text in a row."""
-    if source.options.columns:
-        return _requested_text(source, source.options.columns[0])
-    for found in (usual_text_column(source.schema.names), source.text_like):
-        if len(found) == 1:
-            return found[0]
-    raise source.error(f"choose the text column with --column; {_listing(source)}")
+def _usual_columns(names: Sequence[str], texts: int) -> list[tuple[int, ...]]:
+    """Every column with a name such as `text`, or pair with names such as `text1` and `text2`."""
+    found = list(enumerate(map(plain, names)))
+    if texts == 1:
+        return [(at,) for at, name in found if name in _SINGLE_TEXT_NAMES]
+    firsts = [(at, second) for at, name in found for first, second in _TEXT_NAMES if name == first]
+    return [(left, right) for left, second in firsts for right, name in found if name == second]
 
 
-def text_columns(source: InputFile) -> tuple[int, int]:
-    if source.options.columns:
-        left, right = (_requested_text(source, choice) for choice in source.options.columns)
-        if left == right:
-            raise source.error("--columns names the same column twice")
-        return left, right
-    usual = usual_text_columns(source.schema.names)
-    if len(usual) == 1:
-        return usual[0]
-    if _is_stsb(source):
-        return _STSB_TEXTS
-    if len(source.text_like) == 2 or (is_semeval_input(source.name) and source.text_like[1:]):
-        return source.text_like[0], source.text_like[1]
-    if len(source.schema) == 1:
-        raise source.error("found one column; two are needed (a .tsv file is split at tabs only)")
-    raise source.error(f"choose the two text columns with --columns A B; {_listing(source)}")
+def text_columns(source: InputFile) -> tuple[int, ...]:
+    """One column or two, as the options' `texts_in_a_row` says."""
+    texts, choices = source.options.texts_in_a_row, source.options.columns
+    usual = _usual_columns(source.schema.names, texts)
+    if choices:
+        found = tuple(_requested_text(source, choice) for choice in choices)
+    elif len(usual) == 1:
+        found = usual[0]
+    elif texts == 2 and _is_stsb(source):
+        found = _STSB_TEXTS
+    elif len(source.text_like) == texts or (is_semeval_input(source.name) and source.text_like[1:]):
+        found = tuple(source.text_like[:texts])
+    elif len(source.schema) < texts:
+        raise source.error("found one column, but two are needed; name the --delimiter")
+    else:
+        found = ()
+    if not found or (not choices and "id" in (plain(source.schema.names[at]) for at in found)):
+        wanted = "column with --column" if texts == 1 else "columns with --columns A B"
+        raise source.error(f"choose the text {wanted}; {_listing(source)}")
+    if len(set(found)) < texts:
+        raise source.error("--columns names the same column twice")
+    for column in set(found) & set(source.nested):
+        raise source.error(f"{source.schema.names[column]!r} holds an object or a list, not text")
+    return found
 
 
 def label_column(source: InputFile) -> int:
@@ -89,11 +71,23 @@ def label_column(source: InputFile) -> int:
         return _STSB_LABEL
     found = source.number_like
     if source.has_header:
-        found = [n for n, name in enumerate(source.schema.names) if plain(name) in _LABEL_NAMES]
-    if len(found) != 1:
+        found = [n for n, name in enumerate(source.schema.names) if plain(name) in LABEL_NAMES]
+    if len(found) != 1 or _may_not_be_gold(source, found[0]):
         advice = "name a file of gold scores with --gold, or choose their column with --label"
         raise source.error(f"{advice}; {_listing(source)}")
     return found[0]
+
+
+def _may_not_be_gold(source: InputFile, column: int) -> bool:
+    """Whether a column could be the scores that stsnn added, or row numbers or ids."""
+    field = source.schema.field(column)
+    cells = [str(cell) for cell in next(source.blocks([column])).columns[0].drop_null().tolist()]
+    are_ours = 2 * sum(bool(re.fullmatch(r"[0-5]\.\d{6}", cell)) for cell in cells) > len(cells)
+    if source.has_header:
+        others = set(source.number_like) - {0, column}  # the first is usually an id
+        return field.name == "similarity" and bool(are_ours or field.type == "float" or others)
+    ids = [int(cell) for cell in cells if cell.isdecimal()]
+    return are_ours or (len(set(ids)) == len(cells) and (ids == sorted(ids) or max(ids) > 5))
 
 
 def _is_stsb(source: InputFile) -> bool:

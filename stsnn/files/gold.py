@@ -1,4 +1,4 @@
-"""SemEval's layout: `STS.input.NAME.txt` has the pairs, and `STS.gs.NAME.txt` a score a line."""
+"""Gold scores: in a column, or as SemEval has them, a score a line in `STS.gs.NAME.txt`."""
 
 import dataclasses
 import math
@@ -10,18 +10,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from stsnn.errors import InputError
-from stsnn.files.source import ReadOptions, parse_number
+from stsnn.files.columns import is_semeval_input
+from stsnn.files.source import NO_VALUE, Block, InputFile, ReadOptions, is_number
 
-_INPUT = re.compile(r"(?i)(?<=\.)input(?=\.)")
-
-
-def is_semeval_input(name: str) -> bool:
-    return Path(name).name.upper().startswith("STS") and bool(_INPUT.search(Path(name).name))
-
-
-def _gold_file_beside(path: Path) -> Path | None:
-    gold = path.with_name(_INPUT.sub("gs", path.name)) if is_semeval_input(path.name) else None
-    return gold if gold and gold.exists() else None
+_WORDS = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0} | dict.fromkeys(NO_VALUE, math.nan)
+_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}(?!\d)")
 
 
 def with_gold_files(
@@ -31,17 +24,31 @@ def with_gold_files(
     if golds and len(golds) != len(paths):
         raise InputError(f"give --gold once for each of the {len(paths)} files, in their order")
     found: Sequence[Path | None] = golds or [_gold_file_beside(path) for path in paths]
+    both = zip(paths, found, strict=True)
     return [
-        (path, dataclasses.replace(options, gold=gold))
-        for path, gold in zip(paths, found, strict=True)
-        if path not in found
+        (path, dataclasses.replace(options, gold=gold)) for path, gold in both if path not in found
     ]
 
 
-def read_gold(lines: Sequence[str], path: Path) -> NDArray[np.float64]:
-    """NaN for a blank line, which marks a pair that has no score."""
-    scores = [parse_number(line) if line.strip() else math.nan for line in lines]
-    if None in scores:
-        at = scores.index(None)
-        raise InputError(f"{path}, line {at + 1}: {lines[at].strip()[:40]!r} is not a number")
-    return np.array(scores, np.float64)
+def _gold_file_beside(path: Path) -> Path | None:
+    gold = path.parent / re.sub(r"(?i)\.input\.", ".gs.", path.name)
+    return gold if is_semeval_input(path.name) and gold.exists() else None
+
+
+def numbers_in(source: InputFile, block: Block, column: int) -> NDArray[np.float64]:
+    """One of a block's columns as numbers, with NaN where a row has none."""
+    cells = [str(value).strip().strip('"') for value in block.columns[column].to_pylist()]
+    is_decimal = source.options.decimal_comma
+    if is_decimal is None and any("," in cell and not _THOUSANDS.match(cell) for cell in cells):
+        is_decimal = True
+    labels = []
+    for place, cell in zip(block.places, cells, strict=True):
+        if is_decimal is None and "," in cell:
+            advice = "evaluate and fit take --decimal-comma or --decimal-point"
+            raise source.error(f"{cell!r} may be thousands or a decimal; {advice}", place)
+        number = cell.replace(",", "." if is_decimal or not _THOUSANDS.match(cell) else "")
+        label = float(number) if is_number(number) else _WORDS.get(cell.lower())
+        if label is None or math.isinf(label):
+            raise source.error(f"{cell[:40]!r} is not a number", place)
+        labels.append(label)
+    return np.array(labels)

@@ -2,6 +2,8 @@
 
 import abc
 import itertools
+import re
+import statistics
 from collections.abc import Iterator, Sequence
 
 import pyarrow as pa
@@ -10,6 +12,8 @@ from stsnn.files import layout
 from stsnn.files.source import Block, InputFile
 
 SAMPLE_ROWS = 200
+MAX_COLUMNS = 16_384
+_MARKDOWN = re.compile(r"```|[ |:]*---+[ :]*\|[ :]*---")
 
 Record = tuple[int, list[str]]  # a row's first line, and its cells
 
@@ -21,66 +25,56 @@ class GridFile(InputFile):
     def records(self) -> Iterator[Record]:
         """Each row, from the top of the file."""
 
-    def check_extra_cells(self, row: list[str], width: int, line: int) -> None:
-        """Refuse a row that is wider than the others, if that shows a text was split."""
+    def check_width(self, row: list[str], width: int, line: int) -> None:
+        """Refuse a row that is not as wide as the others, if that shows a text was split."""
 
     def blocks(self, columns: Sequence[int]) -> Iterator[Block]:
-        last = self._first_row + self.row_count
-        records = itertools.islice(self.records(), self._first_row, last)
-        count = self.rows_in_a_block(self.path.stat().st_size)
-        while block := list(itertools.islice(records, count)):
-            yield self.block_of(block, columns)
+        rows = itertools.islice(self.records(), self._first_row, self._first_row + self.row_count)
+        return (self.block_of(block, columns) for block in self.batches(rows))
 
     def block_of(self, records: list[Record], columns: Sequence[int]) -> Block:
-        cells = (
-            [row[column] if column < len(row) else None for _, row in records] for column in columns
-        )
+        cells = ([row[at] if at < len(row) else None for _, row in records] for at in columns)
         arrays = [pa.array(column, pa.large_string()) for column in cells]
         return Block(arrays, [line for line, _ in records])
 
     def read_layout(self) -> None:
-        sample = [row for _, row in itertools.islice(self.records(), SAMPLE_ROWS)]
-        texts = self.options.texts_in_a_row
-        if sample and sample[0][0].startswith("```"):
-            raise self.error("the table is inside a Markdown code fence; remove the ``` lines")
-        header = layout.find_header(sample, self.options)
-        if header is None and self.options.header is None and layout.may_be_header(sample, texts):
-            cells = [cell[:30] for cell in sample[0]]
-            raise self.error(
-                f"the first row, {cells}, may be column names or data; "
-                "say which with --header or --no-header"
-            )
-        self.has_header = header is not None
-        self._first_row = 0 if header is None else header + 1
-        names = [] if header is None else sample[header]
-        sample = sample[self._first_row :]
-        if names and self.options.header is None and layout.labels_numbers(sample, texts):
-            raise self.error(
-                f"the row under the header, {[cell[:30] for cell in sample[0]]}, looks like a "
-                "second header; remove it, or pass --header to read it as data"
-            )
+        top = itertools.islice(self.records(), SAMPLE_ROWS)
+        sample = [[cell[:1000] for cell in row[:MAX_COLUMNS]] for _, row in top]
+        texts, is_told = self.options.texts_in_a_row, self.options.header is not None
+        if self.delimiter != "\n" and any(_MARKDOWN.match("|".join(row)) for row in sample[:2]):
+            raise self.error("this is a Markdown code fence or table; remove the ``` or --- lines")
+        first = layout.header_rows(sample, self.options)
+        if first is None:
+            reason = f"the first row, {[cell[:30] for cell in sample[0]]}, may be names or data"
+            raise self.error(f"{reason}; say which with --header or --no-header")
+        self._first_row, self.has_header = first, first > 0
+        names, sample = sample[first - 1] if first else [], sample[first:]
+        has_second = names and sample and layout.words_above_numbers(sample[0], sample[1:], texts)
+        if has_second and not is_told:
+            reason = f"the row {[cell[:30] for cell in sample[0]]} looks like a second header"
+            raise self.error(f"{reason}; remove it, or pass --header to read it as data")
 
-        width = len(names) or layout.usual_width(sample)
+        widths = sorted(len(row) for row in sample if len(row) > 1) or [min(len(sample), 1)]
+        width = len(names) or statistics.mode(widths)
         self.number_like = layout.number_columns(sample, width, texts)
-        self.text_like = [
-            column
-            for column in range(width)
-            if column not in self.number_like
-            and (width <= texts or layout.filled_cells(sample, column))
-        ]
-        self.row_count, widest = self._survey(width)
+        filled = [at for at in range(width) if width <= texts or layout.filled_cells(sample, at)]
+        self.text_like = sorted(set(filled) - set(self.number_like))
+
+        # Some programs end every row with the delimiter. A split sentence leaves a space after one.
+        if len(sample) > 1 and all(row[width:] == [""] for row in sample):
+            width += not any(cell.startswith(" ") for row in sample for cell in row)
+
+        # A pass over the whole file finds a broken row before any is scored.
+        self.row_count, widest = 0, width
+        for count, (line, row) in enumerate(itertools.islice(self.records(), first, None), 1):
+            if any(row):  # spreadsheets save empty rows after the last real one
+                self.row_count = count
+            if len(row) > MAX_COLUMNS:
+                raise self.error(f"a row has over {MAX_COLUMNS:,} cells", line)
+            if len(row) != width:
+                self.check_width(row, width, line)
+                widest = max(widest, len(row))
+            elif row == names and width > 1 and not is_told:
+                raise self.error("the header is repeated; pass --header to read it as data", line)
         names += [f"column{column + 1}" for column in range(len(names), widest)]
         self.schema = pa.schema([(name, pa.large_string()) for name in names])
-
-    def _survey(self, width: int) -> tuple[int, int]:
-        """The number of rows and the most cells in one. Finds a broken row before any is scored."""
-        count, widest = 0, width
-        for number, (line, row) in enumerate(
-            itertools.islice(self.records(), self._first_row, None)
-        ):
-            if any(row):  # spreadsheets save empty rows after the last real one
-                count = number + 1
-            if len(row) > width:
-                self.check_extra_cells(row, width, line)
-                widest = max(widest, len(row))
-        return count, widest

@@ -1,18 +1,25 @@
-"""JSON Lines: an object a line."""
+"""JSON objects, one after another or in an array."""
 
-import itertools
 import json
-import math
+import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
 
-from stsnn.files.source import Block, InputFile, ReadOptions
+from stsnn.files.columns import has_usual_names
+from stsnn.files.source import MAX_ROW, TOO_LONG, Block, InputFile, ReadOptions
+
+_DECODER = json.JSONDecoder(parse_constant=lambda name: None if name == "NaN" else float(name))
+_GAP = re.compile(r"[\s,]*")
+_LINE_BREAK = re.compile(r"\n\s*")  # JSON has none inside a string
+_NUMBERS = {(int,): pa.int64(), (float,): pa.float64(), (float, int): pa.float64()}
+_TYPES = {(bool,): pa.bool_(), **_NUMBERS}
+_ADVICE = 'write an object for each row, as pandas does with orient="records"'
 
 
-class JsonLinesFile(InputFile):
+class JsonFile(InputFile):
     """A key whose values have no one Arrow type is read as text, with non-strings as their JSON."""
 
     def __init__(self, path: Path, name: str, options: ReadOptions) -> None:
@@ -23,62 +30,58 @@ class JsonLinesFile(InputFile):
             self.row_count += 1
             for key, value in record.items():
                 seen = types.setdefault(key, set())
-                if not _is_null(value):
+                if value is not None:
                     is_huge = type(value) is int and abs(value) >= 2**53  # a float would round it
                     seen.add(object if is_huge else type(value))
-        self.schema = pa.schema([(key, _arrow_type(seen)) for key, seen in types.items()])
-        self.text_like = [n for n, seen in enumerate(types.values()) if str in seen or not seen]
-        self.number_like = [
-            n for n, seen in enumerate(types.values()) if seen and seen <= {int, float}
-        ]
+        kinds = {key: tuple(sorted(seen, key=str)) for key, seen in types.items()}
+        self.schema = pa.schema({key: _TYPES.get(kinds[key], pa.large_string()) for key in kinds})
+        self.nested = [at for at, seen in enumerate(types.values()) if seen & {dict, list}]
+        self.text_like = [at for at, seen in enumerate(types.values()) if str in seen or not seen]
+        self.number_like = [at for at, kind in enumerate(kinds.values()) if kind in _NUMBERS]
+        is_named = options.columns or has_usual_names(list(types), options)
+        if self.row_count == 1 and self.nested and not (self.text_like and is_named):
+            raise self.error(f"this is one object that holds others, or lists; {_ADVICE}")
 
     def blocks(self, columns: Sequence[int]) -> Iterator[Block]:
-        records = self._records()
-        count = self.rows_in_a_block(self.path.stat().st_size)
-        while block := list(itertools.islice(records, count)):
-            lines, texts, objects = zip(*block, strict=True)
-            arrays = [self._column(self.schema[column], objects, lines) for column in columns]
-            yield Block(arrays, lines, list(texts))
-
-    def _column(
-        self, field: pa.Field, objects: Sequence[dict[str, Any]], lines: Sequence[int]
-    ) -> pa.Array:
-        key = field.name
-        values = [record.get(key) for record in objects]
-        if field.type == pa.large_string():
-            values = [value if type(value) is str else _as_text(value) for value in values]
-        try:
-            return pa.array(values, field.type, from_pandas=True)
-        except UnicodeEncodeError as error:
-            line = lines[values.index(error.object)]
-            raise self.error(f"{key!r} holds a lone surrogate", line) from error
+        for block in self.batches(self._records()):
+            places, texts, objects = zip(*block, strict=True)
+            arrays = []
+            for field in map(self.schema.field, columns):
+                values = [record.get(field.name) for record in objects]
+                if field.type == pa.large_string():
+                    values = list(map(_as_text, values))
+                try:
+                    arrays.append(pa.array(values, field.type, from_pandas=True))
+                except UnicodeEncodeError as error:
+                    place = places[values.index(error.object)]
+                    raise self.error(f"{field.name!r} holds a lone surrogate", place) from error
+            yield Block(arrays, places, [_LINE_BREAK.sub(" ", text) for text in texts])
 
     def _records(self) -> Iterator[tuple[int, str, dict[str, Any]]]:
-        with self.open_text(newline="") as file:
-            for line, text in enumerate(map(str.strip, file), 1):
-                if not text:
-                    continue
+        """Each object's place, text and value, read through a window that holds the longest row."""
+        with self.open_text(None) as file:
+            text = file.read(2 * MAX_ROW)
+            is_array = bool(re.match(r"\s*\[\s*[]{]", text))
+            self.place_word = "item" if is_array else "line"
+            start, end, place = 0, text.index("[") + 1 if is_array else 0, int(not is_array)
+            while gap := _GAP.match(text, end):
+                place += 1 if is_array else text.count("\n", start, gap.end())
+                start = gap.end()
+                if start > MAX_ROW:
+                    text, start = text[start:] + file.read(start), 0
+                if text[start : start + 1] == "]" * is_array and not text[start + 1 :].strip():
+                    return
                 try:
-                    record = json.loads(text)
+                    record, end = _DECODER.raw_decode(text, start)
                 except (ValueError, RecursionError) as error:
-                    reason = getattr(error, "msg", error)
-                    raise self.error(f"not one JSON object a line ({reason})", line) from error
+                    reason = f"not one JSON object of at most {MAX_ROW:,} characters"
+                    raise self.error(f"{reason} ({getattr(error, 'msg', error)})", place) from error
+                if end - start > MAX_ROW:
+                    raise self.error(TOO_LONG, place)
                 if not isinstance(record, dict):
-                    raise self.error('expected an object such as {"text1": …, "text2": …}', line)
-                yield line, text, record
-
-
-def _arrow_type(seen: set[type]) -> pa.DataType:
-    if seen == {bool}:
-        return pa.bool_()
-    if seen == {int}:
-        return pa.int64()
-    return pa.float64() if seen and seen <= {int, float} else pa.large_string()
-
-
-def _is_null(value: Any) -> bool:
-    return value is None or (type(value) is float and math.isnan(value))
+                    raise self.error(f"expected an object; {_ADVICE}", place)
+                yield place, text[start:end], record
 
 
 def _as_text(value: Any) -> str | None:
-    return None if _is_null(value) else json.dumps(value, ensure_ascii=False)
+    return value if value is None or type(value) is str else json.dumps(value, ensure_ascii=False)

@@ -1,118 +1,84 @@
-"""Reading a delimited file's layout from its first rows: the delimiter and the header."""
+"""Reading a table's layout from its first rows: its header, and its columns of numbers."""
 
-import collections
 import re
+import statistics
 from collections.abc import Sequence
 
-from stsnn.files.columns import plain, usual_text_column, usual_text_columns
-from stsnn.files.csv_rows import CsvRows
-from stsnn.files.source import ReadOptions, parse_number
+from stsnn.files.columns import LABEL_NAMES, has_usual_names, plain
+from stsnn.files.source import NO_VALUE, ReadOptions, is_number
 
 Row = list[str]
 
-_NAME = re.compile(r"[\w.-]*")
-_NAME_WITH_SPACES = re.compile(
-    r"(\w+ ){0,2}(text|sentence|question|answer|title|description|name|column)( \w+)?", re.I
-)
-
-
-def find_delimiter(lines: Sequence[str]) -> str:
-    """Tabs where most lines have one, as in STS-B's `.csv`; else what splits rows most evenly."""
-    lines = [line for line in lines if line.strip("\r\n")]
-    if 2 * sum("\t" in line for line in lines) > len(lines):
-        return "\t"
-
-    def evenness(delimiter: str) -> tuple[bool, int, int]:
-        rows = list(CsvRows(lines, delimiter))
-        width = usual_width(rows)
-        even_rows = sum(len(row) == width for row in rows) if width > 1 else 0
-        return any(map(usual_text_columns, rows[:10])), even_rows, width
-
-    return max(",;\t", key=evenness)
-
-
-def usual_width(rows: Sequence[Row]) -> int:
-    """The commonest number of cells in the rows that have several; the least, on a tie."""
-    counts = collections.Counter(len(row) for row in rows if len(row) > 1)
-    return min(counts, key=lambda width: (-counts[width], width), default=min(len(rows), 1))
+_END = re.compile(r"""[.!?。]["')\s]*$""")
+_OPENING = re.compile(r"(?i)\W*(an?|i|we|you|he|she|it|they)\s")
+# Four words, or fewer that are put as a sentence and not as a name.
+_SENTENCE = re.compile(rf"{_OPENING.pattern}|\s*(\S+\s+){{3}}\S|(.*\s.*[.!?]|.*。)\W*$", re.S)
 
 
 def number_columns(rows: Sequence[Row], width: int, texts: int) -> list[int]:
     """The columns whose filled cells are mostly numbers, unless all must hold the `texts`."""
-    if width <= texts:
-        return []
-    filled = [filled_cells(rows, column) for column in range(width)]
-    return [
-        column
-        for column, cells in enumerate(filled)
-        if 2 * sum(parse_number(cell) is not None for cell in cells) > len(cells)
-    ]
+    filled = [filled_cells(rows, column) for column in range(width if width > texts else 0)]
+    return [at for at, cells in enumerate(filled) if 2 * sum(map(is_number, cells)) > len(cells)]
 
 
 def filled_cells(rows: Sequence[Row], column: int) -> list[str]:
     return [row[column] for row in rows if column < len(row) and row[column].strip()]
 
 
-def find_header(rows: Sequence[Row], options: ReadOptions) -> int | None:
-    """The position of the header, which may stand under a title; None if no row shows as one."""
+def header_rows(rows: Sequence[Row], options: ReadOptions) -> int | None:
+    """How many rows are the header and any title above it; None if the evidence is weak."""
     if options.header is False or not rows:
-        return None
+        return 0
+    texts = options.texts_in_a_row
     choices = [*(options.columns or ()), options.label or "1"]
     wanted = {plain(choice) for choice in choices if not choice.isdecimal()}
-    texts = options.texts_in_a_row
     is_table = texts == 2 or 2 * sum(sum(map(bool, row)) > 1 for row in rows) > len(rows)
-    for position, row in enumerate(rows[:10]):
-        is_title = sum(bool(cell.strip()) for cell in row) <= is_table
-        if not is_title:
-            is_named = has_usual_names(row, options) or bool(wanted & set(map(plain, row)))
-            below = rows[position + 1] if position + 1 < len(rows) else []
-            if not is_named and "" in row and has_usual_names(below, options):
-                return position + 1  # under a row that names groups of columns
-            if is_named or labels_numbers(rows[position:], texts) or options.header:
-                return position
-            break
-    return 0 if wanted else None
+    # A title fills one cell. So does the header of one column beside pandas' index.
+    titles = [sum(map(bool, row)) <= is_table and not (len(row) == 2 and row[1]) for row in rows]
+    top = titles.index(False) if False in titles[:10] else 0
+    row, below = rows[top], rows[top + 1 :]
+    if has_usual_names(row, options) or wanted & set(map(plain, row)):
+        return top + 1
+    if "" in row and below and has_usual_names(below[0], options):
+        return top + 2  # under a row that names groups of columns
+    # Above numbers, one word may also be a label such as `unknown`.
+    is_named = any(plain(cell) in LABEL_NAMES or plain(cell).endswith(("id", "1")) for cell in row)
+    is_unlike = is_named or any(_SENTENCE.match(cell) for other in below for cell in other)
+    if (
+        options.header
+        or wanted
+        or words_above_numbers(row, below, texts) >= (1 if is_unlike else 2)
+    ):
+        return top + 1
+    return 0 if all(_is_data(rows[at], rows[at + 1 :], texts) for at in {0, top}) else None
 
 
-def has_usual_names(row: Row, options: ReadOptions) -> bool:
-    return bool((usual_text_columns if options.texts_in_a_row == 2 else usual_text_column)(row))
+def words_above_numbers(row: Row, below: Sequence[Row], texts: int) -> int:
+    """How many different words `row` has above numbers; 0 if it has a sentence or a number."""
+    heads = {row[column] for column in number_columns(below, len(row), texts)}
+    return 0 if any(is_number(x) or _SENTENCE.match(x) for x in row) else sum(map(_is_word, heads))
 
 
-def labels_numbers(rows: Sequence[Row], texts: int) -> bool:
-    """Whether the first row is only short labels, one of them above a column of numbers."""
-    return (
-        bool(rows)
-        and _heads_numbers(rows[0], rows[1:], texts)
-        and not any(map(_is_sentence, rows[0]))
-    )
-
-
-def may_be_header(rows: Sequence[Row], texts: int) -> bool:
-    """Whether a first row that `find_header` passed over could still be column names."""
-    if rows and _heads_numbers(rows[0], rows[1:], texts):
+def _is_data(row: Row, below: Sequence[Row], texts: int) -> bool:
+    """Whether something in `row` shows that it is not column names."""
+    numbers = number_columns(below, len(row), texts)
+    cells = {at: cell for at, cell in enumerate(row) if at not in numbers and cell.strip()}
+    if not below or not cells:
         return True
-    if len(rows) < 2 or not _looks_like_names(rows[0], texts):
-        return False
-    numbers = number_columns(rows, usual_width(rows), texts)
-    below = [cell for row in rows[1:] for n, cell in enumerate(row) if n not in numbers]
-    is_labelled = bool(numbers) and all(filled_cells(rows[:1], column) for column in numbers)
-    return not is_labelled and 2 * sum(" " in cell.strip() for cell in below) > len(below)
+    if any(_is_word(row[at]) for at in numbers) or all(map(str.isdecimal, cells.values())):
+        return False  # pandas numbers the columns that have no names
+    others = [other for at, other in enumerate(below) if other != row or at == 0]
+    recurs = any(x in filled_cells(others, at) or row.count(x) > 1 for at, x in cells.items())
+    is_labelled = any(is_number(row[at]) for at in numbers)
+    if recurs or is_labelled or all(map(_OPENING.match, cells.values())):
+        return True
+    under = [cell for at in cells for cell in filled_cells(below, at)] or [""]
+    words = max(len(cell.split()) for cell in cells.values())
+    is_unlike = 2 * words < statistics.median(len(cell.split()) for cell in under)
+    is_unlike |= statistics.mean(bool(_END.search(cell)) for cell in under) > 0.6
+    is_unlike &= words <= 6 and not any(map(_END.search, cells.values()))
+    return not is_unlike and 2 * len([*filter(_SENTENCE.match, cells.values())]) >= len(cells)
 
 
-def _heads_numbers(row: Row, below: Sequence[Row], texts: int) -> bool:
-    """Whether `row` has no number, but a word above a column of numbers."""
-    if any(parse_number(cell) is not None for cell in row):
-        return False
-    heads = [row[column].strip() for column in number_columns(below, len(row), texts)]
-    return any(head and plain(head) not in ("na", "nan", "null") for head in heads)
-
-
-def _is_sentence(cell: str) -> bool:
-    return len(cell.split()) > 3 or cell.strip().endswith((".", "?", "!"))
-
-
-def _looks_like_names(row: Row, texts: int) -> bool:
-    cells = [cell.strip().strip('"') for cell in row]
-    names = [cell for cell in cells if cell]
-    are_names = all(_NAME.fullmatch(cell) or _NAME_WITH_SPACES.fullmatch(cell) for cell in cells)
-    return are_names and len(set(names)) == len(names) >= texts
+def _is_word(cell: str) -> bool:
+    return bool(re.search(r"(?<!\d)[^\W\d_]", cell)) and cell.strip().lower() not in NO_VALUE

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.parquet as pq
+from pyarrow.types import is_floating, is_integer
 
 from stsnn.files.source import Block, InputFile, ReadOptions
 from stsnn.runtime.pairs import is_text_type
@@ -21,11 +22,7 @@ class ParquetFile(InputFile):
             self.row_count = file.metadata.num_rows
         types = list(enumerate(self.schema.types))
         self.text_like = [column for column, kind in types if is_text_type(kind)]
-        self.number_like = [
-            column
-            for column, kind in types
-            if pa.types.is_integer(kind) or pa.types.is_floating(kind)
-        ]
+        self.number_like = [n for n, kind in types if is_integer(kind) or is_floating(kind)]
 
     def blocks(self, columns: Sequence[int]) -> Iterator[Block]:
         names = [self.schema.names[column] for column in columns]
@@ -35,9 +32,7 @@ class ParquetFile(InputFile):
             count = self.rows_in_a_block(sum(group.total_byte_size for group in groups))
             for batch in file.iter_batches(count, columns=names, use_threads=False):
                 batch.validate(full=True)  # the reader does not check that strings are UTF-8
-                yield Block(
-                    [batch.column(name) for name in names], range(first, first + len(batch))
-                )
+                yield Block(list(map(batch.column, names)), range(first, first + len(batch)))
                 first += len(batch)
 
     @contextlib.contextmanager

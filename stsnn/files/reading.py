@@ -1,9 +1,10 @@
 """Opening a file of pairs, whatever its format."""
 
 import contextlib
+import dataclasses
 import gzip
 import math
-import shutil
+import re
 import sys
 import tempfile
 import zlib
@@ -17,29 +18,24 @@ from numpy.typing import NDArray
 
 from stsnn.errors import InputError, RowError
 from stsnn.files.columns import label_column, text_columns
-from stsnn.files.delimited import DelimitedFile, LinesFile
-from stsnn.files.gold import read_gold
-from stsnn.files.json_lines import JsonLinesFile
+from stsnn.files.delimited import DelimitedFile
+from stsnn.files.gold import numbers_in
+from stsnn.files.json_lines import JsonFile
 from stsnn.files.parquet import ParquetFile
-from stsnn.files.source import Block, InputFile, ReadOptions, format_of, parse_number
+from stsnn.files.source import MAX_ROW, TOO_LONG, Block, InputFile, ReadOptions, format_of
 from stsnn.files.spreadsheet import SpreadsheetFile
 from stsnn.runtime.pairs import Pairs, as_pairs, as_texts
 
 STANDARD_INPUT = Path("-")
 
 _READERS: dict[str, type[InputFile]] = {
-    ".csv": DelimitedFile,
-    ".json": JsonLinesFile,
-    ".jsonl": JsonLinesFile,
-    ".ndjson": JsonLinesFile,
+    **dict.fromkeys([".csv", ".tsv"], DelimitedFile),
+    **dict.fromkeys([".json", ".jsonl", ".ndjson"], JsonFile),
+    **dict.fromkeys([".xlsm", ".xlsx"], SpreadsheetFile),
     ".parquet": ParquetFile,
-    ".tsv": DelimitedFile,
-    ".xlsm": SpreadsheetFile,
-    ".xlsx": SpreadsheetFile,
 }
 _UNSUPPORTED = (".bz2", ".ods", ".xls", ".xz", ".zip", ".zst")
-_WORD_LABELS = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
-_WORD_LABELS |= dict.fromkeys(["", "na", "n/a", "nan", "none", "null"], math.nan)
+_MAX_UNPACKED, _MAX_RATIO = 2**28, 100  # a gzip file may pass either, but not both
 
 
 @contextlib.contextmanager
@@ -48,14 +44,17 @@ def open_source(path: Path, options: ReadOptions) -> Iterator[InputFile]:
     name = "standard input" if path == STANDARD_INPUT else str(path)
     suffix = format_of(path)
     if suffix in _UNSUPPORTED:
-        raise InputError(
-            f"{name}: cannot read {suffix} files; use TSV, CSV, JSON Lines, Parquet, xlsx or gzip"
-        )
+        raise InputError(f"{name}: cannot read {suffix} files; use TSV, CSV, JSON, Parquet or xlsx")
     with contextlib.ExitStack() as stack:
         try:
             if path == STANDARD_INPUT or not path.is_file() or path.suffix.lower() == ".gz":
-                path = _spool(path, Path(stack.enter_context(tempfile.TemporaryDirectory())))
-            reader = _READERS.get(suffix) or _reader_by_content(path, options)
+                path = _spool(
+                    path, Path(stack.enter_context(tempfile.TemporaryDirectory()), "input")
+                )
+            reader = _READERS.get(suffix) or _reader_by_content(path)
+            is_lines = options.texts_in_a_row == 1 and not (options.columns or options.delimiter)
+            if is_lines and reader is DelimitedFile and suffix not in _READERS:
+                options = dataclasses.replace(options, delimiter="\n", header=bool(options.header))
             if options.sheet is not None and reader is not SpreadsheetFile:
                 raise InputError(f"{name}: --sheet is for xlsx files")
             source = reader(path, name, options)
@@ -84,17 +83,19 @@ def pairs_in(source: InputFile, block: Block, left: int, right: int, skip_errors
     return pairs
 
 
-def read_labelled(
-    path: Path, options: ReadOptions, skip_errors: bool = False
-) -> tuple[Pairs, NDArray[np.float64], int]:
-    """A whole file's pairs and gold scores, and how many rows had to be left out."""
+def read_labelled(path: Path, options: ReadOptions) -> tuple[Pairs, NDArray[np.float64], int]:
     with open_source(path, options) as source:
-        pairs, labels = zip(*labelled_blocks(source, skip_errors), strict=True)
-        all_pairs, all_labels = Pairs.join(pairs), np.concatenate(labels)
-        rows = np.flatnonzero(~(np.isnan(all_labels) | all_pairs.unusable()))
-        if len(rows) == 0:
-            raise source.error("no row has two texts and a gold score")
-    return all_pairs.take(rows), all_labels[rows], len(all_labels) - len(rows)
+        return labelled_rows(source, skip_errors=False)
+
+
+def labelled_rows(source: InputFile, skip_errors: bool) -> tuple[Pairs, NDArray[np.float64], int]:
+    """A whole file's pairs and gold scores, and how many rows had to be left out."""
+    blocks, golds = zip(*labelled_blocks(source, skip_errors), strict=True)
+    pairs, labels = Pairs.join(blocks), np.concatenate(golds)
+    rows = np.flatnonzero(~(np.isnan(labels) | pairs.unusable()))
+    if len(rows) == 0:
+        raise source.error("no row has two texts and a gold score")
+    return pairs.take(rows), labels[rows], len(labels) - len(rows)
 
 
 def labelled_blocks(
@@ -117,50 +118,38 @@ def labelled_blocks(
         yield pairs, labels
 
 
-def numbers_in(source: InputFile, block: Block, column: int) -> NDArray[np.float64]:
-    """One of a block's columns as numbers, with NaN where a row has none."""
-    labels = []
-    for place, value in zip(block.places, block.columns[column].to_pylist(), strict=True):
-        text = str(value)
-        word = text.strip().strip('"').lower()
-        label = _WORD_LABELS[word] if word in _WORD_LABELS else parse_number(text)
-        if label is None or math.isinf(label):
-            raise source.error(f"{text[:40]!r} is not a number", place)
-        labels.append(label)
-    return np.array(labels)
-
-
 def _separate_gold(source: InputFile) -> NDArray[np.float64] | None:
     if source.options.gold is None:
         return None
     if source.options.label is not None:
         raise source.error(f"its gold scores are in {source.options.gold}, so --label has no use")
-    options = ReadOptions(encoding=source.options.encoding, texts_in_a_row=1)
-    with open_source(source.options.gold, options) as gold, gold.open_text(newline="") as file:
-        scores = read_gold(list(file), source.options.gold)
-    if len(scores) < source.row_count or not np.isnan(scores[source.row_count :]).all():
-        count = f"{source.row_count:,} pairs, but {source.options.gold} has {len(scores):,} lines"
-        raise source.error(f"there are {count}")
+    options = dataclasses.replace(source.options, delimiter="\n", header=False, sheet=None)
+    with open_source(source.options.gold, options) as gold:
+        lines = list(gold.lines(""))  # a blank one marks a pair that has no score
+        scores = numbers_in(gold, Block([pa.array(lines)], range(1, len(lines) + 1)), 0)
+    if len(scores) < (count := source.row_count) or not np.isnan(scores[count:]).all():
+        raise source.error(f"there are {count:,} pairs, but {gold.name} has {len(scores):,} lines")
     return scores
 
 
-def _spool(path: Path, folder: Path) -> Path:
+def _spool(path: Path, copy: Path) -> Path:
     """A plain copy of a stream or of a gzipped file, since readers pass over their input twice."""
-    copy = folder / "input"
     opener: Any = gzip.open if path.suffix.lower() == ".gz" else open
-    opened = (
-        contextlib.nullcontext(sys.stdin.buffer) if path == STANDARD_INPUT else opener(path, "rb")
-    )
-    with opened as stream, copy.open("wb") as file:
-        shutil.copyfileobj(stream, file)
+    most = max(_MAX_UNPACKED, _MAX_RATIO * path.stat().st_size) if opener is gzip.open else math.inf
+    stdin = contextlib.nullcontext(sys.stdin.buffer) if path == STANDARD_INPUT else None
+    with stdin or opener(path, "rb") as stream, copy.open("wb") as file:
+        while chunk := stream.read(4 * MAX_ROW):  # UTF-8 has up to four bytes a character
+            if len(chunk) == 4 * MAX_ROW and not any(end in chunk for end in b"\n\r}"):
+                raise OSError(TOO_LONG)
+            if file.tell() + len(chunk) > most:
+                raise OSError(f"it unpacks to over the limit of {most:,} bytes; unpack it first")
+            file.write(chunk)
     return copy
 
 
-def _reader_by_content(path: Path, options: ReadOptions) -> type[InputFile]:
+def _reader_by_content(path: Path) -> type[InputFile]:
     with path.open("rb") as file:
         start = file.read(256)
     if start.startswith(b"PAR1\x15"):
         return ParquetFile
-    if b"".join(start.split()).removeprefix(b"\xef\xbb\xbf").startswith(b'{"'):
-        return JsonLinesFile
-    return LinesFile if options.texts_in_a_row == 1 and not options.columns else DelimitedFile
+    return JsonFile if re.match(rb'(\xef\xbb\xbf)?[\s[]*[{[]\s*"', start) else DelimitedFile

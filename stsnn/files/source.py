@@ -1,8 +1,11 @@
 """What the readers of all formats have in common."""
 
 import abc
+import codecs
 import contextlib
 import dataclasses
+import itertools
+import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple, TextIO
@@ -14,6 +17,12 @@ from numpy.typing import NDArray
 from stsnn.errors import InputError
 
 BLOCK_ROWS = 65_536
+MAX_ROW = 2**24  # characters in a row of a text file, and so in a line or a cell
+TOO_LONG = f"a row is over the limit of {MAX_ROW:,} characters"
+NO_VALUE = ("", "na", "n/a", "nan", "none", "null")
+
+_NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|[.,]\d+|\d+(,\d{3})+(\.\d*)?)([eE][+-]?\d+)?")
+_MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -26,6 +35,9 @@ class ReadOptions:
     sheet: str | None = None
     gold: Path | None = None  # the gold scores, if they are in a file of their own
     texts_in_a_row: int = 2
+    delimiter: str | None = None
+    quoting: str | None = None  # "csv" or "none"
+    decimal_comma: bool | None = None
     block_rows: int = dataclasses.field(default_factory=lambda: BLOCK_ROWS)
 
 
@@ -61,14 +73,13 @@ class InputFile(abc.ABC):
     row_count: int
     text_like: list[int]  # the columns that could hold the texts
     number_like: list[int]  # the columns that could hold labels
-    has_header = True
-    delimiter = ","
+    nested: Sequence[int] = ()  # the columns that hold JSON objects or lists, as text
+    has_header, has_mark = True, False  # the second is a byte-order mark
+    delimiter, quoting = ",", "csv"
     place_word = "line"
 
     def __init__(self, path: Path, name: str, options: ReadOptions) -> None:
-        self.path = path
-        self.name = name
-        self.options = options
+        self.path, self.name, self.options = path, name, options
 
     @abc.abstractmethod
     def blocks(self, columns: Sequence[int]) -> Iterator[Block]:
@@ -79,28 +90,44 @@ class InputFile(abc.ABC):
         most = self.options.block_rows
         return max(1, min(most, most * 256 * self.row_count // max(1, total_bytes)))
 
+    def batches(self, rows: Iterator[Any]) -> Iterator[list[Any]]:
+        count = self.rows_in_a_block(self.path.stat().st_size)
+        return iter(lambda: list(itertools.islice(rows, count)), [])
+
     def error(self, reason: str, place: int | None = None) -> InputError:
         where = self.name if place is None else f"{self.name}, {self.place_word} {place}"
         return InputError(f"{where}: {reason}")
 
+    def lines(self, newline: str) -> Iterator[str]:
+        with self.open_text(newline) as file:
+            for line, text in enumerate(iter(lambda: file.readline(MAX_ROW + 1), ""), 1):
+                if len(text) > MAX_ROW:
+                    raise self.error(TOO_LONG, line)
+                yield text
+
     @contextlib.contextmanager
-    def open_text(self, newline: str) -> Iterator[TextIO]:
-        encoding = self.options.encoding
+    def open_text(self, newline: str | None) -> Iterator[TextIO]:
+        encoding, line = self.options.encoding, 1
         try:
-            codec = "utf-8-sig" if encoding.lower() in ("utf-8", "utf8") else encoding
-            file = self.path.open(encoding=codec, newline=newline)
+            file: Any = self.path.open(encoding=encoding, newline=newline)
         except LookupError as error:
             raise InputError(f"unknown encoding {encoding!r}") from error
         with file:
+            self.has_mark = file.buffer.peek(3).startswith(_MARKS)
             try:
+                if "\0" in (start := file.read(2)):  # UTF-16 without a mark is valid UTF-8
+                    raise UnicodeError
+                file.seek(0)
+                file.read(start.startswith("\ufeff"))
                 yield file
             except UnicodeError as error:
-                with self.path.open(encoding=codec, errors="replace") as again:
-                    line = next((n for n, text in enumerate(again, 1) if "\ufffd" in text), None)
-                raise self.error(
-                    f"not {encoding} text; name its encoding, as in --encoding cp1252 or utf-16",
-                    line,
-                ) from error
+                if isinstance(error, UnicodeDecodeError):
+                    before = file.buffer.tell() - len(error.object) + error.start
+                    file.buffer.seek(0)
+                    sizes = (min(MAX_ROW, before - at) for at in range(0, before, MAX_ROW))
+                    line += sum(file.buffer.read(size).count(b"\n") for size in sizes)
+                advice = "name its encoding, as in --encoding cp1252, utf-16 or utf-16-le"
+                raise self.error(f"not {encoding} text; {advice}", line) from error
 
 
 def format_of(path: Path) -> str:
@@ -108,10 +135,5 @@ def format_of(path: Path) -> str:
     return Path(path.name.lower().removesuffix(".gz")).suffix
 
 
-def parse_number(cell: str) -> float | None:
-    """A label as people write it, with a decimal point or comma; None for anything else."""
-    text = cell.strip().strip('"').replace(",", ".")
-    try:
-        return float(text) if text[-1:].isdigit() or text.endswith(".") else None
-    except ValueError:
-        return None
+def is_number(cell: str) -> bool:
+    return bool(_NUMBER.fullmatch(cell.strip().strip('"')))

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, BinaryIO
 import pyarrow as pa
 
 from stsnn.errors import DependencyError, InputError
-from stsnn.files import layout
+from stsnn.files.columns import has_usual_names
 from stsnn.files.grid import GridFile, Record
 from stsnn.files.source import Block, Formatted, InputFile, ReadOptions
 
@@ -94,9 +94,7 @@ class SpreadsheetFile(GridFile):
 
     def _has_usual_names(self, top: dict[int, dict[int, Formatted]]) -> bool:
         rows = ([str(cell.value) for cell in row.values()] for row in top.values())
-        return not self.options.columns and any(
-            layout.has_usual_names(row, self.options) for row in rows
-        )
+        return not self.options.columns and any(has_usual_names(row, self.options) for row in rows)
 
 
 def _as_shown(cell: Formatted) -> str | None:

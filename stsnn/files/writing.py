@@ -1,12 +1,13 @@
 """Writing a file's rows with added columns, in the format that the output's name gives."""
 
+import collections
 import contextlib
-import csv
 import datetime
+import functools
 import gzip
-import io
 import json
 import math
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, BinaryIO, cast
@@ -22,7 +23,6 @@ from stsnn.storage.atomic import writing_to
 SCORE_FIELD = pa.field("similarity", pa.float32())
 
 Extended = Iterable[tuple[Block, list[pa.Array]]]  # rows, and their values of the added columns
-Writer = Callable[[InputFile, Sequence[pa.Field], Extended, BinaryIO], None]
 
 
 def check_output(output: Path, input_path: Path) -> None:
@@ -39,10 +39,15 @@ def check_added(source: InputFile, added: Sequence[pa.Field]) -> None:
 
 
 def write_rows(source: InputFile, added: Sequence[pa.Field], rows: Extended, output: Path) -> None:
+    schema = pa.schema([*source.schema, *added], source.schema.metadata)
+    write = _WRITERS[format_of(output)]
+    for name, count in collections.Counter(schema.names).items():
+        if count > 1 and write in (_write_jsonl, _write_parquet):
+            raise source.error(f"two columns are named {name!r}; rename one, or write .csv or .tsv")
     with writing_to(output) as file, contextlib.ExitStack() as stack:
         if output.suffix.lower() == ".gz":
             file = cast(BinaryIO, stack.enter_context(gzip.GzipFile("", "wb", 6, file, mtime=0)))
-        _WRITERS[format_of(output)](source, added, rows, file)
+        write(source, schema, rows, file)
 
 
 def as_text(column: pa.Array) -> list[str]:
@@ -51,115 +56,74 @@ def as_text(column: pa.Array) -> list[str]:
     return ["" if value is None else format(value, spec) for value in column.to_pylist()]
 
 
-def _write_tsv(
-    source: InputFile, added: Sequence[pa.Field], rows: Extended, file: BinaryIO
+def _write_text(
+    source: InputFile, schema: pa.Schema, rows: Extended, file: BinaryIO, is_tsv: bool = False
 ) -> None:
+    mark, end = ("\t", "\n") if is_tsv else (";" if source.delimiter == ";" else ",", "\r\n")
+    # A TSV is quoted as little as it can be, and not at all if the input was not, or is lines.
+    was_plain = source.quoting == "none" and source.delimiter in "\t\n"
+    is_plain = is_tsv and (was_plain or len(schema) == 1)
+    needs_quotes = re.compile('^"|[\t\r\n]' if is_tsv else f'["{mark}\t\r\n]').search
+
     def line(cells: Sequence[str], place: int | None) -> str:
-        text = "\t".join(cells)
-        if (len(cells) > 1 and text.count("\t") >= len(cells)) or "\n" in text:
-            reason = "a cell holds a tab or a line break, which TSV cannot; write .csv instead"
-            raise source.error(reason, place)
-        return text + "\n"
+        if not is_plain:
+            cells = ['"' + x.replace('"', '""') + '"' if needs_quotes(x) else x for x in cells]
+        text = mark.join(cells)
+        if is_plain and ("\n" in text or text.count("\t") >= len(cells) > 1):
+            raise source.error("a cell holds a tab or a line break; write .csv instead", place)
+        return (text or ("" if is_tsv else '""')) + end
 
-    if source.has_header:
-        file.write(line(_names(source, added), None).encode())
+    header = line(schema.names, None) if source.has_header else ""
+    file.write(("\ufeff" * source.has_mark + header).encode())  # by the mark, Excel knows UTF-8
     for block, values in rows:
-        file.write("".join(map(line, _text_rows(block, values), block.places)).encode())
+        columns = (map(_cell, _values(column)) for column in block.columns)
+        cells = zip(*columns, *map(as_text, values), strict=True)
+        file.write("".join(map(line, cells, block.places)).encode())
 
 
-def _write_csv(
-    source: InputFile, added: Sequence[pa.Field], rows: Extended, file: BinaryIO
-) -> None:
-    def write(lines: Iterable[Iterable[str]]) -> None:
-        text = io.StringIO()
-        csv.writer(text, delimiter=";" if source.delimiter == ";" else ",").writerows(lines)
-        file.write(text.getvalue().encode())
-
-    if source.has_header:
-        write([_names(source, added)])
-    for block, values in rows:
-        write(_text_rows(block, values))
-
-
-def _write_json_lines(
-    source: InputFile, added: Sequence[pa.Field], rows: Extended, file: BinaryIO
-) -> None:
-    names = _distinct_names(source)
+def _write_jsonl(source: InputFile, schema: pa.Schema, rows: Extended, file: BinaryIO) -> None:
     for block, values in rows:
         objects = block.json_lines or [
-            _json(dict(zip(names, map(_finite_or_none, row), strict=True)))
-            for row in zip(*(_values(column) for column in block.columns), strict=True)
+            _json(dict(zip(schema.names, map(_finite_or_none, row), strict=False)))
+            for row in zip(*map(_values, block.columns), strict=True)
         ]
         # Adding to the line's text leaves its numbers and escapes as they were written.
-        for field, column in zip(added, values, strict=True):
-            cells = as_text(column)
-            if pa.types.is_large_string(field.type):
-                cells = list(map(_json, cells))
+        for name, column in zip(schema.names[len(block.columns) :], values, strict=True):
+            cells = map(_json if column.type == pa.large_string() else str, as_text(column))
             objects = [
-                f'{text[:-1]}{", " * bool(text[1:-1].strip())}"{field.name}": {cell or "null"}}}'
+                f'{text[:-1]}{", " * bool(text[1:-1].strip())}"{name}": {cell or "null"}}}'
                 for text, cell in zip(objects, cells, strict=True)
             ]
         file.write("".join(text + "\n" for text in objects).encode())
 
 
-def _write_parquet(
-    source: InputFile, added: Sequence[pa.Field], rows: Extended, file: BinaryIO
-) -> None:
-    _distinct_names(source)
-    schema = pa.schema([*source.schema, *added], source.schema.metadata)
+def _write_parquet(_: InputFile, schema: pa.Schema, rows: Extended, file: BinaryIO) -> None:
     with pq.ParquetWriter(file, schema) as writer:
         for block, values in rows:
             writer.write_batch(pa.record_batch([*block.columns, *values], schema=schema))
 
 
-def _write_xlsx(
-    source: InputFile, added: Sequence[pa.Field], rows: Extended, file: BinaryIO
-) -> None:
+def _write_xlsx(source: InputFile, schema: pa.Schema, rows: Extended, file: BinaryIO) -> None:
     def lines() -> Iterator[tuple[int | None, Sequence[Formatted]]]:
         if source.has_header:
-            yield None, list(map(Formatted, _names(source, added)))
+            yield None, list(map(Formatted, schema.names))
         for block, values in rows:
             columns = (map(_formatted, _values(column)) for column in block.columns)
             own = block.cells or zip(*columns, strict=True)
-            for place, cells, *more in zip(block.places, own, *values, strict=True):
-                news = (value.as_py() for value in more)
-                yield (
-                    place,
-                    [*cells, *(Formatted(round(v, 6) if type(v) is float else v) for v in news)],
-                )
+            for place, cells, *more in zip(block.places, own, *map(_values, values), strict=True):
+                added = (Formatted(round(v, 6) if type(v) is float else v) for v in more)
+                yield place, [*cells, *added]
 
     write_workbook(source, lines(), file)
 
 
-_WRITERS: dict[str, Writer] = {
-    ".tsv": _write_tsv,
-    ".txt": _write_tsv,
-    ".csv": _write_csv,
-    ".jsonl": _write_json_lines,
-    ".ndjson": _write_json_lines,
+_WRITERS: dict[str, Callable[[InputFile, pa.Schema, Extended, BinaryIO], None]] = {
+    **dict.fromkeys([".tsv", ".txt"], functools.partial(_write_text, is_tsv=True)),
+    **dict.fromkeys([".jsonl", ".ndjson"], _write_jsonl),
+    ".csv": _write_text,
     ".parquet": _write_parquet,
     ".xlsx": _write_xlsx,
 }
-
-
-def _names(source: InputFile, added: Sequence[pa.Field]) -> list[str]:
-    return [*source.schema.names, *(field.name for field in added)]
-
-
-def _distinct_names(source: InputFile) -> list[str]:
-    names: list[str] = source.schema.names
-    for name in names:
-        if names.count(name) > 1:
-            raise source.error(f"two columns are named {name!r}; rename one, or write .csv or .tsv")
-    return names
-
-
-def _text_rows(block: Block, added: list[pa.Array]) -> Iterable[tuple[str, ...]]:
-    columns = (
-        [value if type(value) is str else _cell(value) for value in _values(column)]
-        for column in block.columns
-    )
-    return zip(*columns, *map(as_text, added), strict=True)
 
 
 def _values(column: pa.Array) -> list[Any]:
@@ -170,8 +134,8 @@ def _values(column: pa.Array) -> list[Any]:
 
 
 def _cell(value: Any) -> str:
-    if value is None:
-        return ""
+    if value is None or type(value) is str:
+        return value or ""
     return _json(value) if isinstance(value, bool | dict | list) else str(value)
 
 

@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from stsnn.errors import InputError
 from stsnn.files import writing
-from stsnn.files.columns import text_column
+from stsnn.files.columns import text_columns
 from stsnn.files.reading import open_source, texts_in
 from stsnn.files.source import ReadOptions
 from stsnn.runtime.pairs import Pairs
@@ -56,7 +56,7 @@ def dedupe_file(
     with open_source(path, reading) as source:
         if removals:
             writing.check_added(source, _CAUSE_FIELDS)
-        blocks = list(source.blocks([text_column(source)])) if source.row_count else []
+        blocks = list(source.blocks(text_columns(source))) if source.row_count else []
         found = [texts_in(source, block, options.skip_errors) for block in blocks]
         texts = pa.concat_arrays([pa.array([], pa.large_string()), *found])
         places = [place for block in blocks for place in block.places]

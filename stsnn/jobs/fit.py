@@ -10,8 +10,9 @@ from numpy.typing import NDArray
 
 from stsnn.errors import InputError
 from stsnn.evaluation.metrics import Metrics, best_threshold, measure
-from stsnn.files.reading import read_labelled
+from stsnn.files.reading import labelled_rows, open_source
 from stsnn.files.source import ReadOptions
+from stsnn.jobs.evaluate import UsedColumns
 from stsnn.runtime.pairs import Pairs
 from stsnn.runtime.tensor_engine import tensor_runner
 from stsnn.storage.checkpoint import Checkpoint
@@ -29,6 +30,7 @@ class FitResult:
     before: Metrics  # on the held-out rows
     after: Metrics  # on the same, by a fit on the others
     threshold: tuple[float, float] | None  # for labels of two values: a cut, and held-out accuracy
+    columns: list[UsedColumns]  # for each file
 
 
 def fit_files(
@@ -42,12 +44,12 @@ def fit_files(
     options: dict[str, Any],
 ) -> FitResult:
     label_range = inputs[0][1].label_range
-    files = (
-        read_labelled(
-            path, dataclasses.replace(reading, label_range=label_range or (0, 5)), skip_errors
-        )
-        for path, reading in inputs
-    )
+    files, columns = [], []
+    for path, reading in inputs:
+        bounded = dataclasses.replace(reading, label_range=label_range or (0, 5))
+        with open_source(path, bounded) as source:
+            files.append(labelled_rows(source, skip_errors))
+            columns.append(UsedColumns.of(source))
     pairs, labels, left_out = zip(*files, strict=True)
     if (count := sum(map(len, labels))) < 2 * MIN_PAIRS:
         raise InputError(
@@ -70,4 +72,4 @@ def fit_files(
         accuracy = float(np.mean((scores(trial, held_out) >= cut) == (held_out.labels == top)))
         threshold = best_threshold(scores(tuned, whole), whole.labels == top), accuracy
     before, after = (measure(scores(by, held_out), held_out.labels) for by in (checkpoint, trial))
-    return FitResult(tuned, len(whole), sum(left_out), before, after, threshold)
+    return FitResult(tuned, len(whole), sum(left_out), before, after, threshold, columns)

@@ -72,5 +72,15 @@ def test_what_is_unclear_or_would_lose_rows_is_refused(run):
     )
 
 
+def test_a_delimiter_makes_a_table_of_a_text_file(run):
+    FRAME.to_csv("in.txt", index=False, sep="|")
+    assert run("dedupe", "in.txt", "--delimiter", "|").out.splitlines() == KEPT
+
+
+def test_a_line_break_cannot_be_written_to_a_file_of_lines(run):
+    Path("in.csv").write_text('text\n"It\nrains."\n')
+    assert "line 2: a cell holds a tab or a line" in run("dedupe", "in.csv", "-o", "out.txt").err
+
+
 def test_an_empty_file(run):
     assert run("dedupe", "-") == (0, "", "stsnn: removed 0 of 0 rows\n")

@@ -24,6 +24,7 @@ LAYOUTS = {
         "6\t{0}\t{1}\t{2}\tNEUTRAL", "id\tsentence_A\tsentence_B\trelatedness_score\te\n"
     ),
     "decimal-commas.csv": table("{0};{1};{2}", "text1;text2;Score\n").replace(".5", ",5"),
+    "own-similarity.csv": table("{0},{1},{2}", "text1,text2,similarity\n"),
     "lines.jsonl": table('{{"a": "{0}", "b": "{1}", "label": {2}}}'),
 }
 
@@ -54,7 +55,11 @@ def test_the_table_has_a_row_a_file_and_counts_rows_without_a_label(run):
     assert (one[1], two[1], weighted[2]) == ("4", "8", "12")
     assert one[2:] == two[2:] == weighted[3:]
     assert signature[0].startswith("stsnn:")
-    assert result.err == "stsnn: two.tsv: rows left out: 2\n"
+    assert result.err.splitlines() == [
+        "stsnn: one.tsv: texts from columns 2 and 3, gold from column 1",
+        "stsnn: two.tsv: texts from columns 2 and 3, gold from column 1",
+        "stsnn: two.tsv: rows left out: 2",
+    ]
 
 
 def test_intervals_a_label_range_and_a_plot(run):
@@ -80,6 +85,9 @@ def test_an_undefined_correlation_is_null_and_explained(run):
     [
         ("", "no pairs"),
         (table("{0}\t{1}"), "--label"),
+        ("1\ta dog\ta cat\n2\ta man\ta boy\n", "--label"),
+        ("907\ta dog\ta cat\n215\ta man\ta boy\n", "--label"),
+        ('a,b,score\nx,y,"1,000"\nx,z,3\n', "--decimal-comma or --decimal-point"),
         (table("7\t{0}\t{1}", "id\ta\tb\n"), "--label; the columns are 'id'"),
         (table("{2}\t{0}\t{1}") + "high\ta b\tc d\n", "line 5: 'high' is not a number"),
         (table("\t{0}\t{1}", "score\ta\tb\n"), "no row has two texts and a gold score"),
@@ -89,6 +97,19 @@ def test_unusable_labels_are_named(run, content, message):
     result = run("evaluate", "-", stdin=content.encode())
     assert (result.code, result.out, result.err.count("\n")) == (1, "", 1)
     assert message in result.err
+
+
+@pytest.mark.parametrize("output", ["out.csv", "out.tsv", "out.jsonl", "out.parquet", "out.xlsx"])
+def test_our_own_scores_are_never_taken_as_gold(run, output):
+    Path("human.csv").write_text(table("{0},{1},{2}", "text1,text2,human\n"))
+    Path("bare.csv").write_text(table("{0},{1}"))
+    for name in ("bare.csv", "human.csv"):
+        run("score", name, "-o", output)
+        for result in (run("evaluate", output), run("fit", output, "-o", "tuned")):
+            assert result.code == 1
+            assert "--label" in result.err
+    found = report(run("evaluate", output, "--label", "human", "--json"))["files"][0]
+    assert found["columns"] == {"texts": ["text1", "text2"], "label": "human", "gold_file": None}
 
 
 def test_label_picks_the_column(run):

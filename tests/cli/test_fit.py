@@ -23,6 +23,7 @@ def test_prints_held_out_figures_and_saves_a_fit_on_all_rows(run, default, optio
     labels = (40 + 8 * default.predict(PAIRS)).round(1).tolist()
     flags = [part for name, value in options.items() for part in (f"--{name}", value)]
     result = run("fit", write(labels), "-o", "tuned", "--label-range", 0, 100, *flags)
+    assert "texts from columns 'text1' and 'text2', gold from column 'label'" in result.err
     header, before, after = (line.split() for line in result.out.splitlines())
     assert header[-3:] == ["Pearson", "Spearman", "RMSE"]
     assert int(before[1]) == pytest.approx(len(PAIRS) / 5, abs=1)

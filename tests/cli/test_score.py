@@ -110,6 +110,9 @@ def test_standard_input_takes_any_format(run, expected, suffix):
         (tsv([("x", "Old", "new"), *(("a b", *p) for p in PAIRS)]), "--columns old new"),
         (tsv([("a b", *pair) for pair in PAIRS]), "--columns 2 3"),
         (tsv([("What they said", "What we heard"), *PAIRS]), "--header"),
+        (as_csv([HEADER, *PAIRS], delimiter=":"), "--delimiter : --quoting csv"),
+        (tsv([HEADER, *((*pair, "note") for pair in PAIRS)]), "--delimiter tab --quoting none"),
+        (tsv(PAIRS).encode("utf-16-le"), "--encoding utf-16-le"),
         (tsv(PAIRS).encode("cp1252"), "--encoding cp1252"),
         (tsv(PAIRS).encode("utf-16"), "--encoding utf-16 --device cpu --model default"),
     ],
@@ -154,6 +157,21 @@ def test_output_is_the_input_unchanged_plus_scores(run, expected, source, target
     assert list(frame.columns) == ["id", *HEADER, "similarity"]
     assert list(frame.iloc[:, :3].itertuples(index=False, name=None)) == ROWS
     assert_allclose(frame["similarity"].astype(float), expected, atol=1e-4)
+
+
+@pytest.mark.parametrize("mark", ["", "\ufeff"])
+@pytest.mark.parametrize("output", ["out.csv", "out.tsv", "out.jsonl"])
+def test_a_byte_order_mark_is_kept_except_in_json(run, mark, output):
+    run("score", write("in.csv", mark + FORMATS["csv"]), "-o", output)
+    start = '{"id' if output == "out.jsonl" else mark + "id"
+    assert Path(output).read_bytes().startswith(start.encode())
+
+
+def test_a_quoted_tsv_is_scored_by_row_and_quoted_once(run):
+    write("in.tsv", 'text1\ttext2\tid\nA dog runs.\t"A dog\nruns."\t"He said ""hi"""\n')
+    assert printed(run("score", "in.tsv")) == [5]
+    run("score", "in.tsv", "-o", "out.csv")
+    assert Path("out.csv").read_bytes().endswith(b',"A dog\nruns.","He said ""hi""",5.000000\r\n')
 
 
 def test_json_lines_keep_their_own_text(run):
@@ -220,9 +238,11 @@ LATE_NULL = [*PAIRS, ("a b", None)]
         ("in.csv", "```csv\na,b\nx,y\n```\n", "", "Markdown code fence"),
         ("in.tsv", GOOD + "one text\n", "", "in.tsv, line 8: the second text is missing"),
         ("in.tsv", GOOD + "x\t" + "word " * 40_000, "", "line 8: the second text has 200,000"),
-        ("in.tsv", GOOD + '"one\ttext"\tother\n', "", "line 8: a quoted text holds a tab"),
+        ("in.tsv", GOOD + "one\ttext\tother\n", "", "line 8: 3 cells where 2 are expected"),
         ("in.tsv", GOOD.encode("cp1252"), "", "line 3: not utf-8 text"),
         ("in.tsv", GOOD.encode("utf-16"), "", "line 1: not utf-8 text"),
+        ("in.tsv", GOOD.encode("utf-16-le"), "--encoding utf-16", "or utf-16-le"),
+        ("in.tsv", "a b\tc d".encode("utf-16-le"), "", "line 1: not utf-8 text"),
         ("in.tsv", GOOD, "--encoding klingon", "unknown encoding"),
         ("in.csv", 'a,b\nx,y\n"open,y\nx,y\n', "", "line 3: a quote is not closed"),
         ("in.csv", "a,b\nWell, yes,no\n", "", "line 2: 3 cells where 2 are expected"),
@@ -260,7 +280,6 @@ def test_a_failure_is_one_line_and_leaves_no_output(run, name, content, flags, m
         ("a,b\nx,y\n", "out.xls", "must end in"),
         ("a,b\nx,y\n", "absent/out.csv", "cannot write absent/out.csv"),
         ("a,b,similarity\nx,y,1\n", "out.csv", "already has a 'similarity' column"),
-        ('a,b\n"x\ny",z\n', "out.tsv", "line 2: a cell holds a tab or a line break"),
         ("a,b,n,n\nx,y,1,2\n", "out.jsonl", "two columns are named 'n'"),
     ],
 )

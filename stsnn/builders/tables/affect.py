@@ -13,7 +13,8 @@ from stsnn.builders.tables.counting import Counts
 from stsnn.builders.tables.word_similarity import context_sets, unit_rows
 from stsnn.errors import InputError
 from stsnn.files.columns import named_column, plain
-from stsnn.files.reading import numbers_in, open_source
+from stsnn.files.gold import numbers_in
+from stsnn.files.reading import open_source
 from stsnn.files.source import InputFile, ReadOptions
 from stsnn.stored import pack_spellings
 from stsnn.tables.affect import Affect
