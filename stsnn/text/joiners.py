@@ -36,11 +36,7 @@ def find_joiners(codes: Tensor, offsets: Tensor, rules: list[str], endings: list
     places = (is_mark[:-1] & (codes[1:] >= kinds.DIGIT)).nonzero().squeeze(1)
 
     # (7, marks): two characters before each mark, the mark, and four after it
-    around = places + torch.arange(-2, 5, device=codes.device).unsqueeze(1)
-    text = torch.searchsorted(offsets, places, right=True)
-    outside = (around < offsets[text - 1]) | (around >= offsets[text])
-    window = codes[around.masked_fill(outside, 0)].masked_fill(outside, kinds.SPACE)
-    window = torch.where(window >= kinds.CAPITAL, window - (kinds.CAPITAL - kinds.LETTER), window)
+    window = window_at(codes, offsets, places, -2, 5)
     before, mark, after = window[1], window[2], window[3:]
     wordy = window >= kinds.DIGIT
     letter = window >= kinds.LETTER
@@ -55,12 +51,12 @@ def find_joiners(codes: Tensor, offsets: Tensor, rules: list[str], endings: list
     initials = (mark == kinds.PERIOD) & ~wordy[0] & letter[1] & letter[3] & ~wordy[4]
 
     apostrophe = (mark == kinds.APOSTROPHE) & letter[3]
-    negation = apostrophe & (before == (kinds.LETTER | ord("n"))) & _spells(after, "t")
+    negation = apostrophe & (before == (kinds.LETTER | ord("n"))) & spells(after, "t")
     if "negation" not in rules:
         negation = torch.zeros_like(negation)
     clitic = torch.zeros_like(apostrophe)
     for ending in endings:
-        clitic = clitic | (apostrophe & _spells(after, ending))
+        clitic = clitic | (apostrophe & spells(after, ending))
     kept = {
         "decimal_point": decimal_point,
         "minus": minus,
@@ -75,6 +71,15 @@ def find_joiners(codes: Tensor, offsets: Tensor, rules: list[str], endings: list
     )
 
 
+def window_at(codes: Tensor, offsets: Tensor, places: Tensor, start: int, stop: int) -> Tensor:
+    """(stop - start, places): the codes around each place, in lower case; spaces beyond its text."""
+    around = places + torch.arange(start, stop, device=codes.device).unsqueeze(1)
+    text = torch.searchsorted(offsets, places, right=True)
+    outside = (around < offsets[text - 1]) | (around >= offsets[text])
+    window = codes[around.masked_fill(outside, 0)].masked_fill(outside, kinds.SPACE)
+    return torch.where(window >= kinds.CAPITAL, window - (kinds.CAPITAL - kinds.LETTER), window)
+
+
 def _by_rules(found: dict[str, Tensor], rules: list[str], places: Tensor) -> Tensor:
     """(marks,): one of `rules` has found the mark."""
     chosen = torch.zeros_like(places, dtype=torch.bool)
@@ -84,7 +89,7 @@ def _by_rules(found: dict[str, Tensor], rules: list[str], places: Tensor) -> Ten
     return chosen
 
 
-def _spells(window: Tensor, ending: str) -> Tensor:
+def spells(window: Tensor, ending: str) -> Tensor:
     """Whether each column of (characters, marks) is `ending` and then the end of the word."""
     matches = window[len(ending)] < kinds.DIGIT
     for index in range(len(ending)):

@@ -17,6 +17,9 @@ CAPITAL = 6 << 21  # a letter that was upper case, which the tagger wants to kno
 APOSTROPHE = PUNCTUATION | ord("'")
 COLON = PUNCTUATION | ord(":")
 COMMA = PUNCTUATION | ord(",")
+CONTROL = PUNCTUATION | 0x1F  # the last of the control characters
+EQUALS = SYMBOL | ord("=")
+EXCLAMATION = PUNCTUATION | ord("!")
 HYPHEN = PUNCTUATION | ord("-")
 OPEN_BRACKET = PUNCTUATION | ord("(")
 PERIOD = PUNCTUATION | ord(".")

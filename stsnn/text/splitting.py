@@ -7,7 +7,9 @@ from torch import Tensor
 from torch.nn import functional
 
 from stsnn.text import kinds, ragged
+from stsnn.text.hashing import position_keys
 from stsnn.text.joiners import find_joiners
+from stsnn.text.signs import find_digit_breaks, find_signs
 from stsnn.text.words import Words, packed_words
 
 
@@ -42,8 +44,13 @@ def split_text(
     codes.index_fill_(0, joiners.negations, kinds.LETTER | ord("o"))
     # In a run of joinable characters, only the first starts a word.
     joinable = (codes >= kinds.DIGIT).index_fill_(0, torch.cat([joiners.kept, joiners.dropped]), 1)
+    if "signs" in joiner_rules:
+        signs = find_signs(codes, offsets, joinable)
+        codes.index_copy_(0, signs, codes[signs] + (kinds.SYMBOL - kinds.PUNCTUATION))
     continues = functional.pad(joinable[:-1] & joinable[1:], [1, 1])
     continues.index_fill_(0, torch.cat([offsets, joiners.clitics]), 0)
+    if "digit_breaks" in joiner_rules:
+        continues.index_fill_(0, find_digit_breaks(codes, offsets), 0)
 
     in_word = (codes >= kinds.SYMBOL).index_fill_(0, joiners.kept, 1)
     places = in_word.nonzero().squeeze(1)
@@ -62,6 +69,24 @@ def split_text(
     word_offsets = torch.searchsorted(character_offsets, text_starts)
     words = packed_words(characters, character_offsets, word_offsets)
     return SplitText(words, is_blank, places, codes, offsets, byte_positions, data, byte_offsets)
+
+
+def word_marks(text: SplitText, positions: Tensor, keys: Tensor) -> Tensor:
+    """(words,) int64: a hash of each word's accents and their places, or 0 if it has none.
+
+    `positions` and `keys` are as from `Folding.marks`. A mark belongs to the character before it.
+    """
+    marks = torch.zeros_like(text.words.hashes)
+    if positions.size(0) == 0 or text.places.size(0) == 0:
+        return marks
+    own = torch.searchsorted(text.byte_positions, positions.int(), right=True) - 1
+    characters = torch.searchsorted(text.places, own).clamp(max=text.places.size(0) - 1)
+    first = text.code_offsets[torch.searchsorted(text.byte_offsets, positions, right=True) - 1]
+    in_word = (text.places[characters] == own) & (own >= first)
+    characters, keys = characters[in_word], keys[in_word]
+    words = torch.searchsorted(text.words.starts, characters, right=True) - 1
+    within = (characters - text.words.starts[words]) & 63
+    return marks.index_add_(0, words, keys * position_keys(64, keys.device)[within])
 
 
 def word_ends(text: SplitText) -> tuple[Tensor, Tensor]:

@@ -2,6 +2,7 @@
 
 import sys
 import unicodedata
+import zlib
 
 import torch
 from torch import Tensor
@@ -18,6 +19,7 @@ _PLAIN_FORMS = str.maketrans(
     | {"\0": "\1"}  # code point 0 marks padding
 )
 _NEGATING_STROKE = "\u0338"  # not an accent: dropping it would turn ≠ into =
+_STROKED = "øłđħ"  # a stroke is an accent that Unicode does not decompose
 _INVISIBLE_NAMES = ("VARIATION SELECTOR", "COMBINING")
 
 
@@ -49,18 +51,29 @@ def is_capital(character: str) -> bool:
     return unicodedata.normalize("NFD", character)[0].isupper()
 
 
-def build_fold_table(last: int = sys.maxunicode) -> dict[str, Tensor]:
+def mark_key(character: str) -> int:
+    """The sum of a key for each accent that folding drops, so composing them changes nothing."""
+    return sum(
+        (zlib.crc32(part.lower().encode()) >> 8) | 1
+        for part in unicodedata.normalize("NFD", character)
+        if part.lower() in _STROKED or _is_accent(part)
+    )
+
+
+def build_fold_table(last: int = sys.maxunicode, with_marks: bool = False) -> dict[str, Tensor]:
     """The tensors of a `Folding`, covering code points up to `last`."""
     starts: list[int] = []
     rows: list[list[int]] = []
     for code_point in range(last + 1):
-        row = _table_row(chr(code_point))
+        row = [*_table_row(chr(code_point)), mark_key(chr(code_point)) if with_marks else 0]
         if not rows or row != rows[-1]:
             starts.append(code_point)
             rows.append(row)
+    table = torch.tensor(rows, dtype=torch.int32)
     return {
         "range_starts": torch.tensor(starts, dtype=torch.int32),
-        "range_codes": torch.tensor(rows, dtype=torch.int32),
+        "range_codes": table[:, :4].contiguous(),
+        "range_marks": table[: len(rows) * with_marks, 4].contiguous(),
     }
 
 
@@ -93,6 +106,11 @@ def _fold_decomposed(character: str) -> str:
         if " " not in folded and len(folded) <= len(character.encode()):
             return folded
     return character
+
+
+def _is_accent(character: str) -> bool:
+    is_mark = unicodedata.category(character)[0] == "M" and _is_silent(character)
+    return is_mark and "VARIATION SELECTOR" not in unicodedata.name(character, "")
 
 
 def _is_silent(character: str) -> bool:
