@@ -1,6 +1,5 @@
 """What the contrast features have in common."""
 
-import torch
 from torch import Tensor
 
 from stsnn.features.base import Side, by_id
@@ -11,7 +10,3 @@ from stsnn.tables.cues import cue_details
 def flags_of(side: Side, entries: Entries) -> Tensor:
     """(words, pairs): see `cue_flags`."""
     return by_id(cue_details(entries).flags, side.ids)
-
-
-def has(flags: Tensor, flag: int) -> Tensor:
-    return (flags & flag).to(torch.bool)

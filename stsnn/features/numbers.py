@@ -1,19 +1,17 @@
-"""Contrasts of quantity. Numbers are compared by value, in digits or in words.
-
-How words make up a number is part of the rule set "english-1", which saved models select.
-"""
+"""Contrasts of quantity. Numbers are compared by value, in digits or in words."""
 
 from typing import NamedTuple
 
 import torch
 from torch import Tensor
-from torch.nn import functional
 
 from stsnn.features.base import Evidence, Feature, PairBatch, Side
-from stsnn.features.contrast import flags_of, has
+from stsnn.features.contrast import flags_of
+from stsnn.spelling.tokens import has
 from stsnn.tables import cue_flags
 from stsnn.tables.base import Entries
 from stsnn.tables.cues import cue_details
+from stsnn.tables.quantities import read_quantities
 from stsnn.text import ragged
 from stsnn.text.hashing import scramble
 
@@ -73,32 +71,11 @@ def quantities(side: Side, entries: Entries) -> Quantities:
     pair, position = places[:, 0], places[:, 1]
     ids, kinds = side.ids[position, pair], flags[position, pair]
     values = cue_details(entries).values[ids]
-    if ids.size(0) == 0:
-        return Quantities(values, pair, ids, places, pair)
-
-    is_scale, is_word = has(kinds, cue_flags.SCALE), has(kinds, cue_flags.NUMBER_WORD)
-    step = (position + pair * (flags.size(0) + 2)).diff()
-    follows_and = (step == 2) & has(flags[position[1:] - 1, pair[1:]], cue_flags.AND)
-    after_tens = is_word[:-1] & (values[:-1] >= 20) & (values[1:] < 10)  # twenty five
-    joins = (step == 1) & (is_scale[1:] | (is_word[1:] & (is_scale[:-1] | after_tens)))
-    joins = joins | (follows_and & is_scale[:-1] & is_word[1:])  # hundred and five
-    is_first = functional.pad(~joins, [1, 0], value=1.0)
-    starts = is_first.nonzero().squeeze(1)
-    lengths = functional.pad(starts, [0, 1], value=float(ids.size(0))).diff()
-    totals = _read_out(ragged.pad(values, starts, lengths), ragged.pad(is_scale, starts, lengths))
-    return Quantities(totals, pair[starts], ids[starts], places, is_first.cumsum(0) - 1)
-
-
-def _read_out(values: Tensor, is_scale: Tensor) -> Tensor:
-    """(words, numbers) to (numbers,). A scale multiplies the words since the last thousands."""
-    done, pending = torch.zeros_like(values[0]), values[0]
-    for word in range(1, values.size(0)):
-        closes = is_scale[word - 1] & (values[word - 1] >= 1000) & ~is_scale[word]
-        done = done + pending * closes
-        pending = pending * ~closes
-        scaled = (pending * values[word]).clamp(-1e30, 1e30)
-        pending = torch.where(is_scale[word], scaled, pending + values[word])
-    return done + pending
+    follows_and = has(flags[position - 1, pair], cue_flags.AND)
+    totals, is_first = read_quantities(
+        kinds, values, position + pair * (flags.size(0) + 2), follows_and
+    )
+    return Quantities(totals, pair[is_first], ids[is_first], places, is_first.cumsum(0) - 1)
 
 
 def _equal_numbers(left: Quantities, right: Quantities, count: int) -> tuple[Tensor, Tensor]:

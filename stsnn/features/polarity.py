@@ -5,10 +5,10 @@ from torch import Tensor
 
 from stsnn.features import ngrams
 from stsnn.features.base import Evidence, Feature, PairBatch, Side
-from stsnn.features.contrast import flags_of, has
+from stsnn.features.contrast import flags_of
+from stsnn.spelling.tokens import has
 from stsnn.tables import cue_flags
-from stsnn.tables.cues import cue_details
-from stsnn.tables.word_pairs import listed_levels
+from stsnn.tables.cues import opposition
 
 
 class Negation(Feature):
@@ -73,7 +73,6 @@ class Antonyms(Feature):
     def _oppositions(self, batch: PairBatch) -> tuple[Tensor, Tensor]:
         """(candidates, 3): left word, right word and pair; and how opposed each candidate is."""
         entries = batch.entries[self.table]
-        cues = cue_details(entries)
         left = has(flags_of(batch.left, entries), cue_flags.HAS_ANTONYM) & batch.left.is_own
         right = has(flags_of(batch.right, entries), cue_flags.HAS_ANTONYM) & batch.right.is_own
         # Left words first, as few of them are candidates.
@@ -82,7 +81,4 @@ class Antonyms(Feature):
         cells = torch.stack([word[candidate], other, pair[candidate]], 1)
         first = batch.left.ids[cells[:, 0], cells[:, 2]]
         second = batch.right.ids[other, cells[:, 2]]
-        keys = torch.minimum(cues.row_keys[first], cues.row_keys[second]) + torch.maximum(
-            entries.rows[first], entries.rows[second]
-        )
-        return cells, listed_levels(cues.antonym_keys, cues.antonym_levels, keys)
+        return cells, opposition(entries, first, second)

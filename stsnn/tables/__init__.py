@@ -5,6 +5,9 @@ from stsnn.tables.base import Table
 from stsnn.tables.contexts import Contexts
 from stsnn.tables.cues import Cues
 from stsnn.tables.distributional import Distributional
+from stsnn.tables.integer_vectors import IntegerVectors
+from stsnn.tables.networks import WordCosts, WordNetworkWeights
+from stsnn.tables.spellings import Spellings
 from stsnn.tables.vectors import WordVectors
 from stsnn.tables.word_pairs import WordPairs
 from stsnn.tables.wordnet import WordNet
@@ -14,6 +17,10 @@ TABLE_TYPES: dict[str, type[Table]] = {
     "contexts": Contexts,
     "cues": Cues,
     "distributional": Distributional,
+    "integer_vectors": IntegerVectors,
+    "spellings": Spellings,
+    "word_costs": WordCosts,
+    "word_network": WordNetworkWeights,
     "word_pairs": WordPairs,
     "word_vectors": WordVectors,
     "wordnet": WordNet,

@@ -2,11 +2,12 @@
 
 from typing import NamedTuple
 
+import torch
 from torch import Tensor
 
 from stsnn.tables import cue_flags, digits
 from stsnn.tables.base import Entries, Table, plain_entries
-from stsnn.tables.word_pairs import WordPairs
+from stsnn.tables.word_pairs import WordPairs, listed_levels
 from stsnn.text.lexicon import Lexicon
 
 
@@ -21,6 +22,14 @@ class CueDetails(NamedTuple):
 def cue_details(entries: Entries) -> CueDetails:
     flags, values, row_keys, antonym_keys, antonym_levels = entries.details
     return CueDetails(flags, values, row_keys, antonym_keys, antonym_levels)
+
+
+def opposition(entries: Entries, first: Tensor, second: Tensor) -> Tensor:
+    """From 0 to 1, for two tensors of ids: how surely the words are antonyms."""
+    cues = cue_details(entries)
+    keys = torch.minimum(cues.row_keys[first], cues.row_keys[second])
+    keys = keys + torch.maximum(entries.rows[first], entries.rows[second])
+    return listed_levels(cues.antonym_keys, cues.antonym_levels, keys.clamp(min=-1))
 
 
 class Cues(Table):
