@@ -10,8 +10,10 @@ from stsnn.features.numbers import Numbers
 from stsnn.features.overlap import Containment, SkipBigrams, SoftContainment
 from stsnn.features.polarity import Antonyms, Negation
 from stsnn.features.profile import Lengths, MatchProfile
+from stsnn.features.signs import Signs
 from stsnn.features.substring import CharacterSubstring
 from stsnn.features.word_lcs import WordLcs
+from stsnn.features.word_network import WordNetwork
 from stsnn.features.word_order import WordOrder
 
 FEATURE_TYPES: dict[str, type[Feature]] = {
@@ -29,9 +31,11 @@ FEATURE_TYPES: dict[str, type[Feature]] = {
     "match_profile": MatchProfile,
     "negation": Negation,
     "numbers": Numbers,
+    "signs": Signs,
     "skip_bigrams": SkipBigrams,
     "soft_containment": SoftContainment,
     "soft_hit_rates": SoftHitRates,
     "word_lcs": WordLcs,
+    "word_network": WordNetwork,
     "word_order": WordOrder,
 }

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from torch import Tensor, nn
 
 from stsnn.features import smooth
+from stsnn.spelling.tokens import Tokens
 from stsnn.tables.base import Entries, Table
 
 
@@ -22,6 +23,7 @@ class Side(NamedTuple):
     is_own: Tensor  # (words, pairs): a word that the other text does not have
     character_starts: Tensor  # (pairs,): where the text starts in `PairBatch.characters`
     character_lengths: Tensor  # (pairs,)
+    tokens: Tokens | None  # for a model that sees through spelling
     vectors: dict[str, Tensor]  # by table, (pairs, dimensions): the texts' sentence vectors
 
 
@@ -32,6 +34,7 @@ class PairBatch(NamedTuple):
     right: Side
     characters: Tensor  # (characters,): the folded code points of all words
     same: Tensor  # (left words, right words, pairs): the two words are the same
+    in_reach: Tensor | None  # like `same`: the two words are near enough to match; None if all are
     entries: dict[str, Entries]  # by table
     # By "table.measure", (left words, right words, pairs): in [0, 1], and 0 for padding
     similarities: dict[str, Tensor]
@@ -55,6 +58,7 @@ class Feature(nn.Module):
 
     reads_sentence_vectors = False  # of its table, in `Side.vectors`
     reads_entries = True  # of its tables, in `PairBatch.entries`
+    reads_tokens = False  # `Side.tokens`, which needs `spelling` in the config
     serves_search = False  # the cosine of its sentence vectors picks good candidates
     has_references = False  # it stores the sentence vectors of reference texts, as `references`
 

@@ -8,11 +8,12 @@ from torch.nn import functional
 
 from stsnn.features import ngrams
 from stsnn.features.base import Evidence, MatrixFeature, PairBatch, best_matches
-from stsnn.features.contrast import flags_of, has
+from stsnn.features.contrast import flags_of
+from stsnn.spelling.tokens import has
 from stsnn.tables import cue_flags
 
 
-class _Order(NamedTuple):
+class Order(NamedTuple):
     """(left words, pairs) each."""
 
     partners: Tensor  # the right word that it is linked to, if its link is above 0
@@ -70,38 +71,43 @@ class WordOrder(MatrixFeature):
         right = torch.zeros_like(batch.right.ids).scatter_add_(0, order.partners, left.int())
         return Evidence("order", left, right > 0)
 
-    def _order(self, batch: PairBatch) -> _Order:
+    def _order(self, batch: PairBatch) -> Order:
         left = flags_of(batch.left, batch.entries[self.cues])
         right = flags_of(batch.right, batch.entries[self.cues])
         links, partners = _sure_links(batch, self.matrix, self.link_floor, self.link_margin)
-        if links.size(0) > 64:  # the quadrants are differences of sums, which grow with the text
-            links = links.double()
-        both = left | right.gather(0, partners)
-        roles = links * ~has(both, cue_flags.FUNCTION)
+        return order_of(links, partners, left, right)
 
-        # The content links in each of the four quadrants around a word's link
-        up_right, places = torch.zeros_like(roles), partners.to(roles)
-        for word in range(roles.size(0) - 1):
-            is_past = (places[word] - places[word + 1 :]).clamp_(0.0, 1.0)
-            up_right[word + 1 :].addcmul_(is_past, roles[word])
-        on_right = roles.new_zeros(right.shape).scatter_add_(0, partners, roles)
-        up = roles.cumsum(0) - roles
-        further_left = (on_right.cumsum(0) - on_right).gather(0, partners)
-        up_left = up - up_right
-        down_left = further_left - up_left
-        down_right = roles.sum(0) - roles - up - down_left
-        around = torch.minimum(up_right, down_left).clamp(0.0, 1.0)
-        swaps = links * ~has(both, cue_flags.SYMMETRIC) * around
 
-        left_agent, right_agent = _has_agent(left), _has_agent(right)
-        one_is_passive = ngrams.any_of(left_agent, 0) != ngrams.any_of(right_agent, 0)
-        left_passive, right_passive = _follows_be(left), _follows_be(right).gather(0, partners)
-        turned = (left_passive != right_passive) & (
-            (left_agent & left_passive) | (right_agent.gather(0, partners) & right_passive)
-        )
-        kept = (torch.minimum(up_left, down_right).clamp(0.0, 1.0) - around).clamp(min=0.0)
-        swaps = torch.where(one_is_passive, links * turned * kept, swaps)
-        return _Order(partners, roles, up_right, swaps)
+def order_of(links: Tensor, partners: Tensor, left: Tensor, right: Tensor) -> Order:
+    """From each left word's link and partner, and both sides' cue flags."""
+    if links.size(0) > 64:  # the quadrants are differences of sums, which grow with the text
+        links = links.double()
+    both = left | right.gather(0, partners)
+    roles = links * ~has(both, cue_flags.FUNCTION)
+
+    # The content links in each of the four quadrants around a word's link
+    up_right, places = torch.zeros_like(roles), partners.to(roles)
+    for word in range(roles.size(0) - 1):
+        is_past = (places[word] - places[word + 1 :]).clamp_(0.0, 1.0)
+        up_right[word + 1 :].addcmul_(is_past, roles[word])
+    on_right = roles.new_zeros(right.shape).scatter_add_(0, partners, roles)
+    up = roles.cumsum(0) - roles
+    further_left = (on_right.cumsum(0) - on_right).gather(0, partners)
+    up_left = up - up_right
+    down_left = further_left - up_left
+    down_right = roles.sum(0) - roles - up - down_left
+    around = torch.minimum(up_right, down_left).clamp(0.0, 1.0)
+    swaps = links * ~has(both, cue_flags.SYMMETRIC) * around
+
+    left_agent, right_agent = _has_agent(left), _has_agent(right)
+    one_is_passive = ngrams.any_of(left_agent, 0) != ngrams.any_of(right_agent, 0)
+    left_passive, right_passive = _follows_be(left), _follows_be(right).gather(0, partners)
+    turned = (left_passive != right_passive) & (
+        (left_agent & left_passive) | (right_agent.gather(0, partners) & right_passive)
+    )
+    kept = (torch.minimum(up_left, down_right).clamp(0.0, 1.0) - around).clamp(min=0.0)
+    swaps = torch.where(one_is_passive, links * turned * kept, swaps)
+    return Order(partners, roles, up_right, swaps)
 
 
 def _sure_links(

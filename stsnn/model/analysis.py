@@ -5,6 +5,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
+from stsnn.spelling.tokens import Tokens
 from stsnn.tables.base import Entries
 from stsnn.text import ragged
 from stsnn.text.words import Words
@@ -26,6 +27,7 @@ class ViewAnalysis(NamedTuple):
     extents: Extents
     entries: dict[str, Entries]  # by table
     vectors: dict[str, Tensor]  # by table, (texts, dimensions): sentence vectors
+    tokens: Tokens | None  # for a model that sees through spelling
 
 
 class Analysis(NamedTuple):

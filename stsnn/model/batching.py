@@ -6,6 +6,7 @@ from torch import Tensor
 from stsnn.features import ngrams
 from stsnn.features.base import PairBatch, Side
 from stsnn.model.analysis import Extents, ViewAnalysis
+from stsnn.spelling.tokens import Tokens
 from stsnn.text import ragged
 
 
@@ -35,18 +36,40 @@ def plan_batches(extents: Extents, left: Tensor, right: Tensor, max_pairs: int) 
     return batches
 
 
-def make_batch(view: ViewAnalysis, left: Tensor, right: Tensor, temperature: float) -> PairBatch:
-    """The pairs of these texts, as yet without similarities."""
+def pad_ids(view: ViewAnalysis, texts: list[Tensor]) -> list[Tensor]:
+    """For the left and the right texts, (words, pairs)."""
     starts, lengths = view.extents.word_starts, view.extents.word_lengths
-    padded = [ragged.pad(view.ids, starts[texts], lengths[texts]) for texts in [left, right]]
-    same = ngrams.same_words(padded[0], padded[1])
+    return [ragged.pad(view.ids, starts[side], lengths[side]) for side in texts]
+
+
+def make_batch(
+    view: ViewAnalysis,
+    texts: list[Tensor],
+    ids: list[Tensor],
+    tokens: list[Tokens],
+    same: Tensor,
+    in_reach: Tensor | None,
+    temperature: float,
+) -> PairBatch:
+    """As yet without similarities. Each list has the left and the right side, or no tokens."""
+    left, right = [
+        _side(
+            view,
+            texts[side],
+            ids[side],
+            ngrams.any_of(same, 1 - side),
+            tokens[side] if len(tokens) > 0 else None,
+        )
+        for side in range(2)
+    ]
     similarities: dict[str, Tensor] = {}
     best: dict[str, tuple[Tensor, Tensor]] = {}
     return PairBatch(
-        _side(view, left, padded[0], ngrams.any_of(same, 1)),
-        _side(view, right, padded[1], ngrams.any_of(same, 0)),
+        left,
+        right,
         view.words.characters,
         same,
+        in_reach,
         view.entries,
         similarities,
         best,
@@ -54,7 +77,9 @@ def make_batch(view: ViewAnalysis, left: Tensor, right: Tensor, temperature: flo
     )
 
 
-def _side(view: ViewAnalysis, texts: Tensor, padded: Tensor, is_shared: Tensor) -> Side:
+def _side(
+    view: ViewAnalysis, texts: Tensor, padded: Tensor, is_shared: Tensor, tokens: Tokens | None
+) -> Side:
     mask = padded > 0
     return Side(
         ids=padded,
@@ -63,5 +88,6 @@ def _side(view: ViewAnalysis, texts: Tensor, padded: Tensor, is_shared: Tensor) 
         is_own=mask & ~is_shared,
         character_starts=view.extents.character_starts[texts],
         character_lengths=view.extents.character_lengths[texts],
+        tokens=tokens,
         vectors={name: vectors.index_select(0, texts) for name, vectors in view.vectors.items()},
     )

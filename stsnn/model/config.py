@@ -8,6 +8,7 @@ from typing import Any
 
 from stsnn.annotate.annotator import Annotator
 from stsnn.annotate.stanza import StanzaAnnotator
+from stsnn.equivalence.costs import Equivalence
 from stsnn.errors import ConfigError, UnknownRuleError
 from stsnn.features import FEATURE_TYPES
 from stsnn.features.base import Feature
@@ -15,6 +16,7 @@ from stsnn.heads.additive import AdditiveHead
 from stsnn.heads.base import Head
 from stsnn.heads.gated import LengthGatedHead, PerDomainHead
 from stsnn.heads.linear import LinearHead
+from stsnn.model.spelling import Spelling
 from stsnn.model.view import View, WordChoice
 from stsnn.tables import TABLE_TYPES
 
@@ -23,6 +25,8 @@ Spec = dict[str, Any]  # a `type`, and that type's options
 # The rules that are code, not data: the hashes of words and buckets, and the reading of digits and
 # of quantities of several words. Changed rules get a new name, and the old ones stay.
 RULE_SETS = {"hashing": ("splitmix64-1",), "numbers": ("english-1",)}
+_SPELLING_TYPES = {"respelling-1": Spelling}
+_EQUIVALENCE_TYPES = {"equivalence-1": Equivalence}
 DEFAULT_RULE_SETS = {"hashing": "splitmix64-1", "numbers": "english-1"}
 
 
@@ -35,6 +39,8 @@ class Config:
     keep: list[str] | None = None  # the feature columns that the head sees; all, by default
     training: dict[str, Any] = dataclasses.field(default_factory=dict)
     rule_sets: dict[str, str] = dataclasses.field(default_factory=lambda: dict(DEFAULT_RULE_SETS))
+    spelling: Spec | None = None
+    equivalence: Spec | None = None
 
     def __post_init__(self) -> None:
         _check_rule_sets(self.rule_sets)
@@ -49,10 +55,17 @@ class Config:
         if self.annotator is not None:
             _check_type(self.annotator, ("tensor", "stanza"), "annotator")
 
-        for choice, feature in self._features():
-            for name, _ in feature.needs():
+        if self.equivalence is not None and self.spelling is None:
+            raise ConfigError("'equivalence' needs 'spelling'")
+        for _, reader in self.readers():
+            for name, _ in reader.needs():
                 if name not in self.tables:
                     raise ConfigError(f"a feature uses table {name!r}, which is not defined")
+        for choice, feature in self._features():
+            if self.spelling is None and feature.reads_tokens:
+                raise ConfigError(f"feature {feature.names[0]!r} needs 'spelling'")
+            if self.spelling is not None and not choice.is_plain:
+                raise ConfigError("a model with 'spelling' takes no 'form' or 'words'")
             if self.annotator is None and not choice.is_plain:
                 raise ConfigError(
                     "'form' and 'words' need an annotator: add annotator: {type: tensor}"
@@ -86,6 +99,8 @@ class Config:
                 for spec in self.features
             ],
             head=_spelled_out_head(self.head),
+            spelling=self.spelling and _with_defaults(self.spelling, Spelling),
+            equivalence=self.equivalence and _with_defaults(self.equivalence, Equivalence),
             rule_sets=DEFAULT_RULE_SETS | self.rule_sets,
         )
 
@@ -111,6 +126,29 @@ class Config:
     def make_head(self) -> Head:
         head: Head = _make(self.head, _HEAD_TYPES, "head", self.feature_names())
         return head
+
+    def make_spelling(self) -> Spelling | None:
+        spelling: Spelling | None = None
+        if self.spelling is not None:
+            spelling = _make(self.spelling, _SPELLING_TYPES, "spelling")
+        return spelling
+
+    def make_equivalence(self) -> Equivalence | None:
+        if self.equivalence is None or (spelling := self.make_spelling()) is None:
+            return None
+        tables = spelling.table, spelling.cues
+        equivalence: Equivalence = _make(
+            self.equivalence, _EQUIVALENCE_TYPES, "equivalence", *tables
+        )
+        return equivalence
+
+    def readers(self) -> list[tuple[str, Feature | Spelling | Equivalence]]:
+        """All that needs tables, each with a name for messages."""
+        others = {"spelling": self.make_spelling(), "equivalence": self.make_equivalence()}
+        return [
+            *((feature.names[0], feature) for _, feature in self._features()),
+            *((name, part) for name, part in others.items() if part is not None),
+        ]
 
     def make_annotator(self, parts: Mapping[str, Any]) -> Annotator | None:
         if self.annotator is None:

@@ -8,6 +8,7 @@ from torch import Tensor, nn
 
 from stsnn.annotate.annotator import Annotation
 from stsnn.errors import ConfigError
+from stsnn.features import ngrams
 from stsnn.features.base import Feature, PairBatch
 from stsnn.features.centroids import CentroidZScore
 from stsnn.heads.base import HeadInput
@@ -15,8 +16,11 @@ from stsnn.model import batching
 from stsnn.model.analysis import Analysis, ViewAnalysis, extents_of
 from stsnn.model.config import Config
 from stsnn.model.view import View
+from stsnn.spelling.respelling import is_only_respelled
+from stsnn.spelling.tokens import Tokens, counted_marks
 from stsnn.stored import Trainable, merge_trainable
 from stsnn.tables.base import Entries, sentence_vectors
+from stsnn.tables.spellings import spelling_details
 from stsnn.text.lexicon import index_words
 from stsnn.text.splitting import SplitText
 from stsnn.text.words import Words, hash_texts, join_words
@@ -27,6 +31,13 @@ class Comparison(NamedTuple):
     lengths: Tensor  # (pairs,): the mean of the two texts' numbers of words
     is_identical: Tensor  # (pairs,): the same words in the same order
     has_blank: Tensor  # (pairs,): either text is empty or only white space
+    is_respelled: Tensor  # (pairs,): they differ in nothing but spelling; see `Spelling`
+    equivalence: Tensor  # (pairs,), from 0 to 1, if that was asked for and the model has it
+
+
+def is_decided(compared: Comparison) -> Tensor:
+    """(pairs,): the head gives the score, and no rule does."""
+    return ~(compared.is_identical | compared.has_blank | compared.is_respelled)
 
 
 class SimilarityModel(nn.Module):
@@ -44,12 +55,20 @@ class SimilarityModel(nn.Module):
         super().__init__()
         views: list[Any] = config.make_views()
         tables = {name: parts[f"table.{name}"] for name in config.tables}
-        for feature in (feature for view in views for feature in view.features):
-            for table, reads in feature.needs():
+        self.spelling, self.equivalence = config.make_spelling(), config.make_equivalence()
+        for name, reader in config.readers():
+            for table, reads in reader.needs():
                 if reads not in (provided := tables[table].provides):
-                    lack = f"needs {reads}, but its table has {', '.join(provided)}"
-                    raise ConfigError(f"{feature.names[0]} {lack}")
+                    raise ConfigError(
+                        f"{name} needs {reads}, but its table has {', '.join(provided)}"
+                    )
+        for feature in (feature for view in views for feature in view.features):
             feature.bind(tables)
+        for part in filter(None, [self.spelling, self.equivalence]):  # they have a single view
+            views[0].entry_tables += [table for table, _ in part.needs()]
+            views[0].matrix_tables += [
+                table for table, reads in part.needs() if reads == "similarity"
+            ]
         self.config = config
         self.feature_names = config.feature_names()
         self.forms = [view.choice.form for view in views]
@@ -109,10 +128,13 @@ class SimilarityModel(nn.Module):
         return self.score(compared, domains)
 
     def score(self, compared: Comparison, domains: Tensor) -> Tensor:
-        """The head's output, clamped, under the rules for identical and empty texts."""
+        """The head's output, clamped, under the rules for identical, respelled and empty texts."""
         scores: Tensor = self.head(HeadInput(compared.features, compared.lengths, domains, 0.0))
-        scores = scores.clamp(0.0, 5.0).masked_fill(compared.is_identical, 5.0)
-        return scores.masked_fill(compared.has_blank, 0.0)
+        scores = scores.clamp(0.0, 5.0)
+        if self.spelling is not None:
+            scores = scores.clamp(max=self.spelling.highest_score)
+            scores = scores.masked_fill(compared.is_respelled, self.spelling.respelled_score)
+        return scores.masked_fill(compared.is_identical, 5.0).masked_fill(compared.has_blank, 0.0)
 
     def compare(
         self,
@@ -132,6 +154,7 @@ class SimilarityModel(nn.Module):
         """All that depends on one text alone: its words, their look-ups, its sentence vectors."""
         annotation = self.annotate(text, self.forms)
         views: list[ViewAnalysis] = []
+        spelled = text.words
         for view in self.views:
             words, is_chosen = view.words(annotation)
             ids, entries = self._look_up(words, view.entry_tables + view.vector_tables)
@@ -141,9 +164,21 @@ class SimilarityModel(nn.Module):
             }
             kept = {name: entries[name] for name in view.entry_tables}
             extents = extents_of(words, view.reads_characters)
-            views.append(ViewAnalysis(words, is_chosen, ids, extents, kept, vectors))
+            tokens: Tokens | None = None
+            if self.spelling is not None:
+                details = spelling_details(entries[self.spelling.table])
+                marks = counted_marks(self.tokenizer.marks(text), ids, details)
+                tokens = self.spelling.read(words, marks, ids, entries)
+                spelled = Words(
+                    words.characters,
+                    words.starts,
+                    words.lengths,
+                    words.hashes + marks,
+                    words.word_offsets,
+                )
+            views.append(ViewAnalysis(words, is_chosen, ids, extents, kept, vectors, tokens))
         lengths = text.words.word_offsets.diff()
-        return Analysis(views, hash_texts(text.words), lengths, text.is_blank)
+        return Analysis(views, hash_texts(spelled), lengths, text.is_blank)
 
     def join(self, parts: Sequence[Analysis]) -> Analysis:
         """The texts of each part in turn, under one lexicon."""
@@ -157,15 +192,25 @@ class SimilarityModel(nn.Module):
             }
             is_chosen = torch.cat([part.is_chosen for part in own])
             extents = extents_of(words, view.reads_characters)
-            views.append(ViewAnalysis(words, is_chosen, ids, extents, entries, vectors))
+            read = [part.tokens for part in own if part.tokens is not None]
+            tokens = Tokens(*map(torch.cat, zip(*read, strict=True))) if read else None
+            views.append(ViewAnalysis(words, is_chosen, ids, extents, entries, vectors, tokens))
         per_text = zip(*(part[1:] for part in parts), strict=True)
         return Analysis(views, *map(torch.cat, per_text))
 
     def compare_texts(
-        self, analysis: Analysis, left: Tensor, right: Tensor, batch_size: int, temperature: float
+        self,
+        analysis: Analysis,
+        left: Tensor,
+        right: Tensor,
+        batch_size: int,
+        temperature: float,
+        with_equivalence: bool = False,
     ) -> Comparison:
         """`left` and `right` are each pair's texts, by their positions in `analysis`."""
         outputs: list[Tensor] = []
+        is_respelled = torch.zeros_like(left, dtype=torch.bool)
+        equivalence = torch.zeros_like(left, dtype=torch.float32)
         for index, view in enumerate(self.views):
             own = analysis.views[index]
             values = torch.zeros(
@@ -174,13 +219,21 @@ class SimilarityModel(nn.Module):
             for rows in batching.plan_batches(own.extents, left, right, batch_size):
                 batch = self.batch(own, left[rows], right[rows], view.matrix_tables, temperature)
                 values.index_copy_(0, rows, view(batch))
+                ours, theirs = batch.left.tokens, batch.right.tokens
+                if ours is not None and theirs is not None:
+                    is_respelled.index_copy_(0, rows, is_only_respelled(ours, theirs))
+                if self.equivalence is not None and with_equivalence:
+                    equivalence.index_copy_(0, rows, self.equivalence(batch))
             outputs.append(values)
 
+        has_blank = analysis.is_blank[left] | analysis.is_blank[right]
         return Comparison(
             features=torch.cat(outputs, 1).index_select(1, self.columns),
             lengths=(analysis.lengths[left] + analysis.lengths[right]).float() / 2,
             is_identical=analysis.hashes[left] == analysis.hashes[right],
-            has_blank=analysis.is_blank[left] | analysis.is_blank[right],
+            has_blank=has_blank,
+            is_respelled=is_respelled,
+            equivalence=equivalence.masked_fill(has_blank, 0.0),
         )
 
     def annotate(self, text: SplitText, forms: list[str]) -> Annotation:
@@ -218,12 +271,22 @@ class SimilarityModel(nn.Module):
         self, view: ViewAnalysis, left: Tensor, right: Tensor, tables: list[str], temperature: float
     ) -> PairBatch:
         """The pairs of these texts, with the word similarities of `tables`."""
-        batch = batching.make_batch(view, left, right, temperature)
+        texts = [left, right]
+        in_reach: Tensor | None = None
+        ids = batching.pad_ids(view, texts)
+        if self.spelling is None:
+            tokens: list[Tokens] = []
+            same = ngrams.same_words(ids[0], ids[1])
+        else:
+            tokens, same, in_reach = self.spelling(view, texts, ids)
+        batch = batching.make_batch(view, texts, ids, tokens, same, in_reach, temperature)
         for name, table in self.tables.items():
             if name in tables:
                 matrices = table.similarities(batch.entries[name], batch.left.ids, batch.right.ids)
                 for measure, matrix in matrices.items():
                     if table.same_word_scores_1:
                         matrix = torch.maximum(matrix, batch.same.to(matrix.dtype))
+                    if in_reach is not None:
+                        matrix = matrix * in_reach
                     batch.similarities[name + "." + measure] = matrix
         return batch

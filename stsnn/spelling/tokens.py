@@ -1,0 +1,107 @@
+"""Each word's key and kind in its own text. Words with equal keys are the same word."""
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from stsnn.tables import cue_flags, spelling_flags
+from stsnn.tables.cues import CueDetails
+from stsnn.tables.quantities import read_quantities
+from stsnn.tables.spellings import SpellingDetails
+from stsnn.text import ragged
+from stsnn.text.hashing import scramble
+from stsnn.text.words import Words
+
+
+class Tokens(NamedTuple):
+    """(words,) in an analysis; (words, pairs), with 0 for padding, in a batch."""
+
+    keys: Tensor  # int64, odd
+    flags: Tensor  # int32: see `spelling_flags`
+
+
+def has(flags: Tensor, flag: int) -> Tensor:
+    return (flags & flag).to(torch.bool)
+
+
+def counted_marks(marks: Tensor, ids: Tensor, spellings: SpellingDetails) -> Tensor:
+    """Accents count, except on a word that English writes both ways."""
+    return marks * ~has(spellings.flags.index_select(0, ids), spelling_flags.ACCENTED)
+
+
+def read_tokens(
+    words: Words,
+    marks: Tensor,
+    ids: Tensor,
+    spellings: SpellingDetails,
+    cues: CueDetails,
+    question_words: int,
+) -> Tokens:
+    """`marks` are from `counted_marks`."""
+    keys = spellings.keys.index_select(0, ids) + marks
+    flags = spellings.flags.index_select(0, ids) | ((marks != 0).int() * spelling_flags.MARKED)
+    if ids.size(0) == 0:
+        return Tokens(keys, flags)
+    _read_numbers(words, ids, cues, keys, flags)
+
+    sizes = words.word_offsets.diff()
+    opens = has(flags[words.word_offsets[:-1].clamp(max=ids.size(0) - 1)], spelling_flags.OPENER)
+    asks = (opens & (sizes <= question_words)).int() * spelling_flags.ASKS
+    flags = flags | asks.repeat_interleave(sizes)
+    return Tokens(keys | 1, flags | _by_context(flags, words.word_offsets))
+
+
+def _read_numbers(words: Words, ids: Tensor, cues: CueDetails, keys: Tensor, flags: Tensor) -> None:
+    """Gives all words of a number the key of its value, in place.
+
+    One word keeps its own key if its value would hide a difference: `3.10` and `3.1`, `007` and `7`.
+    """
+    all_kinds = cues.flags.index_select(0, ids)
+    places = has(all_kinds, cue_flags.NUMBER).nonzero().squeeze(1)
+    gaps = 2 * torch.searchsorted(words.word_offsets, places, right=True)
+    follows_and = has(all_kinds[places - 1], cue_flags.AND)
+    totals, is_first = read_quantities(
+        all_kinds[places], cues.values[ids[places]], places + gaps, follows_and
+    )
+    values = totals[is_first.cumsum(0) - 1]
+    is_alone = is_first & is_first.roll(-1)
+    has_zero = (words.characters[words.starts[places]] == ord("0")) & (words.lengths[places] > 1)
+    is_plain = (values.abs() < 1e15) & (~is_alone | ((values == values.round()) & ~has_zero))
+    keys[places] = torch.where(is_plain, number_keys(values * is_plain), keys[places])
+    skipped = (is_plain & ~is_first).int() * spelling_flags.SKIPPED
+    flags[places] = (
+        (flags[places] & (-1 - spelling_flags.UNKNOWN)) | spelling_flags.NUMBER | skipped
+    )
+    bridges = places[is_plain & ~is_first & follows_and] - 1
+    flags[bridges] = flags[bridges] | spelling_flags.SKIPPED
+
+
+def number_keys(values: Tensor) -> Tensor:
+    return scramble((values * 1000).round().long() + 1)
+
+
+def number_hashes(tokens: Tokens, word_offsets: Tensor) -> Tensor:
+    """(texts,): equal for texts with the same numbers, less those that a letter can stand for."""
+    counts = has(tokens.flags, spelling_flags.NUMBER) & ~has(tokens.flags, spelling_flags.SKIPPED)
+    letters = number_keys(tokens.keys.new_tensor([1, 5, 10]).double()) | 1
+    counts &= ~torch.isin(tokens.keys, letters)
+    return ragged.sums(scramble(tokens.keys) * counts, word_offsets)
+
+
+def _by_context(flags: Tensor, word_offsets: Tensor) -> Tensor:
+    """(words,): the flags `EXACT` and `SKIPPED`, which depend on the two neighbours."""
+    is_edge = functional.pad(torch.zeros_like(flags, dtype=torch.bool), [0, 1])
+    is_inside = ~is_edge.index_fill_(0, word_offsets, 1)
+    before, after = flags.roll(1) * is_inside[:-1], flags.roll(-1) * is_inside[1:]
+    code = spelling_flags.SIGN | spelling_flags.NUMBER | spelling_flags.LETTER
+    is_soft = has(flags, spelling_flags.SOFT_SIGN)
+    is_plain = is_soft & ~has(before | after, code | spelling_flags.SOFT_SIGN)
+    is_exact = (
+        (has(flags, code) & ~has(flags, spelling_flags.LOOSE_NUMBER))
+        | (is_soft & ~is_plain)
+        | (has(before | after, spelling_flags.SIGN) & ~has(flags, spelling_flags.QUESTION_MARK))
+        | (has(before, spelling_flags.NUMBER) & has(flags, spelling_flags.UNIT))
+    )
+    return (is_exact.int() * spelling_flags.EXACT) | (is_plain.int() * spelling_flags.SKIPPED)
