@@ -72,6 +72,21 @@ class Scorer:
         """
         return self._runner.scores(as_pairs(pairs), batch_size, domain, skip_errors)
 
+    def equivalence(
+        self,
+        pairs: Any,
+        batch_size: int | None = None,
+        domain: Domain = None,
+        *,
+        skip_errors: bool = False,
+    ) -> NDArray[np.float32]:
+        """For each pair, from 0 to 1: how likely the two texts say the same thing.
+
+        Unlike a score, it asks whether any one difference is unexplained, however much is shared.
+        """
+        both = self._runner.scores_and_equivalence(as_pairs(pairs), batch_size, domain, skip_errors)
+        return both[:, 1].copy()
+
     def features(
         self, pairs: Any, batch_size: int | None = None, *, skip_errors: bool = False
     ) -> NDArray[np.float32]:
@@ -79,7 +94,7 @@ class Scorer:
         return self._runner.features(as_pairs(pairs), batch_size, skip_errors)
 
     def explain(self, a: str, b: str, domain: str | None = None) -> Explanation:
-        """The aligned and unmatched words, the contrasts, and what each part adds to the score."""
+        """The aligned and unmatched words, the contrasts and differences, and what each part adds to the score."""
         return explain(self.module, a, b, domain)
 
     def similarity_matrix(
@@ -99,14 +114,19 @@ class Scorer:
         texts: Any,
         threshold: float = 4.5,
         *,
+        min_equivalence: float | None = None,
         merge_contrasts: bool = False,
         domain: str | None = None,
     ) -> Deduplication:
         """Remove each text that scores `threshold` or more with an earlier one that is kept.
 
-        Texts that differ in a number or a negation stay apart, unless `merge_contrasts` is set.
+        The two must also have an `equivalence` of `min_equivalence` or more, 0.5 by default. For a
+        model without an equivalence head, the default is only that they agree in numbers and
+        negations. `merge_contrasts` leaves all to the score.
         """
-        return deduplicate(self._runner, texts, threshold, merge_contrasts, domain)
+        return deduplicate(
+            self._runner, texts, threshold, merge_contrasts, domain, min_equivalence=min_equivalence
+        )
 
     def fit(
         self,

@@ -8,7 +8,7 @@ import pyarrow as pa
 import torch
 from torch import Tensor
 
-from stsnn.explain.explanation import Contrast, Explanation, Link, Word
+from stsnn.explain.explanation import Contrast, Difference, Explanation, Link, Word
 from stsnn.features.base import PairBatch
 from stsnn.heads.base import HeadInput
 from stsnn.model.analysis import Analysis
@@ -20,6 +20,7 @@ from stsnn.runtime.tensor_engine import pair_tensors, tensor_runner
 from stsnn.text.splitting import word_spans
 
 LEAST_STRENGTH = 0.35  # a word whose best match is weaker counts as unmatched
+LEAST_DIFFERENCE = 0.05  # a weaker one is not listed
 
 
 @dataclasses.dataclass(frozen=True)
@@ -40,7 +41,7 @@ def explain(model: SimilarityModel, a: str, b: str, domain: str | None = None) -
     analysis = runner.analyse(pa.concat_arrays([pairs.left, pairs.right])).analysis
     with runner.engine.running():
         first = torch.zeros(1, dtype=torch.int64, device=device)
-        compared = model.compare_texts(analysis, first, first + 1, 0, 0.0)
+        compared = model.compare_texts(analysis, first, first + 1, 0, 0.0, True)
         head_input = HeadInput(compared.features, compared.lengths, domains)
         score, raw = float(model.score(compared, domains)), float(model.head(head_input))
         bases, terms = model.head.terms(head_input)
@@ -53,25 +54,59 @@ def explain(model: SimilarityModel, a: str, b: str, domain: str | None = None) -
         hashes = text.words.hashes
         links = _links(_strengths(seen, hashes[:split].unsqueeze(1) == hashes[split:]))
         contrasts = list(_contrasts(seen, left, right))
+        costs = None if model.equivalence is None else model.equivalence.word_costs(seen[0].batch)
 
     base = float(bases.detach())
     names = model.head.term_names(model.feature_names)
     contributions = dict(zip(names, terms[0].tolist(), strict=True))
     if score != raw:
-        rule = "identical texts" if compared.is_identical else "clamping"
+        rule = "the same but for spelling" if compared.is_respelled else "clamping"
+        rule = "identical texts" if compared.is_identical else rule
         rest = score - base - sum(contributions.values())
         contributions["empty text" if compared.has_blank else rule] = rest
     linked_left, linked_right = ({link[side] for link in links} for side in (0, 1))
+    unmatched = [
+        [word for at, word in enumerate(words) if at not in linked]
+        for words, linked in ((left, linked_left), (right, linked_right))
+    ]
+    if costs is None:
+        equivalence = float(runner.scores_and_equivalence(pairs, None, domain)[0, 1])
+        strengths = _strengths_by_rule(contrasts, unmatched)
+    else:
+        equivalence = float(compared.equivalence)
+        strengths = [
+            dict(zip(words, (-(-side[:, 0]).expm1()).tolist(), strict=False))
+            for words, side in zip((left, right), costs, strict=True)
+        ]
+    differences = [
+        Difference(word.text, word.start, word.end, side, strength)
+        for side, by_word in zip(("left", "right"), strengths, strict=True)
+        for word, strength in by_word.items()
+        if strength >= LEAST_DIFFERENCE
+    ]
     return Explanation(
         texts=(a, b),
         score=score,
         base=base,
         contributions=contributions,
         alignment=[Link(left[i], right[j], strength) for i, j, strength in links],
-        unmatched_left=[word for at, word in enumerate(left) if at not in linked_left],
-        unmatched_right=[word for at, word in enumerate(right) if at not in linked_right],
+        unmatched_left=unmatched[0],
+        unmatched_right=unmatched[1],
         contrasts=contrasts,
+        equivalence=equivalence,
+        differences=sorted(differences, key=lambda found: -found.strength),
     )
+
+
+def _strengths_by_rule(
+    contrasts: list[Contrast], unmatched: list[list[Word]]
+) -> list[dict[Word, float]]:
+    """For a model without an equivalence head: 1 for a contrast's words, a half for unmatched ones."""
+    contrasted = [[w for c in contrasts for w in c.left], [w for c in contrasts for w in c.right]]
+    return [
+        dict.fromkeys(weak, 0.5) | dict.fromkeys(strong, 1.0)
+        for weak, strong in zip(unmatched, contrasted, strict=True)
+    ]
 
 
 def _by_view(

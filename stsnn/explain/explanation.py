@@ -23,11 +23,22 @@ class Link:
 
 @dataclasses.dataclass(frozen=True)
 class Contrast:
-    """`kind` is "negation", "antonym", "number" or "order"; the words are those behind it."""
+    """`kind` is "negation", "antonym", "number", "order" or "sign"; the words are behind it."""
 
     kind: str
     left: list[Word]
     right: list[Word]
+
+
+@dataclasses.dataclass(frozen=True)
+class Difference(Word):
+    """A word that stands against equivalence, in the "left" or the "right" text.
+
+    `strength` is up to 1: this word alone would leave an equivalence of 1 less that.
+    """
+
+    side: str
+    strength: float
 
 
 @dataclasses.dataclass(frozen=True)
@@ -42,6 +53,8 @@ class Explanation:
     unmatched_left: list[Word]
     unmatched_right: list[Word]
     contrasts: list[Contrast]
+    equivalence: float
+    differences: list[Difference]  # strongest first
 
     def main_contributions(self, count: int = 10) -> list[tuple[str, float]]:
         """The largest that show at two decimals, then the rest as one."""

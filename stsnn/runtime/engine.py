@@ -14,9 +14,10 @@ if TYPE_CHECKING:
 Rows = NDArray[np.intp]
 Floats = NDArray[np.float32]
 Analysis = Any  # each engine's own
-# "scores" is (pairs,). "head_inputs" is (pairs, features + 2): the features, the mean number of
-# words, and 1 where the head decides the score, as neither text is empty or the other's copy.
-Output = Literal["scores", "head_inputs"]
+# "scores" is (pairs,). "equivalence" is (pairs, 2): the score, then the equivalence, for an engine
+# that `has_equivalence`. "head_inputs" is (pairs, features + 2): the features, the mean number of
+# words, and 1 where the head decides the score, and no rule for empty or identical texts.
+Output = Literal["scores", "equivalence", "head_inputs"]
 
 
 class Limits(NamedTuple):
@@ -30,6 +31,7 @@ class Engine(Protocol):
     domains: list[str]
     feature_names: list[str]
     has_search_vectors: bool
+    has_equivalence: bool
     memory_errors: tuple[type[BaseException], ...]  # after which a smaller chunk may succeed
 
     @property
@@ -68,7 +70,7 @@ class Engine(Protocol):
         """(texts,): equal for identical texts, and 0 for an empty one."""
 
     def search_keys(self, analysis: Analysis) -> NDArray[np.int64]:
-        """(texts,): texts whose keys differ have a contrast."""
+        """(texts,): texts whose keys differ have a contrast, and are not equivalent."""
 
     def nearest(
         self, analysis: Analysis, queries: Rows, among: Rows, count: int

@@ -1,6 +1,7 @@
 """Running an engine over any number of texts and pairs, in bounded memory."""
 
 import dataclasses
+import functools
 import itertools
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -28,6 +29,11 @@ class Collection:
     analysis: Analysis
 
 
+def equivalence_by_rule(scores: Floats, has_contrast: NDArray[np.bool_]) -> Floats:
+    """0 with a contrast of number or negation, and otherwise what the score has above 4."""
+    return (np.clip(scores - 4, 0, 1) * ~has_contrast).astype(np.float32)
+
+
 class Runner:
     """Cuts work into chunks, runs them side by side, and halves one that runs out of memory."""
 
@@ -43,6 +49,24 @@ class Runner:
     ) -> Floats:
         """(pairs,), with NaN for a skipped row."""
         return self.run(pairs, "scores", batch_size, domain, skip_errors)
+
+    def scores_and_equivalence(
+        self,
+        pairs: Pairs,
+        batch_size: int | None = None,
+        domain: Domain = None,
+        skip_errors: bool = False,
+    ) -> Floats:
+        """(pairs, 2). A model without an equivalence head answers by `equivalence_by_rule`."""
+        if self.engine.has_equivalence:
+            return self.run(pairs, "equivalence", batch_size, domain, skip_errors)
+        scores = self.scores(pairs, batch_size, domain, skip_errors)
+        contrasts = self.contrast_check.features(pairs, batch_size, skip_errors).any(axis=1)
+        return np.column_stack([scores, equivalence_by_rule(scores, contrasts)])
+
+    @functools.cached_property
+    def contrast_check(self) -> "Runner":
+        return Runner(self.engine.contrast_check())
 
     def features(
         self, pairs: Pairs, batch_size: int | None = None, skip_errors: bool = False
@@ -113,8 +137,12 @@ class Runner:
         return results
 
     def _blank(self, pairs: int, output: Output) -> Floats:
-        width = (len(self.engine.feature_names) + 2,) if output == "head_inputs" else ()
-        return np.full((pairs, *width), np.nan, np.float32)
+        widths = {
+            "scores": [],
+            "equivalence": [2],
+            "head_inputs": [len(self.engine.feature_names) + 2],
+        }
+        return np.full((pairs, *widths[output]), np.nan, np.float32)
 
     def _each_pair_chunk(
         self, work: Callable[[Rows], None], sizes: NDArray[np.int64], usable: NDArray[np.bool_]

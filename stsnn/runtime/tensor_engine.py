@@ -14,13 +14,14 @@ from torch.nn import functional
 
 from stsnn.model import batching
 from stsnn.model.analysis import Analysis
-from stsnn.model.similarity import SimilarityModel
+from stsnn.model.similarity import SimilarityModel, is_decided
 from stsnn.model.torch_state import plain_torch
 from stsnn.runtime import chunks
 from stsnn.runtime.contrast_check import contrast_check
 from stsnn.runtime.engine import Floats, Limits, Output, Rows
 from stsnn.runtime.pairs import Pairs, text_buffers, text_sizes
 from stsnn.runtime.runner import Runner
+from stsnn.spelling.tokens import number_hashes
 
 # A chunk's operations are too small to share among cores, but they release the GIL. Each worker
 # holds it about a fifth of the time, and holds a chunk's memory.
@@ -36,6 +37,7 @@ class TensorEngine:
         self.domains, self.feature_names = model.domains, model.feature_names
         self._searched = [(at, item.table) for at, item in model.features() if item.serves_search]
         self.has_search_vectors = bool(self._searched)
+        self.has_equivalence = model.equivalence is not None
 
     @property
     def device(self) -> str:
@@ -84,22 +86,30 @@ class TensorEngine:
         batch_size: int,
     ) -> Floats:
         found = self.model.compare_texts(
-            analysis, self._tensor(left), self._tensor(right), batch_size, 0.0
+            analysis,
+            self._tensor(left),
+            self._tensor(right),
+            batch_size,
+            0.0,
+            output == "equivalence",
         )
-        if output == "scores":
-            return self.model.score(found, self._tensor(domains)).cpu().numpy()
-        is_decided = ~(found.is_identical | found.has_blank)
-        return torch.column_stack([found.features, found.lengths, is_decided]).cpu().numpy()
+        if output != "head_inputs":
+            scores = self.model.score(found, self._tensor(domains))
+            both = scores if output == "scores" else torch.stack([scores, found.equivalence], 1)
+            return both.cpu().numpy()
+        return torch.column_stack([found.features, found.lengths, is_decided(found)]).cpu().numpy()
 
     def identities(self, analysis: Analysis) -> NDArray[np.int64]:
         return (analysis.hashes | 1).masked_fill(analysis.is_blank, 0).cpu().numpy()
 
     def search_keys(self, analysis: Analysis) -> NDArray[np.int64]:
+        if (tokens := analysis.views[0].tokens) is not None:
+            return number_hashes(tokens, analysis.views[0].words.word_offsets).cpu().numpy()
         keys = torch.zeros_like(analysis.hashes)
         texts = torch.arange(len(keys), device=keys.device)
         for view, own in zip(self.model.views, analysis.views, strict=True):
             for rows in batching.plan_batches(own.extents, texts, texts, 0):
-                batch = batching.make_batch(own, rows, rows, 0.0)
+                batch = self.model.batch(own, rows, rows, [], 0.0)
                 for feature in view.features:
                     if (found := feature.search_keys(batch.left, batch)) is not None:
                         keys[rows] += found

@@ -10,12 +10,14 @@ from tqdm import tqdm
 
 from stsnn.errors import InputError
 from stsnn.runtime.domains import domain_position
-from stsnn.runtime.engine import Rows
+from stsnn.runtime.engine import Floats, Rows
 from stsnn.runtime.pairs import as_texts
-from stsnn.runtime.runner import Collection, Runner
+from stsnn.runtime.runner import Collection, Runner, equivalence_by_rule
 from stsnn.search.candidates import Neighbours
 
+MIN_EQUIVALENCE = 0.5
 EXHAUSTIVE_TEXTS = 300  # up to so many, every pair is scored
+_NUMBERS_STAY_APART = 0.02  # no pair with different numbers is this equivalent
 _BLOCK = 512  # texts decided at once
 _CANDIDATES = 16  # at most, among the kept texts; a block's own pairs are not limited
 _SURE_CANDIDATES = 2  # these are scored whatever their cosine
@@ -38,16 +40,23 @@ def deduplicate(
     merge_contrasts: bool,
     domain: str | None,
     progress: bool = False,
+    min_equivalence: float | None = None,
 ) -> Deduplication:
     if not isinstance(threshold, numbers.Real) or not 0 < threshold <= 5:
         raise InputError(f"the threshold is a score above 0 and up to 5, not {threshold!r}")
+    if min_equivalence is None:
+        min_equivalence = MIN_EQUIVALENCE * runner.engine.has_equivalence
+    elif not isinstance(min_equivalence, numbers.Real) or not 0 <= min_equivalence <= 1:
+        raise InputError(f"min_equivalence is from 0 to 1, not {min_equivalence!r}")
     column = as_texts(texts, "text")
     position = domain_position(runner.engine.domains, domain)
     if len(column) == 0:
         return Deduplication([], {}, {})
     collection = runner.analyse(column)
     firsts = _first_copies(runner.engine.identities(collection.analysis))
-    search = _Search(runner, collection, position, threshold, merge_contrasts)
+    search = _Search(
+        runner, collection, position, threshold, None if merge_contrasts else min_equivalence
+    )
     causes = search.run(np.flatnonzero(firsts == np.arange(len(firsts))), progress)
     for text, first in enumerate(firsts.tolist()):
         if first != text:
@@ -73,20 +82,24 @@ class _Search:
         collection: Collection,
         domain: int,
         threshold: float,
-        merge_contrasts: bool,
+        min_equivalence: float | None,
     ) -> None:
+        """Without `min_equivalence`, the score alone decides."""
         self.runner, self.collection, self.domain = runner, collection, domain
         self.threshold, self.least_cosine = threshold, threshold / 5 - _COSINE_MARGIN
+        self.min_equivalence = min_equivalence
         is_large = len(collection.texts) > EXHAUSTIVE_TEXTS
         self.neighbours = Neighbours(runner, collection) if is_large else None
         self.keys = np.zeros(len(collection.texts), np.int64)
-        self.check = None
-        if not merge_contrasts:
-            check = Runner(runner.engine.contrast_check())
-            self.check = check, check.analyse(collection.texts)
-            if is_large:
-                with check.engine.running():
-                    self.keys = check.engine.search_keys(self.check[1].analysis)
+        self.check, self.checked = runner, collection
+        if min_equivalence is None:
+            return
+        if not runner.engine.has_equivalence:
+            self.check = runner.contrast_check
+            self.checked = self.check.analyse(collection.texts)
+        if is_large and (self.check is not runner or min_equivalence >= _NUMBERS_STAY_APART):
+            with self.check.engine.running():
+                self.keys = self.check.engine.search_keys(self.checked.analysis)
 
     def run(self, texts: Rows, progress: bool) -> dict[int, tuple[int, float]]:
         """Each removed text's cause and score."""
@@ -129,8 +142,21 @@ class _Search:
     def _matches(self, later: Rows, earlier: Rows) -> list[tuple[int, int, float]]:
         scores = self.runner.compare(self.collection, later, earlier, self.domain)
         rows = np.flatnonzero(scores >= self.threshold)
-        if self.check is not None:
-            check, collection = self.check
-            found = check.compare(collection, later[rows], earlier[rows], output="head_inputs")
-            rows = rows[~found[:, :-2].any(axis=1)]
+        if self.min_equivalence is not None:
+            rows = rows[
+                self._are_equivalent(later[rows], earlier[rows], scores[rows], self.min_equivalence)
+            ]
         return list(zip(*(part[rows].tolist() for part in (later, earlier, scores)), strict=True))
+
+    def _are_equivalent(
+        self, later: Rows, earlier: Rows, scores: Floats, least: float
+    ) -> NDArray[np.bool_]:
+        if self.check is self.runner:
+            return (
+                self.check.compare(self.checked, later, earlier, self.domain, "equivalence")[:, 1]
+                >= least
+            )
+        contrasts = self.check.compare(self.checked, later, earlier, output="head_inputs")[
+            :, :-2
+        ].any(axis=1)
+        return np.asarray(~contrasts & (equivalence_by_rule(scores, contrasts) >= least))
