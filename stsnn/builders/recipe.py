@@ -10,7 +10,7 @@ from stsnn.builders.annotation.tagger import TaggerSettings, tagging_accuracy, t
 from stsnn.builders.annotation.word_forms import build_word_forms
 from stsnn.builders.assemble import Parts, assemble, parts_of
 from stsnn.builders.corpora import sources
-from stsnn.builders.corpora.held_out import distinct_and_unseen, held_out_texts
+from stsnn.builders.corpora.held_out import read_held_out
 from stsnn.builders.corpora.treebank import read_treebank
 from stsnn.builders.distillation.cache import BuildContext, cache_key
 from stsnn.builders.distillation.distilled_model import DistilledBuild
@@ -37,7 +37,7 @@ def build_checkpoint(config: Config, context: BuildContext) -> Checkpoint:
         parts = parts_of(load_checkpoint(find_checkpoint(recipe["base"])))
     else:
         unicode = {"name": f"Unicode {unicodedata.unidata_version}", "terms": "Unicode licence"}
-        parts = {"folding": (build_tokenizer(), [unicode])}
+        parts = {"folding": (build_tokenizer(reads_signs=config.spelling is not None), [unicode])}
     if "distil" in recipe:
         return DistilledBuild(config, parts, context).checkpoint()
     if "tagger" in recipe:
@@ -50,19 +50,17 @@ def build_checkpoint(config: Config, context: BuildContext) -> Checkpoint:
     return assemble(config, parts, sorted((context.data / recipe["labels"]).glob("*.tsv")))
 
 
-def corpus_files(names: list[str], tokenizer: Tokenizer, context: BuildContext) -> list[Path]:
+def corpus_files(names: list[str], context: BuildContext) -> list[Path]:
     """A text file for each source, without repeated, dev or test sentences."""
-    held_out = held_out_texts(context.data)
-    folder = context.cache / f"corpus-{cache_key(held_out)}"
+    held_out = read_held_out(context.data)
+    folder = context.cache / f"corpus-{cache_key(sorted(held_out.keys))}"
     folder.mkdir(parents=True, exist_ok=True)
     for name in names:
         if not (folder / f"{name}.txt").exists():
             log.info("gathering %s", name)
-            texts = distinct_and_unseen(
-                sources.SOURCES[name].read(context.data), held_out, tokenizer
-            )
+            texts = held_out.distinct_and_unseen(sources.SOURCES[name].read(context.data))
             with replacing(folder / f"{name}.txt") as file:
-                file.write("".join(f"{text}\n" for text, _ in texts).encode())
+                file.write("".join(f"{text}\n" for text in texts).encode())
     return [folder / f"{name}.txt" for name in names]
 
 
@@ -76,7 +74,7 @@ def _annotation(recipe: Settings, tokenizer: Tokenizer, context: BuildContext) -
     accuracy, tokens = tagging_accuracy(tagger, test, tokenizer)
     log.info("UPOS on the test split: %.2f%% of %d tokens", 100 * accuracy, tokens)
 
-    corpus = Corpus(corpus_files(recipe["corpus"], tokenizer, context), tokenizer)
+    corpus = Corpus(corpus_files(recipe["corpus"], context), tokenizer)
     words = count_words(corpus, **recipe["word_forms"])
     forms = build_word_forms(words, train, tokenizer, wordnet.morphy, PorterStemmer().stem)
     treebank = sources.credit("ud_ewt")
@@ -90,7 +88,7 @@ def _counted(
     settings: Settings, recipe: Settings, parts: Parts, context: BuildContext
 ) -> tuple[Any, Sources]:
     tokenizer, tagger, forms = (parts[name][0] for name in ("folding", "tagger", "word_forms"))
-    paths = corpus_files(recipe["corpus"], tokenizer, context)
+    paths = corpus_files(recipe["corpus"], context)
     corpus = Corpus(paths, tokenizer, Annotator(tagger, forms), WordChoice(**settings["read"]))
     counting = counted_tables.Counting(**settings["counting"])
     options, credits = (

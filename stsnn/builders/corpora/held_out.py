@@ -1,11 +1,9 @@
 """Keeping every dev and test sentence out of the text that tables are built from."""
 
-from collections.abc import Iterable, Iterator
+import re
+import unicodedata
+from collections.abc import Iterable
 from pathlib import Path
-
-from stsnn.text.strings import split_strings
-from stsnn.text.tokenizer import Tokenizer
-from stsnn.text.words import hash_texts
 
 TRANSFER_SUITE = (
     "sick/SICK_test_annotated.txt",
@@ -14,36 +12,47 @@ TRANSFER_SUITE = (
     *(f"sts2014/{name}.test.tsv" for name in ("OnWN", "tweet-news")),
 )
 
-_FILES = ("stsb/sts-dev.csv", "stsb/sts-test.csv", "sick/SICK_test_annotated.txt")
+_FILES = (
+    "stsb/sts-dev.csv",
+    "stsb/sts-test.csv",
+    "sick/SICK_test_annotated.txt",
+    "paws/dev.tsv",
+    *(
+        f"matching/{name}.{part}.tsv"
+        for name in ("abt-buy", "banking77")
+        for part in ("corpus", "queries")
+    ),
+)
 _FOLDERS = ("sts2012", "sts2013", "sts2014")
-_BLOCK = 20_000
+_NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
 
 
-def held_out_texts(data: Path) -> list[str]:
-    """Every cell of every dev and test file. A set that is absent is an error, not a leak."""
-    paths = [data / name for name in _FILES]
-    for folder in _FOLDERS:
-        paths += [path for path in (data / folder).iterdir() if path.name.endswith(".test.tsv")]
-    return [cell for path in paths for row in tab_separated(path) for cell in row]
-
-
-def distinct_and_unseen(
-    texts: Iterable[str], held_out: Iterable[str], tokenizer: Tokenizer
-) -> list[tuple[str, int]]:
-    """Each text and its number of words, less repeats and texts with a held-out text's words.
+class HeldOut:
+    """Matches texts by their letters and digits, whatever their case, accents and spacing.
 
     Texts are matched clause by clause too, since OnWN's sentences are parts of WordNet's glosses.
     """
-    clauses = [clause for text in held_out for clause in _with_clauses(text)]
-    barred = {key for key, words in _keys(clauses, tokenizer) if words}
-    candidates = [_with_clauses(text) for text in texts]
-    keys = _keys([clause for clauses in candidates for clause in clauses], tokenizer)
-    kept: dict[int, tuple[str, int]] = {}
-    for clauses in candidates:
-        own = [next(keys) for _ in clauses]
-        if barred.isdisjoint(key for key, _ in own):
-            kept.setdefault(own[0][0], (clauses[0], own[0][1]))
-    return list(kept.values())
+
+    def __init__(self, texts: Iterable[str]) -> None:
+        self.keys = {key for text in texts for key in _clause_keys(text)} - {""}
+
+    def __contains__(self, text: str) -> bool:
+        return not self.keys.isdisjoint(_clause_keys(text))
+
+    def distinct_and_unseen(self, texts: Iterable[str]) -> list[str]:
+        kept: dict[str, str] = {}
+        for text in texts:
+            if self.keys.isdisjoint(keys := _clause_keys(text)):
+                kept.setdefault(keys[0], text)
+        return list(kept.values())
+
+
+def read_held_out(data: Path, cases: Iterable[Path] = ()) -> HeldOut:
+    """Every cell of every dev and test file. A set that is absent is an error, not a leak."""
+    paths = [*(data / name for name in _FILES), *cases]
+    for folder in _FOLDERS:
+        paths += [path for path in (data / folder).iterdir() if path.name.endswith(".test.tsv")]
+    return HeldOut(cell for path in paths for row in tab_separated(path) for cell in row)
 
 
 def tab_separated(path: Path) -> list[list[str]]:
@@ -51,12 +60,8 @@ def tab_separated(path: Path) -> list[list[str]]:
         return [line.rstrip("\n").split("\t") for line in file]
 
 
-def _with_clauses(text: str) -> list[str]:
-    return [text, *text.split(";")] if ";" in text else [text]
-
-
-def _keys(texts: list[str], tokenizer: Tokenizer) -> Iterator[tuple[int, int]]:
-    """A hash of each text's words, and their number."""
-    for start in range(0, len(texts), _BLOCK):
-        words = split_strings(texts[start : start + _BLOCK], tokenizer).words
-        yield from zip(hash_texts(words).tolist(), words.word_offsets.diff().tolist(), strict=True)
+def _clause_keys(text: str) -> list[str]:
+    """The whole text's first."""
+    folded = unicodedata.normalize("NFKD", text).casefold()
+    clauses = [folded, *folded.split(";")] if ";" in folded else [folded]
+    return [_NOT_ALPHANUMERIC.sub("", clause) for clause in clauses]

@@ -10,11 +10,16 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from stsnn.builders.corpora.held_out import tab_separated
+from stsnn.builders.corpora.held_out import HeldOut, read_held_out, tab_separated
 from stsnn.builders.corpora.treebank import read_treebank
 
 EWT = "ud-ewt/en_ewt-ud-{}.conllu.gz"
 WORDNET = {"name": "WordNet 3.0", "terms": "WordNet 3.0 licence"}
+PAWS = {"name": "PAWS-Wiki (Zhang et al. 2019; Google LLC)", "terms": "free for any purpose"}
+
+RatedPair = tuple[str, str, float]
+
+_MICROSOFT_SETS = ("MSRpar", "MSRvid")  # their terms do not allow CC BY-SA
 
 _SPACE_BEFORE_CLITIC = re.compile(r" (?=n't\b|' ?(?:s|d|m|re|ve|ll)\b|[.,;:?!%)])|(?<=') (?=s\b)")
 _SENTENCE_END = re.compile(r"(?<=[a-z]{2}[.?!])\s+(?=[A-Z])|\n")
@@ -38,15 +43,25 @@ class TextSource:
     read: Callable[[Path], Iterable[str]]  # takes the data folder
 
 
-def stsb_train(data: Path) -> tuple[list[tuple[str, str]], list[float]]:
-    """The pairs and scores of STS-B train, less its non-commercial MSRpar rows."""
-    rows = [row for row in tab_separated(data / "stsb/sts-train.csv") if row[1] != "MSRpar"]
-    return [(row[5], row[6]) for row in rows], [float(row[4]) for row in rows]
+def stsb_train(data: Path, held_out: HeldOut) -> list[RatedPair]:
+    """Less Microsoft's sets, and every pair that shares a sentence with a dev or test set."""
+    rows = tab_separated(data / "stsb/sts-train.csv")
+    rated = [(row[5], row[6], float(row[4])) for row in rows if row[1] not in _MICROSOFT_SETS]
+    return _unseen(rated, held_out)
 
 
-def _stsb_sentences(data: Path) -> Iterator[str]:
-    for pair in stsb_train(data)[0]:
-        yield from pair
+def paws_train(data: Path, held_out: HeldOut) -> list[RatedPair]:
+    """Labelled 1 for a paraphrase, and otherwise 0."""
+    rows = tab_separated(data / "paws/train.tsv")[1:]
+    return _unseen([(left, right, float(label)) for left, right, label in rows], held_out)
+
+
+def _unseen(pairs: list[RatedPair], held_out: HeldOut) -> list[RatedPair]:
+    return [pair for pair in pairs if pair[0] not in held_out and pair[1] not in held_out]
+
+
+def _stsb_sentences(data: Path) -> list[str]:
+    return [text for pair in stsb_train(data, read_held_out(data)) for text in pair[:2]]
 
 
 def _ewt_sentences(data: Path) -> list[str]:
@@ -124,7 +139,8 @@ def _dictionary(name: str, _: Path) -> Iterator[str]:
 
 SOURCES = {
     "stsb_train": TextSource(
-        "STS Benchmark train, less MSRpar (Cer et al. 2017)",
+        "STS Benchmark train, less MSRpar and MSRvid (Cer et al. 2017); "
+        "headlines from the European Media Monitor",
         "scores CC BY-SA 4.0; texts under their sources' terms",
         _stsb_sentences,
     ),
