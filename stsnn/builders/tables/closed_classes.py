@@ -51,8 +51,13 @@ _TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
 CARDINALS = dict(
     zip(f"{_TO_NINETEEN} {_TENS}".split(), [*range(20), *range(20, 100, 10)], strict=True)
 )
+_ROMAN_UNITS = ["", "i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix"]
+# I, V and X are more often letters; the spelling table lists those.
+_ROMAN = {"x" * (n // 10) + _ROMAN_UNITS[n % 10]: n for n in range(2, 40) if n not in (5, 10)}
+_ROMAN |= {"xl" + _ROMAN_UNITS[n]: 40 + n for n in range(1, 10)}
 NUMBER_WORDS: dict[str, float] = {
     **CARDINALS,
+    **_ROMAN,
     **{word: value for value, word in enumerate(_ORDINALS.split(), 1)},
     **{"thirtieth": 30, "half": 0.5, "twice": 2, "thrice": 3},
 }
@@ -60,6 +65,9 @@ SCALES = {
     "dozen": 12,
     "hundred": 1e2,
     "thousand": 1e3,
+    "k": 1e3,
+    "bn": 1e9,
+    "mln": 1e6,
     "million": 1e6,
     "billion": 1e9,
     "trillion": 1e12,
