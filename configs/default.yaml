@@ -1,16 +1,22 @@
 # The default model. docs/models.md describes it; scripts/rebuild_checkpoint.py builds it.
 tables:
   vectors: {type: word_vectors}
-  matches: {type: word_vectors}  # few dimensions, as each pair of words is compared
+  matches: {type: integer_vectors}  # few dimensions, as each pair of words is compared
+  network: {type: word_network}
   cues: {type: cues}
+  spellings: {type: spellings}
+  costs: {type: word_costs}
+
+spelling: {type: respelling-1, table: spellings, cues: cues}
+equivalence: {type: equivalence-1, table: matches, costs: costs}
 
 features:
   - {type: centroid, table: vectors}
   - {type: alignment, table: matches}
   - {type: match_profile, table: matches}
-  - {type: soft_hit_rates, table: matches, max_order: 2}
-  - {type: hard_hit_rates, max_order: 2}
-  - {type: lengths}
+  - {type: word_network, table: matches, network: network}
+  - {type: lengths, scale: 20}
+  - {type: signs}
   - {type: negation, table: cues}
   - {type: antonyms, table: cues}
   - {type: numbers, table: cues}
@@ -21,7 +27,7 @@ head:
   units: 8
   groups:
     overall meaning:
-      features: [vectors.centroid, length_short, length_long]
+      features: [vectors.centroid, length_short, length_long, matches.word_network_1]
     word matches:
       features:
         - matches.alignment_short
@@ -33,21 +39,23 @@ head:
         - matches.matched_above_100
         - matches.unmatched_less
         - matches.unmatched_more
-    shared phrases:
-      features: [hard_hit_rate_1, hard_hit_rate_2, matches.soft_hit_rate_1, matches.soft_hit_rate_2]
+        - length_long
+    words in context:
+      features: [matches.word_network_1, matches.word_network_2, matches.word_network_3,
+                 matches.word_network_4, length_long]
     # What a contrast costs depends on how alike the rest is, and two contrasts can cancel.
     negation:
       gate: cues.negation
       features: [cues.antonyms, vectors.centroid, matches.matched_above_100,
-                 matches.unmatched_more, hard_hit_rate_1, length_long]
+                 matches.unmatched_more, matches.word_network_2, length_long]
     antonyms:
       gate: cues.antonyms
       features: [cues.negation, matches.swapped_roles, vectors.centroid, matches.matched_above_100,
-                 matches.unmatched_more, hard_hit_rate_1, length_long]
+                 matches.unmatched_more, matches.word_network_2, length_long]
     different numbers:
       gate: cues.number_conflict
       features: [vectors.centroid, matches.matched_above_100, matches.unmatched_more,
-                 hard_hit_rate_1, length_long]
+                 matches.word_network_2, length_long]
     a number on one side:
       gate: cues.number_added
       features: [vectors.centroid, length_long]
@@ -57,7 +65,10 @@ head:
     swapped roles:
       gate: matches.swapped_roles
       features: [cues.antonyms, vectors.centroid, matches.matched_above_100,
-                 matches.unmatched_more, hard_hit_rate_1, length_long]
+                 matches.unmatched_more, matches.word_network_2, length_long]
+    different signs:
+      gate: signs
+      features: [vectors.centroid, matches.unmatched_more, length_long]
     reordered words:
       gate: matches.crossed_alignment
       features: [vectors.centroid, length_long]
@@ -68,52 +79,106 @@ training:
     teacher:
       name: sentence-transformers/all-MiniLM-L6-v2
       terms: Apache-2.0
-      fine_tuning: {epochs: 2, batch_size: 16, learning_rate: 3.0e-5}
+      fine_tuning: {epochs: 3, batch_size: 16, learning_rate: 3.0e-5}
     max_words: 32
-    sentences:  # at most so many from each source
+    sentences:  # at most so many sentences, or pairs, from each source or file of the corpus
       stsb_train: 50000
-      ud_ewt: 50000
-      wordnet_examples: 50000
+      ud_ewt: 12000
+      wordnet_examples: 25000
       wordnet_definitions: 50000
-      masc: 50000
+      masc: 20000
       europarl: 8000
-      state_union: 8000
-    edits:  # edited copies of sentences from each source
-      stsb_train: 90000
-      wordnet_examples: 15000
-      wordnet_definitions: 10000
-      ud_ewt: 10000
-      masc: 15000
+      state_union: 4000
+      "*.txt.gz": 8000
+      coco.txt.gz: 20000
+      goemotions.txt.gz: 12000
+      headlines-clickbait.txt.gz: 25000
+      headlines-uci.txt.gz: 10000
+      tatoeba.txt.gz: 25000
+      wikinews.txt.gz: 10000
+      wikipedia.txt.gz: 35000
+      "*.pairs.tsv.gz": 3000
+      coco.pairs.tsv.gz: 10000
+      snli.pairs.tsv.gz: 15000
+      snli-counterfactual.pairs.tsv.gz: 6000
+      sugarcrepe.pairs.tsv.gz: 9000
+      tatoeba.pairs.tsv.gz: 9000
+    edits:  # edited copies of sentences from each
+      stsb_train: 50000
+      wordnet_examples: 8000
+      wordnet_definitions: 15000
+      ud_ewt: 6000
+      masc: 8000
+      europarl: 3000
+      "*.txt.gz": 1000
+      coco.txt.gz: 10000
+      headlines-clickbait.txt.gz: 12000
+      headlines-uci.txt.gz: 5000
+      tatoeba.txt.gz: 8000
+      wikinews.txt.gz: 10000
+      snli.pairs.tsv.gz: 25000
     distillation:
       vocabulary: 40000
-      buckets: 16384
+      buckets: 14336
       dimensions: 256
-      epochs: 4
+      epochs: 3
       batch_size: 2048
       vector_rate: 0.005
       weight_rate: 0.02
       misspelt: 50000
       word_loss: 0.1
   match_dimensions: 64
-  neighbour_pairs: 60000
-  rule_pairs:
+  word_network: {words: 8000, dimensions: 8, units: 32}
+  own_classes: 700
+  teacher_pairs:
+    neighbours: 700000
+    random: 60000
+    ceilings: {contradiction: 3.0, negation: 3.0, negative: 3.5}
+  paws_scores: [3.4, 4.7]  # of a pair that is no paraphrase, and of one that is
+  long_pairs:
+    paragraphs: {count: 20000, sentences: 10}
+    pages: {count: 1500, sentences: 300}
+  rule_pairs:  # `score` is for similarity, and `same` for equivalence
     max_words: 14  # in a long sentence, people forgive a contrast more than these scores do
     rules:
       negation: {pairs: 2000, score: 2.5}
-      antonym: {pairs: 2000, score: 2.5}
+      antonym: {pairs: 2000, score: 2.5, same: 0}
       number: {pairs: 2000, score: 2.75}
-      roles: {pairs: 2000, score: 2.5}
-      respelled_number: {pairs: 300, score: 5.0}
+      roles: {pairs: 2000, score: 2.5, same: 0}
+      sign: {pairs: 600, score: 3.5}
+      swapped_neighbours: {pairs: 1000, same: 0.1}
       negated_antonym: {pairs: 300, score: 4.0}
       converse: {pairs: 300, score: 4.0}
-      passive: {pairs: 300, score: 4.8}
-      fronted: {pairs: 300, score: 4.9}
+      passive: {pairs: 300, score: 4.8, same: 1}
+      fronted: {pairs: 600, score: 4.9, same: 1}
+      conjuncts: {pairs: 300, score: 4.9, same: 1}
+      currency: {pairs: 150, score: 4.9, same: 1}
   joint:
-    pairs: {teacher: 448, human: 32, rules: 32}
-    loss_weights: {teacher: 1.0, human: 0.4, rules: 0.2}
+    pairs: {teacher: 800, human: 40, rules: 48, paws: 24, paragraphs: 8, pages: 0}
+    head_pairs: {paragraphs: 32, pages: 32}
+    loss_weights: {teacher: 1.0, human: 0.3, rules: 0.2, paws: 0.15, paragraphs: 0.04, pages: 0.04}
     contrasts: [cues.negation, cues.antonyms, cues.number_conflict, matches.swapped_roles]
     head_steps: 1500
-    steps: 1500
-    head_rate: 0.003
+    steps: 2000
+    head_rate: 0.004
+    network_rate: 0.01
     vector_rate: 0.0015
-    weight_rate: 0.001
+    weight_rate: 0.002
+    final_head_rate: 0.003
+  equivalence:
+    network: {dimensions: 8, units: 32}
+    stsb_ramp: [3.6, 4.6]  # the ratings that count as 0 and as 1
+    corpus_labels: {paraphrase: 1, rewrite: 0.8, split: 0.8, same-act: 0.8, negative: 0, negation: 0,
+                    contradiction: 0, neutral: 0, nonsense: 0}
+    entailment:
+      name: cross-encoder/nli-deberta-v3-base
+      terms: Apache-2.0
+      max_words: 11
+      neighbours: 5000
+      edits: 6000
+    training:
+      pairs: {human: 48, paws: 16, corpus: 128, rules: 32, entailment: 128}
+      max_differences: {corpus: 8}
+      steps: 3000
+      rate: 0.01
+      class_decay: 0.3

@@ -21,6 +21,9 @@ def main() -> None:
     parser.add_argument("config", type=Path, nargs="?", default=ROOT / "configs/default.yaml")
     parser.add_argument("-o", "--output", type=Path, help="default: checkpoints/<config's name>")
     parser.add_argument("--data", type=Path, default=os.environ.get("STSNN_DATA"))
+    parser.add_argument(
+        "--corpus", type=Path, help="NAME.txt.gz and NAME.pairs.tsv.gz to distil from"
+    )
     parser.add_argument("--cache", type=Path, default=Path.home() / ".cache/stsnn")
     parser.add_argument("--device", default="auto", help="where the teacher runs")
     arguments = parser.parse_args()
@@ -32,7 +35,14 @@ def main() -> None:
     output = arguments.output or ROOT / "checkpoints" / arguments.config.stem
     try:
         config = Config.from_yaml(arguments.config)
-        context = BuildContext(arguments.data, arguments.cache, choose_device(arguments.device))
+        cases = tuple(sorted((ROOT / "tests/cases").glob("*.tsv")))
+        context = BuildContext(
+            arguments.data,
+            arguments.cache,
+            choose_device(arguments.device),
+            arguments.corpus,
+            cases,
+        )
         base = [config.training["base"]] if "base" in config.training else []
         save_checkpoint(build_checkpoint(config, context), output, borrow_from=base)
     except (StsnnError, OSError) as error:

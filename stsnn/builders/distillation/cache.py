@@ -4,7 +4,7 @@ import dataclasses
 import hashlib
 import json
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -12,11 +12,14 @@ import safetensors.torch
 import torch
 from torch import Tensor
 
+from stsnn.builders.corpora.sources import RatedPair
 from stsnn.builders.distillation.teacher import Teacher
 from stsnn.storage.atomic import replacing
 from stsnn.storage.checkpoint import serialise
 
 log = logging.getLogger(__name__)
+
+_SHARD = 50_000  # texts
 
 
 @dataclasses.dataclass(frozen=True)
@@ -24,6 +27,8 @@ class BuildContext:
     data: Path  # the public data sets
     cache: Path  # for corpora, teachers and their vectors
     device: torch.device  # where teachers run
+    corpus: Path | None = None  # a `CorpusFolder`
+    cases: tuple[Path, ...] = ()  # further files whose texts are never trained on
 
 
 def cache_key(value: Any) -> str:
@@ -32,28 +37,39 @@ def cache_key(value: Any) -> str:
 
 def fine_tuned(
     settings: dict[str, Any],
-    pairs: list[tuple[str, str]],
-    labels: list[float],
+    pairs: list[RatedPair],
     seed: int,
     cache: Path,
     device: torch.device,
 ) -> Path:
     """The folder of the teacher after fine-tuning."""
-    folder = cache / f"teacher-{cache_key([settings, pairs, labels, seed])}"
+    folder = cache / f"teacher-{cache_key([settings, pairs, seed])}"
     if not folder.exists():
         log.info("fine-tuning %s", settings["name"])
         teacher = Teacher(settings["name"], device)
-        teacher.fine_tune(pairs, torch.tensor(labels) / 5, seed=seed, **settings["fine_tuning"])
+        cosines = torch.tensor([label / 5 for *_, label in pairs])
+        teacher.fine_tune(
+            [pair[:2] for pair in pairs], cosines, seed=seed, **settings["fine_tuning"]
+        )
         partial = folder.with_suffix(".partial")
         teacher.save(partial)
         partial.rename(folder)
     return folder
 
 
-def encoded(teacher: Teacher, texts: list[str], folder: Path) -> Tensor:
-    """The teacher's vectors of `texts`, kept in the teacher's folder."""
-    path = folder / f"encoded-{cache_key(texts)}"
-    return kept(path, lambda: {"vectors": teacher.encode(texts)})["vectors"]
+def by_text(folder: Path, texts: Sequence[str], compute: Callable[[list[str]], Tensor]) -> Tensor:
+    """A float16 row for each text. Only texts that `folder` lacks are computed, a shard at a time."""
+    folder.mkdir(parents=True, exist_ok=True)
+    shards = [safetensors.torch.load_file(path) for path in sorted(folder.glob("*.safetensors"))]
+    known = [text for shard in shards for text in json.loads(shard["texts"].numpy().tobytes())]
+    missing = sorted(set(texts).difference(known), key=lambda text: (len(text), text))
+    for start in range(0, len(missing), _SHARD):
+        part = missing[start : start + _SHARD]
+        listed = torch.frombuffer(bytearray(json.dumps(part).encode()), dtype=torch.uint8)
+        shard = {"texts": listed, "rows": compute(part).half()}
+        shards.append(kept(folder / cache_key(part), shard.copy))
+    rows = {text: row for row, text in enumerate(known + missing)}
+    return torch.cat([shard["rows"] for shard in shards])[[rows[text] for text in texts]]
 
 
 def kept(path: Path, compute: Callable[[], dict[str, Tensor]]) -> dict[str, Tensor]:

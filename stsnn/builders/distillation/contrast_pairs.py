@@ -102,6 +102,44 @@ class Rules:
                 return words[at:] + words[:at]
         return None
 
+    def sign(self, words: Sentence) -> Sentence | None:
+        """A letter or an operator is added, which the meaning would turn on."""
+        added = self.random.choice([*"bcdfpqz+<>=/", "?"])
+        at = len(words) if added == "?" else self.random.randint(1, len(words))
+        return (*words[:at], added, *words[at:]) if added not in words else None
+
+    def swapped_neighbours(self, words: Sentence) -> Sentence | None:
+        """From "chocolate milk" to "milk chocolate"."""
+        for at in self._places(words[:-1], lambda word: word.isalpha()):
+            first, second = words[at : at + 2]
+            is_content = not self._has(first, cue_flags.FUNCTION) and not self._has(
+                second, cue_flags.FUNCTION
+            )
+            if (
+                at > 0
+                and words[at - 1] in _ARTICLES
+                and is_content
+                and second.isalpha()
+                and first != second
+            ):
+                return (*words[:at], second, first, *words[at + 2 :])
+        return None
+
+    def conjuncts(self, words: Sentence) -> Sentence | None:
+        """From "cats and dogs" to "dogs and cats"."""
+        for at in self._places(words[:-1], ("and", "or").__contains__):
+            ends = at + 2 == len(words) or self._has(words[at + 2], cue_flags.FUNCTION)
+            if at > 1 and ends and self._has(words[at - 2], cue_flags.FUNCTION):
+                return (*words[: at - 1], words[at + 1], words[at], words[at - 1], *words[at + 2 :])
+        return None
+
+    def currency(self, words: Sentence) -> Sentence | None:
+        """From "$5" to "5 dollars"."""
+        for at in self._places(words[:-1], "$".__eq__):
+            if words[at + 1].isdecimal():
+                return (*words[:at], words[at + 1], "dollars", *words[at + 2 :])
+        return None
+
     def _places(self, words: Sentence, wanted: Callable[[str], bool]) -> list[int]:
         """In random order."""
         places = [at for at, word in enumerate(words) if wanted(word)]

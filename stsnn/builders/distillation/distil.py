@@ -11,12 +11,15 @@ from torch import Tensor
 from torch.nn import functional
 from tqdm import tqdm
 
+from stsnn.features import word_network
 from stsnn.stored import pack_spellings
 from stsnn.tables import quantising
+from stsnn.tables.integer_vectors import IntegerVectors
+from stsnn.tables.networks import WordNetworkWeights
 from stsnn.tables.vectors import WordVectors
 from stsnn.text import ragged
 from stsnn.text.lexicon import Lexicon, index_words
-from stsnn.text.strings import as_words, split_strings, words_of
+from stsnn.text.strings import as_words, spell, split_strings, words_of
 from stsnn.text.tokenizer import Tokenizer
 
 
@@ -40,7 +43,12 @@ def candidate_words(
     whole = [
         t for t, words in zip(tokens, words_of(tokens, tokenizer), strict=True) if words == (t,)
     ]
-    counts = collections.Counter(word for words in words_of(sentences, tokenizer) for word in words)
+    counts: collections.Counter[str] = collections.Counter()
+    for start in range(0, len(sentences), 100_000):
+        lexicon, ids = index_words(
+            split_strings(sentences[start : start + 100_000], tokenizer).words
+        )
+        counts.update(dict(zip(spell(lexicon)[1:], ids.bincount()[1:].tolist(), strict=True)))
     return list(dict.fromkeys(whole + [word for word, _ in counts.most_common()]))
 
 
@@ -104,17 +112,42 @@ def distil(
     return _quantised(table)
 
 
-def narrowed(table: WordVectors, dimensions: int) -> WordVectors:
+def narrowed(table: WordVectors, dimensions: int) -> IntegerVectors:
     """A copy in the words' main directions. Early words, which are the common ones, count most."""
     vectors = functional.normalize(table.vectors)
     shares = 1 / (torch.arange(len(vectors)) + 3000.0).unsqueeze(1)
     axes = torch.linalg.eigh((vectors * shares).T @ vectors).eigenvectors.flip(1)[:, :dimensions]
-    tensors = {"vectors": vectors @ axes, "piece_vectors": table.piece_vectors @ axes}
-    return _quantised(WordVectors(**table.stored_tensors() | tensors))
+    pieces = table.piece_vectors * table.piece_weights.unsqueeze(1) @ axes
+    step = pieces.abs().flatten().quantile(0.9999) / 127  # one for all, as they are summed
+    return IntegerVectors(
+        spellings=table.vocabulary.spellings,
+        vectors=quantising.quantise(vectors @ axes)[0],
+        log_weights=table.log_weights.clone(),
+        piece_vectors=(pieces / step).round().clamp(-127, 127).to(torch.int8),
+    )
+
+
+def initial_network(
+    matches: IntegerVectors, words: int, dimensions: int, units: int, seed: int
+) -> WordNetworkWeights:
+    """Random layers. The narrow vectors start as the main directions of the first words of `matches`."""
+    generator = torch.Generator().manual_seed(seed)
+    inputs = word_network.INPUTS + 2 * dimensions
+    return WordNetworkWeights(
+        spellings=pack_spellings(matches.vocabulary.words()[:words]),
+        vectors=functional.pad(
+            functional.normalize(matches.vectors[:words])[:, :dimensions], [0, 0, 0, 1]
+        ),
+        hidden_weights=torch.randn(units, inputs, generator=generator) * 0.3,
+        hidden_biases=torch.zeros(units),
+        output_weights=torch.randn(4, units, generator=generator) * 0.1,
+        output_biases=torch.tensor([0.0, 0.0, 0.0, -2.0]),
+    )
 
 
 def _reduce(sentences: Tensor, words: Tensor, dimensions: int) -> tuple[Tensor, Tensor]:
     """Unit vectors in the sentences' main directions, each set less its own mean."""
+    sentences, words = sentences.float(), words.float()
     sentences, words = sentences - sentences.mean(0), words - words.mean(0)
     axes = torch.linalg.eigh(sentences.T @ sentences).eigenvectors.flip(1)[:, :dimensions]
     return functional.normalize(sentences @ axes), functional.normalize(words @ axes)

@@ -6,14 +6,27 @@ from typing import Any
 
 from stsnn.builders.assemble import Parts, unfitted
 from stsnn.builders.corpora import sources
+from stsnn.builders.corpora.sources import RatedPair
 from stsnn.builders.distillation import joint, rated_pairs
 from stsnn.builders.distillation.cache import BuildContext, cache_key, kept
 from stsnn.builders.distillation.data import DistillationData, gather_data
-from stsnn.builders.distillation.distil import Distillation, distil, narrowed
+from stsnn.builders.distillation.distil import (
+    Distillation,
+    candidate_words,
+    distil,
+    initial_network,
+    narrowed,
+)
+from stsnn.builders.distillation.entailment import entailment_labelled
+from stsnn.builders.distillation.word_costs import CostTraining, initial_costs, train_costs
 from stsnn.builders.tables.cues import build_cues
+from stsnn.builders.tables.spellings import build_spellings, class_count
+from stsnn.builders.tables.word_usage import count_usage
 from stsnn.model.config import Config
+from stsnn.model.similarity import SimilarityModel
 from stsnn.storage.checkpoint import Checkpoint
 from stsnn.tables.cues import Cues
+from stsnn.tables.spellings import Spellings
 from stsnn.tables.vectors import WordVectors
 
 log = logging.getLogger(__name__)
@@ -29,31 +42,82 @@ class DistilledBuild:
         self._settings, self._seed = self._recipe["distil"], self._recipe["seed"]
 
     def checkpoint(self) -> Checkpoint:
-        credits = self.data.credits
-        human = sources.credit("stsb_train", pairs=len(self.pools["human"]))
-        matches = narrowed(WordVectors(**self.vectors), self._recipe["match_dimensions"])
-        tables: Parts = {
-            "table.vectors": (WordVectors(**self.vectors), [*credits, human]),
-            "table.matches": (matches, [*credits, human]),
-            "table.cues": (self.cues, [sources.WORDNET]),
-        }
-        checkpoint = unfitted(self.config, self.parts | tables)
+        checkpoint = self.untrained()
         model, settings = checkpoint.model, joint.JointTraining(**self._recipe["joint"])
         log.info("training the head")
-        samples = joint.pool_features(model, self.pools, self._seed)
-        joint.train_head(model.head, model.feature_names, samples, settings, self._seed)
-        log.info("training the head and the vectors together")
+        self.train_head(model, 0.02)
+        log.info("training the head and the tables together")
         joint.train_together(model, self.pools, settings, self._seed)
+        self.train_head(model, settings.final_head_rate)
+        log.info("training equivalence")
+        self.train_equivalence(model)
+        return checkpoint
+
+    def untrained(self) -> Checkpoint:
+        recipe, equivalence = self._recipe, self._recipe["equivalence"]
+        human = [
+            sources.credit("stsb_train", pairs=len(self._stsb)),
+            sources.PAWS | {"pairs": len(self._paws)},
+        ]
         made = {
             "name": "model-labelled pairs, from the teacher and by rule",
             "terms": "as the vectors",
         }
-        checkpoint.sources["head"] = [human, made]
+        judge = {key: equivalence["entailment"][key] for key in ("name", "terms")}
+        text = {"name": "the text of the vectors", "terms": "as the vectors"}
+        matches = narrowed(WordVectors(**self.vectors), recipe["match_dimensions"])
+        costs = initial_costs(
+            class_count(recipe["own_classes"]), **equivalence["network"], seed=self._seed
+        )
+        tables: Parts = {
+            "table.vectors": (WordVectors(**self.vectors), [*self.data.credits, *human]),
+            "table.matches": (matches, [text, *human]),
+            "table.network": (
+                initial_network(matches, **recipe["word_network"], seed=self._seed),
+                [text, *human],
+            ),
+            "table.cues": (self.cues, [sources.WORDNET]),
+            "table.spellings": (self.spellings, [sources.WORDNET, text]),
+            "table.costs": (costs, [text, *human, made, judge]),
+        }
+        checkpoint = unfitted(self.config, self.parts | tables)
+        checkpoint.sources["head"] = [*human, made]
         return checkpoint
+
+    def train_head(self, model: SimilarityModel, rate: float) -> None:
+        settings = joint.JointTraining(**self._recipe["joint"])
+        samples = joint.pool_features(model, self.pools, self._seed)
+        joint.train_head(model.head, model.feature_names, samples, settings, self._seed, rate)
+
+    def train_equivalence(self, model: SimilarityModel) -> None:
+        settings, texts = self._recipe["equivalence"], self.data.sentences
+        low, high = settings["stsb_ramp"]
+        rules, labels = self._recipe["rule_pairs"]["rules"], settings["corpus_labels"]
+        rows = {
+            "human": [
+                (a, b, min(max((score - low) / (high - low), 0), 1)) for a, b, score in self._stsb
+            ],
+            "paws": self._paws,
+            "corpus": [
+                (texts[a], texts[b], labels[label])
+                for a, b, label in self.data.pairs
+                if label in labels
+            ],
+            "rules": [
+                (a, b, rules[rule]["same"])
+                for a, b, rule in self._rule_made
+                if "same" in rules[rule]
+            ],
+            "entailment": entailment_labelled(
+                self.data, self.spellings, settings["entailment"], self._seed, self.context
+            ),
+        }
+        pools = {name: rated_pairs.labelled(found) for name, found in rows.items()}
+        train_costs(model, pools, CostTraining(**settings["training"]), self._seed)
 
     @functools.cached_property
     def data(self) -> DistillationData:
-        return gather_data(self._settings, self._tokenizer, self._seed, self.context)
+        return gather_data(self._settings, self._seed, self.context)
 
     @functools.cached_property
     def vectors(self) -> dict[str, Any]:
@@ -61,14 +125,14 @@ class DistilledBuild:
         data, settings = self.data, self._settings["distillation"]
 
         def run() -> dict[str, Any]:
-            sentences = data.sentences, data.sentence_vectors
-            words = data.words, data.word_vectors
-            table = distil(
-                *sentences, *words, self._tokenizer, Distillation(**settings), self._seed
-            )
-            return table.stored_tensors()
+            words = candidate_words(data.teacher.vocabulary(), data.sentences, self._tokenizer)
+            taught = data.sentences, data.sentence_vectors, words, data.encode(words)
+            return distil(
+                *taught, self._tokenizer, Distillation(**settings), self._seed
+            ).stored_tensors()
 
-        return kept(data.folder / f"distilled-{self._key(settings)}", run)
+        key = cache_key([data.sentences, self._tokenizer.joiner_rules, self._seed, settings])
+        return kept(data.folder / f"distilled-{key}", run)
 
     @functools.cached_property
     def cues(self) -> Cues:
@@ -78,21 +142,46 @@ class DistilledBuild:
         return build_cues(wordnet, WordVectors(**self.vectors))
 
     @functools.cached_property
+    def spellings(self) -> Spellings:
+        from nltk.corpus import wordnet
+
+        log.info("listing spellings")
+        usage = count_usage(self.data.sentences[: len(self.data.neighbours)])
+        return build_spellings(wordnet, usage, self._recipe["own_classes"])
+
+    @functools.cached_property
     def pools(self) -> joint.Pools:
-        data, count = self.data, self._recipe["neighbour_pairs"]
-        chosen = kept(
-            data.folder / f"pairs-{self._key(count)}",
-            lambda: rated_pairs.close_pairs(data, count, self._seed),
+        recipe, data, seed = self._recipe, self.data, self._seed
+        teacher, rules = (
+            rated_pairs.teacher_rated(data, recipe["teacher_pairs"], seed),
+            recipe["rule_pairs"]["rules"],
         )
-        pairs, labels = sources.stsb_train(self.context.data)
+        natural = teacher[: len(data.pairs)] + self._stsb
         rows = {
-            "teacher": rated_pairs.teacher_rated(data, **chosen),
-            "human": [(*pair, label) for pair, label in zip(pairs, labels, strict=True)],
-            "rules": rated_pairs.rule_made(
-                data, self.cues, self._tokenizer, self._seed, **self._recipe["rule_pairs"]
-            ),
+            "teacher": teacher,
+            "human": self._stsb,
+            "paws": [(a, b, recipe["paws_scores"][int(label)]) for a, b, label in self._paws],
+            "rules": [
+                (a, b, rules[rule]["score"])
+                for a, b, rule in self._rule_made
+                if "score" in rules[rule]
+            ],
         }
+        for name, sizes in recipe["long_pairs"].items():
+            rows[name] = rated_pairs.paragraphs(data, natural, **sizes, seed=seed)
         return {name: rated_pairs.labelled(found) for name, found in rows.items()}
 
-    def _key(self, settings: Any) -> str:
-        return cache_key([self.data.sentences, self._seed, settings])
+    @functools.cached_property
+    def _stsb(self) -> list[RatedPair]:
+        return sources.stsb_train(self.context.data, self.data.held_out)
+
+    @functools.cached_property
+    def _paws(self) -> list[RatedPair]:
+        return sources.paws_train(self.context.data, self.data.held_out)
+
+    @functools.cached_property
+    def _rule_made(self) -> list[tuple[str, str, str]]:
+        settings = self._recipe["rule_pairs"]
+        return list(
+            rated_pairs.rule_made(self.data, self.cues, self._tokenizer, self._seed, **settings)
+        )

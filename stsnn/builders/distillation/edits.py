@@ -7,17 +7,20 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from stsnn.builders.distillation.teacher import half_precision
+
 _MARKS = ".,;:!?\"'()"
 
 
 def nearest(queries: Tensor, vectors: Tensor, count: int) -> Tensor:
     """(queries, count): the closest rows of `vectors` after the closest, the query's own."""
-    mean = vectors.mean(0)
+    mean = vectors.float().mean(0)
     queries, vectors = functional.normalize(queries - mean), functional.normalize(vectors - mean)
     count = min(count, len(vectors) - 1)
-    return torch.cat(
-        [(block @ vectors.T).topk(count + 1).indices[:, 1:] for block in queries.split(512)]
-    )
+    with half_precision(vectors.device):
+        transposed = vectors.T.to((queries[:1] @ queries[:1].T).dtype)  # cast once
+        found = [(block @ transposed).topk(count + 1).indices for block in queries.split(512)]
+    return torch.cat(found)[:, 1:]
 
 
 def edited(

@@ -1,4 +1,4 @@
-"""Training a head, and then the word vectors through it, on three kinds of labelled pairs."""
+"""Training a head, and then the word vectors through it, on pools of labelled pairs."""
 
 import dataclasses
 from collections.abc import Callable, Mapping
@@ -15,14 +15,13 @@ from stsnn.model.similarity import SimilarityModel
 from stsnn.runtime.pairs import Pairs
 from stsnn.runtime.tensor_engine import pair_tensors, tensor_runner
 from stsnn.tables import quantising
-from stsnn.tables.vectors import WordVectors
 from stsnn.training.labelled import Labelled
 
-Pools = Mapping[str, Labelled]  # "teacher", "human" and "rules"
+Pools = Mapping[str, Labelled]  # by the names in the config; "teacher" is the main one
 Rows = Mapping[str, Any]  # positions in each pool
 
 _BLIND_ABOVE = 4.0  # a teacher that rates a pair with a contrast this high has missed it
-_HEAD_SAMPLE = 20_000  # of each pool, for training the head alone
+_HEAD_SAMPLE = 40_000  # of each pool, for training the head alone
 
 
 @dataclasses.dataclass(frozen=True)
@@ -35,6 +34,9 @@ class JointTraining:
     head_rate: float  # learning rates, once the vectors train too
     vector_rate: float
     weight_rate: float
+    network_rate: float
+    head_pairs: dict[str, int]  # in place of `pairs`, while the head trains alone
+    final_head_rate: float
 
 
 def pool_features(
@@ -61,6 +63,7 @@ def train_head(
     samples: Mapping[str, tuple[Tensor, Tensor]],
     settings: JointTraining,
     seed: int,
+    rate: float = 0.02,
 ) -> None:
     def batch(rows: Rows) -> list[Tensor]:
         return [
@@ -68,7 +71,8 @@ def train_head(
         ]
 
     sizes = {name: len(labels) for name, (_, labels) in samples.items()}
-    groups = [{"params": list(head.parameters()), "lr": 0.02}]
+    groups = [{"params": list(head.parameters()), "lr": rate}]
+    settings = dataclasses.replace(settings, pairs=settings.pairs | settings.head_pairs)
     _descend(head, names, groups, settings.head_steps, batch, sizes, settings, seed)
 
 
@@ -81,20 +85,22 @@ def train_together(
         drawn = [pools[name].take(at) for name, at in rows.items()]
         texts = pair_tensors(Pairs.join([part.pairs for part in drawn]), model.device())
         labels = np.concatenate([part.labels for part in drawn])
-        return [model.compare(*texts, batch_size=256).features, torch.from_numpy(labels)]
+        return [model.compare(*texts, batch_size=300).features, torch.from_numpy(labels)]
 
-    tables = [table for table in model.tables.values() if isinstance(table, WordVectors)]
+    tables = [table for table in model.tables.values() if "word_vectors" in table.trainable()]
     for table in tables:
         table.vectors.data = functional.normalize(table.vectors.data)
+    network = [part.requires_grad_() for part in model.trainable().get("word_network", [])]
     groups = [
         {"params": [t.vectors.requires_grad_() for t in tables], "lr": settings.vector_rate},
         {"params": [t.log_weights.requires_grad_() for t in tables], "lr": settings.weight_rate},
+        {"params": network, "lr": settings.network_rate},
         {"params": list(model.head.parameters()), "lr": settings.head_rate},
     ]
     sizes = {name: len(pool) for name, pool in pools.items()}
     _descend(model.head, model.feature_names, groups, settings.steps, batch, sizes, settings, seed)
+    model.tables.requires_grad_(False)
     for table in tables:
-        table.requires_grad_(False)
         table.vectors.data = quantising.unpack(quantising.quantise(table.vectors.data)[0])
 
 
@@ -108,7 +114,7 @@ def _descend(
     settings: JointTraining,
     seed: int,
 ) -> None:
-    counts = {name: count for name, count in settings.pairs.items() if sizes[name]}
+    counts = {name: count for name, count in settings.pairs.items() if count and sizes[name]}
     weights = torch.cat(
         [torch.full([n], settings.loss_weights[name] / n) for name, n in counts.items()]
     )

@@ -2,64 +2,68 @@
 
 import itertools
 import random
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor
 
+from stsnn.builders.corpora.sources import RatedPair
 from stsnn.builders.distillation.contrast_pairs import Rules
 from stsnn.builders.distillation.data import DistillationData
-from stsnn.builders.distillation.edits import nearest
+from stsnn.runtime.chunks import MAX_TEXT_BYTES
 from stsnn.runtime.pairs import as_pairs
 from stsnn.tables.cues import Cues
 from stsnn.text.strings import words_of
 from stsnn.text.tokenizer import Tokenizer
 from stsnn.training.labelled import Labelled
 
-_NEIGHBOURS = 8
 
-
-def labelled(rows: list[tuple[str, str, float]]) -> Labelled:
+def labelled(rows: Sequence[RatedPair]) -> Labelled:
     labels = np.array([label for *_, label in rows], np.float32)
     return Labelled(as_pairs([row[:2] for row in rows]), labels, np.full(len(rows), -1))
 
 
-def close_pairs(data: DistillationData, neighbour_pairs: int, seed: int) -> dict[str, Tensor]:
-    """Edited copies with their originals and with each other, then neighbours in the corpus."""
-    generator = torch.Generator().manual_seed(seed)
-    vectors, originals = data.sentence_vectors, data.originals
-    corpus = len(vectors) - len(originals)
-    copies = corpus + originals.argsort(stable=True)
-    # Half as the edits were drawn, which favours the labelled domains.
-    queries = torch.cat(
-        [
-            originals[torch.randint(len(originals), [neighbour_pairs // 2], generator=generator)],
-            torch.randint(corpus, [neighbour_pairs // 2], generator=generator),
-        ]
-    )
-    distinct, inverse = queries.unique(return_inverse=True)
-    ranks = torch.randint(_NEIGHBOURS, [len(queries)], generator=generator)
-    neighbours = nearest(vectors[distinct], vectors[:corpus], _NEIGHBOURS)[inverse, ranks]
-
-    first = torch.cat([originals, copies[:-1], queries])
-    second = torch.cat([torch.arange(corpus, len(vectors)), copies[1:], neighbours])
-    return {"first": first, "second": second}
-
-
 def teacher_rated(
-    data: DistillationData, first: Tensor, second: Tensor
-) -> list[tuple[str, str, float]]:
-    vectors = data.sentence_vectors
-    scores = torch.cat(
+    data: DistillationData, settings: Mapping[str, Any], seed: int
+) -> list[RatedPair]:
+    """Edited copies with their originals and each other, neighbours, random pairs, the corpus' own.
+
+    The teacher misses contradictions, so a pair with one of the labels of `ceilings` stays below it.
+    """
+    generator = torch.Generator().manual_seed(seed)
+    originals, corpus = data.originals, len(data.neighbours)
+    copies = corpus + originals.argsort(stable=True)
+
+    def drawn(count: int) -> Tensor:
+        """Half as the edits were drawn, which favours the labelled domains."""
+        edited = originals[torch.randint(len(originals), [count // 2], generator=generator)]
+        return torch.cat([edited, torch.randint(corpus, [count // 2], generator=generator)])
+
+    queries, strangers = drawn(settings["neighbours"]), drawn(settings["random"])
+    ranks = torch.rand(len(queries), generator=generator).square() * data.neighbours.size(1)
+    own = torch.tensor([pair[:2] for pair in data.pairs], dtype=torch.int64).view(-1, 2)
+    first = torch.cat([own[:, 0], originals, copies[:-1], queries, strangers])
+    second = torch.cat(
         [
-            5 * (vectors[ours] * vectors[theirs]).sum(1).clamp(min=0)
-            for ours, theirs in zip(first.split(8192), second.split(8192), strict=True)
+            own[:, 1],
+            torch.arange(corpus, len(data.sentences)),
+            copies[1:],
+            data.neighbours[queries, ranks.long()],
+            (strangers + 1) % corpus,  # each source is in random order
         ]
     )
+    scores = teacher_scores(data, first, second)
+    ceilings = [settings["ceilings"].get(label, 5.0) for *_, label in data.pairs]
+    scores[: len(own)].clamp_(max=torch.tensor(ceilings))
     rows = zip(first.tolist(), second.tolist(), scores.tolist(), strict=True)
     return [(data.sentences[a], data.sentences[b], score) for a, b, score in rows]
+
+
+def teacher_scores(data: DistillationData, first: Tensor, second: Tensor) -> Tensor:
+    vectors, blocks = data.sentence_vectors, zip(first.split(8192), second.split(8192), strict=True)
+    return 5 * torch.cat([(vectors[a].float() * vectors[b]).sum(1) for a, b in blocks]).clamp(0, 1)
 
 
 def rule_made(
@@ -69,14 +73,54 @@ def rule_made(
     seed: int,
     max_words: int,
     rules: Mapping[str, Mapping[str, Any]],
-) -> list[tuple[str, str, float]]:
-    """For each rule, up to `pairs` sentences beside what it makes of them, at its `score`."""
-    corpus = data.sentences[: len(data.sentences) - len(data.originals)]
-    sentences = [words for words in words_of(corpus, tokenizer) if len(words) <= max_words]
-    random.Random(seed).shuffle(sentences)
-    maker, rows = Rules(cues, seed), []
+) -> Iterator[tuple[str, str, str]]:
+    """For each rule, up to `pairs` sentences beside what it makes of them, and its name."""
+    corpus = [
+        text for text in data.sentences[: len(data.neighbours)] if text.count(" ") < max_words
+    ]
+    random.Random(seed).shuffle(corpus)
+    sentences = [words for words in words_of(corpus[:200_000], tokenizer) if words]
+    maker = Rules(cues, seed)
     for name, rule in rules.items():
         changes = ((words, getattr(maker, name)(words)) for words in sentences)
-        made = itertools.islice((change for change in changes if change[1]), rule["pairs"])
-        rows += [(" ".join(words), " ".join(changed), rule["score"]) for words, changed in made]
+        made = ((" ".join(words), " ".join(changed), name) for words, changed in changes if changed)
+        yield from itertools.islice(
+            (row for row in made if row[1] not in data.held_out), rule["pairs"]
+        )
+
+
+def paragraphs(
+    data: DistillationData, rated: Sequence[RatedPair], count: int, sentences: int, seed: int
+) -> list[RatedPair]:
+    """Texts of up to so many `sentences`. Half are unrelated, and mostly of one source.
+
+    The others join rated pairs of like scores, and have their mean.
+    """
+    generator = random.Random(seed)
+    close = sorted((row for row in rated if row[2] >= 2.5), key=lambda row: row[2]) or rated
+    spans, rows = list(data.spans.values()), []
+    for _ in range(count):
+        size = round(2 * (sentences / 2) ** generator.random())
+        if generator.random() < 0.5:
+            span = generator.choice([*spans, *[range(len(data.neighbours))] * (len(spans) // 4)])
+            sizes = size, generator.choice([size, size, generator.randint(1, size)])
+            left, right = (
+                [data.sentences[row] for row in generator.choices(span, k=n)] for n in sizes
+            )
+            score = 0.2
+        else:
+            width = len(close) // 5 + 1
+            start = round((len(close) - width) * generator.random() ** 0.5)
+            parts = [close[start + generator.randrange(width)] for _ in range(size)]
+            left, right, score = (
+                [p[0] for p in parts],
+                [p[1] for p in parts],
+                sum(p[2] for p in parts) / size,
+            )
+            if generator.random() < 0.3:  # a rewording may take its points in another order
+                at = generator.randrange(size)
+                right[at : at + 4] = generator.sample(right[at : at + 4], len(right[at : at + 4]))
+        while max(len(" ".join(side).encode()) for side in (left, right)) > MAX_TEXT_BYTES:
+            left, right = (side[: max(1, len(side) * 9 // 10)] for side in (left, right))
+        rows.append((" ".join(left), " ".join(right), score))
     return rows

@@ -13,6 +13,12 @@ from transformers import AutoModel, AutoTokenizer, get_linear_schedule_with_warm
 MAX_TOKENS = 128
 
 
+def half_precision(device: torch.device) -> torch.autocast:
+    """bfloat16 where the processor has instructions for it, as it is then several times quicker."""
+    is_quick = device.type == "cuda" or torch.cpu._is_avx512_bf16_supported()
+    return torch.autocast(device.type, torch.bfloat16, enabled=is_quick)
+
+
 class Teacher:
     """A mean-pooled sentence encoder, from a Hugging Face name or a folder."""
 
@@ -46,7 +52,9 @@ class Teacher:
         ]
         self.network.train()
         for rows in tqdm(batches, desc="fine-tuning the teacher", disable=None):
-            left, right = (self._pool([pairs[row][side] for row in rows]) for side in (0, 1))
+            with half_precision(self.device):
+                both = self._pool([pairs[row][side] for side in (0, 1) for row in rows])
+            left, right = both.float().chunk(2)
             predicted = functional.cosine_similarity(left, right)
             functional.mse_loss(predicted, cosines[rows].to(self.device)).backward()
             torch.nn.utils.clip_grad_norm_(self.network.parameters(), 1.0)
@@ -62,7 +70,8 @@ class Teacher:
         by_length = torch.tensor([len(ids) for ids in tokens]).argsort(stable=True)
         vectors = torch.empty(len(texts), self.network.config.hidden_size)
         for rows in tqdm(by_length.split(batch_size), desc="encoding", disable=None):
-            vectors[rows] = self._pool([texts[row] for row in rows]).cpu()
+            with half_precision(self.device):
+                vectors[rows] = self._pool([texts[row] for row in rows]).float().cpu()
         return functional.normalize(vectors)
 
     def save(self, folder: Path) -> None:

@@ -1,0 +1,119 @@
+"""Near duplicates, labelled by whether an entailment model finds that each text entails the other."""
+
+import json
+import random
+from collections.abc import Mapping
+from typing import Any
+
+import torch
+from torch import Tensor
+from tqdm import tqdm
+from transformers import AutoModelForSequenceClassification, AutoTokenizer
+
+from stsnn.builders.corpora.sources import RatedPair
+from stsnn.builders.distillation.cache import BuildContext, by_text, cache_key
+from stsnn.builders.distillation.data import DistillationData
+from stsnn.builders.distillation.rated_pairs import teacher_scores
+from stsnn.builders.distillation.teacher import half_precision
+from stsnn.tables.spellings import Spellings
+
+
+def entailment_labelled(
+    data: DistillationData,
+    spellings: Spellings,
+    settings: Mapping[str, Any],
+    seed: int,
+    context: BuildContext,
+) -> list[RatedPair]:
+    generator, most = random.Random(seed), settings["max_words"]
+    pairs = _closest_neighbours(data, settings["neighbours"], most, generator)
+    pairs += _one_word_edits(data, spellings, settings["edits"], most, generator)
+    folder = context.cache / f"entailment-{cache_key(settings['name'])}"
+    labels = by_text(
+        folder,
+        [json.dumps(pair) for pair in pairs],
+        lambda keys: _both_ways(settings["name"], list(map(json.loads, keys)), context.device),
+    )
+    return [(*pair, label) for pair, label in zip(pairs, labels.tolist(), strict=True)]
+
+
+def _closest_neighbours(
+    data: DistillationData, count: int, max_words: int, generator: random.Random
+) -> list[tuple[str, str]]:
+    """Of short sentences that the teacher rates alike and that differ in a few words."""
+    rows, others = torch.arange(len(data.neighbours)), data.neighbours[:, 0]
+    is_close = teacher_scores(data, rows, others) >= 4.0
+    found = set()
+    for both in zip(rows[is_close].tolist(), others[is_close].tolist(), strict=True):
+        left, right = sorted(data.sentences[row] for row in both)
+        ours, theirs = (text.lower().strip(".?!").split() for text in (left, right))
+        if max(len(ours), len(theirs)) <= max_words and 0 < len(set(ours) ^ set(theirs)) <= 6:
+            found.add((left, right))
+    return generator.sample(sorted(found), min(count, len(found)))
+
+
+def _one_word_edits(
+    data: DistillationData,
+    spellings: Spellings,
+    count: int,
+    max_words: int,
+    generator: random.Random,
+) -> list[tuple[str, str]]:
+    """A word is left out, or gives way to a synonym or to a word that the teacher finds close."""
+    words, synonyms = spellings.synonyms.vocabulary.words(), {}
+    listed = zip(
+        spellings.synonyms.keys[1:].tolist(), spellings.synonyms.levels[1:].tolist(), strict=True
+    )
+    for key, level in listed:
+        first, second = (words[row] for row in divmod(key, len(words)))
+        for word, other in ((first, second), (second, first)):
+            if other in data.related:
+                synonyms.setdefault(word, {})[other] = level
+    short = [
+        text for text in data.sentences[: len(data.neighbours)] if 3 <= text.count(" ") < max_words
+    ]
+    pairs = []
+    for text in generator.sample(short, min(count, len(short))):
+        edited, chance = text.split(), generator.random()
+        known = synonyms if chance < 0.3 else data.related if chance < 0.75 else edited
+        places = [
+            at
+            for at, word in enumerate(edited)
+            if word in known and (len(word) > 3 or chance >= 0.75)
+        ]
+        if places:
+            word = edited[at := generator.choice(places)]
+            if chance < 0.3:
+                edited[at] = generator.choices(list(synonyms[word]), list(synonyms[word].values()))[
+                    0
+                ]
+            elif chance < 0.75:
+                edited[at] = generator.choice(data.related[word][:10])
+            else:
+                del edited[at]
+            pairs.append((text, " ".join(edited)))
+    return [pair for pair in pairs if pair[1] not in data.held_out]
+
+
+@torch.no_grad()
+def _both_ways(name: str, pairs: list[list[str]], device: torch.device) -> Tensor:
+    tokenizer = AutoTokenizer.from_pretrained(name)
+    model = AutoModelForSequenceClassification.from_pretrained(name).to(device).eval()
+    column = next(
+        at for label, at in model.config.label2id.items() if label.lower() == "entailment"
+    )
+
+    def entails(rows: Tensor, premise: int) -> Tensor:
+        found = [torch.zeros(0)]
+        for block in tqdm(rows.split(64) if len(rows) else [], desc="labelling", disable=None):
+            sides = ([pairs[row][side] for row in block] for side in (premise, 1 - premise))
+            inputs = tokenizer(*sides, padding=True, return_tensors="pt").to(device)
+            with half_precision(device):
+                found.append(model(**inputs).logits.float().softmax(1)[:, column].cpu())
+        return torch.cat(found)
+
+    # The second text is the shorter one after a deletion, so this way round fails more often.
+    labels = entails(torch.arange(len(pairs)), 1)
+    hopeful = (labels > 0.05).nonzero().squeeze(1)
+    labels[hopeful] = torch.minimum(labels[hopeful], entails(hopeful, 0))
+    return labels
