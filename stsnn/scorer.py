@@ -94,7 +94,7 @@ class Scorer:
         return self._runner.features(as_pairs(pairs), batch_size, skip_errors)
 
     def explain(self, a: str, b: str, domain: str | None = None) -> Explanation:
-        """The aligned and unmatched words, the contrasts and differences, and what each part adds to the score."""
+        """Aligned and unmatched words, contrasts, differences, and each part of the score."""
         return explain(self.module, a, b, domain)
 
     def similarity_matrix(

@@ -23,7 +23,8 @@ def fit(
     train: Annotated[
         str | None,
         typer.Option(
-            help="Gradient: any of head,networks,word_weights,word_vectors,affect,length_gate."
+            help="Gradient: any of head, networks, word_weights, word_vectors, word_network, "
+            "affect and length_gate, joined by commas."
         ),
     ] = None,
     loss: Annotated[str | None, typer.Option(help="Gradient: mse or pearson.")] = None,

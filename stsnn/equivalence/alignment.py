@@ -67,7 +67,7 @@ def _aligned(links: Tensor, is_inner: Tensor) -> Aligned:
 
 
 def crosses(matches: Tensor, is_linked: Tensor) -> Tensor:
-    """(words, pairs): the word's match is out of order with that of one of the `is_linked` words."""
+    """(words, pairs): the word's match is out of order with that of an `is_linked` word."""
     highest = matches.masked_fill(~is_linked, -1).cummax(0)[0]
     lowest = matches.masked_fill(~is_linked, 8192).flip(0).cummin(0)[0].flip(0)
     return (highest > matches) | (lowest < matches)

@@ -101,7 +101,7 @@ def explain(model: SimilarityModel, a: str, b: str, domain: str | None = None) -
 def _strengths_by_rule(
     contrasts: list[Contrast], unmatched: list[list[Word]]
 ) -> list[dict[Word, float]]:
-    """For a model without an equivalence head: 1 for a contrast's words, a half for unmatched ones."""
+    """Without an equivalence head: 1 for a contrast's words, a half for unmatched ones."""
     contrasted = [[w for c in contrasts for w in c.left], [w for c in contrasts for w in c.right]]
     return [
         dict.fromkeys(weak, 0.5) | dict.fromkeys(strong, 1.0)

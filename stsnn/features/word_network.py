@@ -58,7 +58,7 @@ class WordNetwork(MatrixFeature):
         ours: Tensor,
         theirs: Tensor,
     ) -> tuple[Tensor, Tensor]:
-        """(4, words, pairs), and the words' weights. `ours` and `theirs` are the sides' partners."""
+        """(4, words, pairs), and the words' weights. `ours` and `theirs` are the partners."""
         weights = batch.entries[self.table].weights
         vectors, hidden_weights, hidden_biases, output_weights, output_biases = batch.entries[
             self.network

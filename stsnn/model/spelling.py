@@ -51,7 +51,7 @@ class Spelling(nn.Module):
     def forward(
         self, view: ViewAnalysis, texts: list[Tensor], ids: list[Tensor]
     ) -> tuple[list[Tokens], Tensor, Tensor | None]:
-        """For the left and the right texts: their tokens, and `PairBatch`'s `same` and `in_reach`."""
+        """The left and the right texts' tokens, and `PairBatch`'s `same` and `in_reach`."""
         every = view.tokens
         assert every is not None
         starts = [view.extents.word_starts[side] for side in texts]
@@ -107,7 +107,7 @@ class Spelling(nn.Module):
     def _candidates(
         self, initials: Tensor, short: SpelledSide, long: SpelledSide, lengths: list[Tensor]
     ) -> Tensor:
-        """(candidates, 3): an own word of `short`, a word of `long` that begins alike, their pair."""
+        """(candidates, 3): an own word of `short`, one of `long` that begins alike, their pair."""
         word, pair = short.is_own.nonzero().unbind(1)
         theirs = by_id(initials, long.ids.t().contiguous()).index_select(0, pair)
         row, other = (theirs == initials[short.ids[word, pair]].unsqueeze(1)).nonzero().unbind(1)

@@ -29,7 +29,7 @@ class Collection:
     analysis: Analysis
 
 
-def equivalence_by_rule(scores: Floats, has_contrast: NDArray[np.bool_]) -> Floats:
+def equivalence_by_rule(scores: Floats, has_contrast: NDArray[np.bool_] | np.bool_) -> Floats:
     """0 with a contrast of number or negation, and otherwise what the score has above 4."""
     return (np.clip(scores - 4, 0, 1) * ~has_contrast).astype(np.float32)
 

@@ -33,7 +33,7 @@ class Respellings(NamedTuple):
 def find_respellings(
     words: Words, details: SpellingDetails, short: SpelledSide, long: SpelledSide, cells: Tensor
 ) -> Respellings:
-    """`cells` is (candidates, 3): a word of `short` that is its own, one of `long`, and their pair."""
+    """`cells` is (candidates, 3): an own word of `short`, one of `long`, and their pair."""
     at, other, pair = cells.unbind(1)
     own, theirs = short.word_starts[pair] + at, long.word_starts[pair] + other
     flags = short.tokens.flags[at, pair]
@@ -95,7 +95,7 @@ def find_respellings(
 
 
 def respelled(long: Tokens, short: Tokens, found: Respellings) -> Tokens:
-    """`long`, in which words take the key of the one that stands for them, the highest if several do."""
+    """`long`, whose words take the key of the one that stands for them; of several, the highest."""
     if found.pairs.size(0) == 0:
         return long
     cells = found.longs * long.keys.size(1) + found.pairs

@@ -56,7 +56,7 @@ def read_tokens(
 def _read_numbers(words: Words, ids: Tensor, cues: CueDetails, keys: Tensor, flags: Tensor) -> None:
     """Gives all words of a number the key of its value, in place.
 
-    One word keeps its own key if its value would hide a difference: `3.10` and `3.1`, `007` and `7`.
+    One word keeps its key if its value would hide a difference: `3.10` and `3.1`, `007` and `7`.
     """
     all_kinds = cues.flags.index_select(0, ids)
     places = has(all_kinds, cue_flags.NUMBER).nonzero().squeeze(1)

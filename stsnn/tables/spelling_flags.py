@@ -1,4 +1,4 @@
-"""What kind of word a spelling is, as bits. Saved tables depend on the values, so they never change.
+"""What kind of word a spelling is, as bits. Saved tables depend on them, so they never change.
 
 The constants have a module of their own because TorchScript reads module attributes, not globals.
 """

@@ -53,7 +53,7 @@ class Folding(nn.Module):
 
 
 def _decode(data: Tensor, leads: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-    """For (characters, 1) lead bytes: the next four places, the code point, and which are its own."""
+    """For (characters, 1) lead bytes: the next four places, the code point, and its own places."""
     slots = torch.arange(4, device=data.device)
     places = (leads + slots).clamp(max=data.size(0) - 1)
     window = data[places].int()  # (characters, 4)

@@ -72,7 +72,7 @@ def find_joiners(codes: Tensor, offsets: Tensor, rules: list[str], endings: list
 
 
 def window_at(codes: Tensor, offsets: Tensor, places: Tensor, start: int, stop: int) -> Tensor:
-    """(stop - start, places): the codes around each place, in lower case; spaces beyond its text."""
+    """(stop - start, places): the lower-case codes around each place; spaces beyond its text."""
     around = places + torch.arange(start, stop, device=codes.device).unsqueeze(1)
     text = torch.searchsorted(offsets, places, right=True)
     outside = (around < offsets[text - 1]) | (around >= offsets[text])

@@ -32,7 +32,7 @@ def find_signs(codes: Tensor, offsets: Tensor, is_joined: Tensor) -> Tensor:
 
 
 def find_digit_breaks(codes: Tensor, offsets: Tensor) -> Tensor:
-    """The positions at which letters follow digits or digits letters, as in `80x30`, but not `3rd`."""
+    """Where letters follow digits or digits letters, as in `80x30`, but not in `3rd`."""
     places = ((codes >= kinds.DIGIT) & (codes < kinds.LETTER)).nonzero().squeeze(1)
     window = window_at(codes, offsets, places, -1, 4)
     is_break = window[2] >= kinds.LETTER

@@ -20,6 +20,7 @@ PART_RATES = {
     "networks": 1.0,
     "word_weights": 1.0,
     "word_vectors": 0.3,
+    "word_network": 0.1,
     "affect": 0.3,
     "length_gate": 5.0,
 }

@@ -60,7 +60,8 @@ def _one_word_edits(
     generator: random.Random,
 ) -> list[tuple[str, str]]:
     """A word is left out, or gives way to a synonym or to a word that the teacher finds close."""
-    words, synonyms = spellings.synonyms.vocabulary.words(), {}
+    words = spellings.synonyms.vocabulary.words()
+    synonyms: dict[str, dict[str, float]] = {}
     listed = zip(
         spellings.synonyms.keys[1:].tolist(), spellings.synonyms.levels[1:].tolist(), strict=True
     )

@@ -2,7 +2,7 @@
 
 import dataclasses
 from collections.abc import Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -56,7 +56,7 @@ def train_costs(
         if len(rows)
     }
     weights = [part.requires_grad_() for part in model.tables[model.equivalence.costs].buffers()]
-    groups = [
+    groups: list[dict[str, Any]] = [
         {"params": weights[:1], "weight_decay": settings.class_decay},
         {"params": weights[1:]},
     ]
