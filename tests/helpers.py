@@ -14,17 +14,20 @@ import stsnn
 from stsnn.annotate.tagger import Tagger
 from stsnn.annotate.word_forms import WordForms
 from stsnn.builders.tables.distributional import reduce_to_table
-from stsnn.features import FEATURE_TYPES
+from stsnn.features import FEATURE_TYPES, word_network
 from stsnn.model.config import Config
 from stsnn.model.similarity import SimilarityModel
 from stsnn.runtime.pairs import as_pairs
 from stsnn.runtime.references import store_references
 from stsnn.runtime.tensor_engine import pair_tensors
+from stsnn.storage.table_file import table_type
 from stsnn.stored import pack_spellings
 from stsnn.tables import cue_flags
 from stsnn.tables.affect import Affect
 from stsnn.tables.contexts import Contexts
 from stsnn.tables.cues import Cues
+from stsnn.tables.integer_vectors import IntegerVectors
+from stsnn.tables.networks import WordNetworkWeights
 from stsnn.tables.vectors import WordVectors
 from stsnn.tables.word_pairs import WordPairs
 from stsnn.tables.wordnet import WordNet
@@ -106,6 +109,24 @@ def make_table(dimensions=8, buckets=64):
     )
 
 
+def make_integer_vectors(words=KNOWN):
+    generator = torch.Generator().manual_seed(3)
+    return IntegerVectors(
+        spellings=pack_spellings(words),
+        vectors=torch.randn(len(words), 8, generator=generator),
+        log_weights=torch.randn(len(words) + 1, generator=generator) / 2,
+        piece_vectors=torch.randint(-127, 128, (64, 8), generator=generator).to(torch.int8),
+    )
+
+
+def make_network(words=KNOWN, dimensions=3, units=6):
+    generator = torch.Generator().manual_seed(4)
+    inputs = word_network.INPUTS + 2 * dimensions
+    shapes = [(len(words) + 1, dimensions), (units, inputs), (units,), (4, units), (4,)]
+    weights = (torch.randn(shape, generator=generator) / 2 for shape in shapes)
+    return WordNetworkWeights(pack_spellings(words), *weights)
+
+
 def make_distributional(generator):
     words = [*KNOWN, "man/n", "dog/n", "run/v", "old/a"]
     matrix = sparse.csr_array(torch.randn(len(words), 6, generator=generator).numpy())
@@ -150,7 +171,7 @@ def make_word_pairs(generator):
 
 
 def make_tables():
-    """One of each type, named after it."""
+    """One of each type that a feature reads, named after it or as the feature expects."""
     generator = torch.Generator().manual_seed(1)
     words, spellings = len(KNOWN), pack_spellings(KNOWN)
     return {
@@ -161,6 +182,8 @@ def make_tables():
         "distributional": make_distributional(generator),
         "wordnet": WordNet(**shipped_tensors("klue", "table.wordnet")),
         "affect": Affect(spellings, torch.rand(words, 2, generator=generator) * 2 - 1),
+        "integer_vectors": make_integer_vectors(),
+        "network": make_network(),
     }
 
 
@@ -184,16 +207,19 @@ def _parts():
     return parts | {f"table.{name}": table for name, table in make_tables().items()}
 
 
-def make_model(features, head=None, **settings):
-    tables = {spec["table"]: {"type": spec["table"]} for spec in features if "table" in spec}
+def make_model(features, head=None, parts=None, names=(), **settings):
+    """With the tables that the features read and those in `names`, from `parts` or `make_parts`."""
+    parts = parts or make_parts()
+    names = [*(spec["table"] for spec in features if "table" in spec), *names]
     for spec in features:  # a table that a feature names by default, such as `cues`
         for parameter in inspect.signature(FEATURE_TYPES[spec["type"]]).parameters.values():
-            if isinstance(name := parameter.default, str) and f"table.{name}" in _parts():
-                tables[name] = {"type": name}
+            if isinstance(name := parameter.default, str) and f"table.{name}" in parts:
+                names.append(name)
+    tables = {name: {"type": table_type(parts[f"table.{name}"])} for name in names}
     if any("form" in spec or "words" in spec for spec in features):
         settings.setdefault("annotator", {"type": "tensor"})
     config = Config(tables, features, head or {"type": "linear"}, **settings)
-    model = SimilarityModel(config, make_parts())
+    model = SimilarityModel(config, parts)
     if model.z_scores():
         store_references(model, as_pairs(REFERENCE_PAIRS))
     return model

@@ -4,6 +4,7 @@ import itertools
 import math
 
 from stsnn.tables import cue_flags as flag
+from stsnn.tables import spelling_flags
 
 
 def negation(left, right, table, affixes=False):
@@ -25,12 +26,20 @@ def negation(left, right, table, affixes=False):
 
 
 def antonyms(left, right, table):
-    own = itertools.product(set(left) - set(right), set(right) - set(left))
-    return [max((table.antonyms.similarity(*pair) for pair in own), default=0.0)]
+    own = [(a, b) for a in left for b in right if a not in right and b not in left]
+    return [max((table.antonyms.listed(*pair) for pair in own), default=0.0)]
 
 
-def quantities(words, table):
-    """Each number's value and first word."""
+def signs(left, right):
+    """Takes the two texts of `Reader.read_pair`."""
+    kinds = ["SIGN", "SOFT_SIGN", "QUESTION_MARK", "LETTER", "MARKED"]
+    wanted = sum(getattr(spelling_flags, kind) for kind in kinds)
+    own = [word for word in [*left, *right] if word.counts and not word.same]
+    return [float(any(word.flags & wanted for word in own))]
+
+
+def number_runs(words, table):
+    """Each number's value and the positions of its words."""
     runs = []
     for at, word in enumerate(words):
         if not table.has(word, flag.NUMBER):
@@ -56,7 +65,12 @@ def quantities(words, table):
                 groups[-1] += table.value(word)
         return sum(groups)
 
-    return [(read_out([words[at] for at in run]), words[run[0]]) for run in runs]
+    return [(read_out([words[at] for at in run]), run) for run in runs]
+
+
+def quantities(words, table):
+    """Each number's value and first word."""
+    return [(value, words[run[0]]) for value, run in number_runs(words, table)]
 
 
 def numbers(left, right, table):
@@ -84,6 +98,14 @@ def _sure_links(left, right, table, floor, margin):
 
 
 def word_order(left, right, table, cues, link_floor=0.7, link_margin=0.15):
+    links = _sure_links(left, right, table, link_floor, link_margin)
+    swaps, crossed = order_of(links, left, right, cues)
+    return [float(max([0, *swaps.values()])), crossed]
+
+
+def order_of(links, left, right, cues):
+    """By link, how surely roles trade places around it; and the share of links that cross."""
+
     def without(kind):
         return {
             (i, j): link
@@ -111,15 +133,14 @@ def word_order(left, right, table, cues, link_floor=0.7, link_margin=0.15):
     def is_turned(words, at, others, other):
         return has_agent(words, at) and follows_be(words, at) and not follows_be(others, other)
 
-    links = _sure_links(left, right, table, link_floor, link_margin)
     roles = without(flag.FUNCTION)
-    swaps = [link * opposite(cell, 1) for cell, link in without(flag.SYMMETRIC).items()]
+    swaps = {cell: link * opposite(cell, 1) for cell, link in without(flag.SYMMETRIC).items()}
     if len({any(has_agent(words, at) for at in range(len(words))) for words in (left, right)}) == 2:
-        swaps = [
-            link * (opposite((i, j), -1) - opposite((i, j), 1))
+        swaps = {
+            (i, j): link * (opposite((i, j), -1) - opposite((i, j), 1))
             for (i, j), link in links.items()
             if is_turned(left, i, right, j) or is_turned(right, j, left, i)
-        ]
+        }
     total = sum(roles.values())
     crossing = sum(link * quadrant(cell, -1, 1) for cell, link in roles.items())
-    return [float(max([0, *swaps])), min(1.0, 2 * crossing / max(2, total * (total - 1)))]
+    return swaps, min(1.0, 2 * crossing / max(2, total * (total - 1)))

@@ -7,7 +7,9 @@ import math
 from collections import Counter
 from statistics import fmean, pstdev
 
-from tests.reference.tables import cosine, weighted_sum
+import numpy as np
+
+from tests.reference.tables import cosine, softplus, weighted_sum
 
 
 def ngrams(words, n):
@@ -186,3 +188,63 @@ def match_profile(left, right, table, levels=5, unmatched_scale=2):
 
 def lengths(left, right, scale=10):
     return [count / (count + scale) for count in sorted([len(left), len(right)])]
+
+
+def _partners(own, other, table):
+    """For each word, where it matches best, with a quarter of each neighbour's match."""
+
+    def level(i, j):
+        inside = 0 <= i < len(own) and 0 <= j < len(other)
+        return int(np.float32(table.similarity(own[i], other[j])) * 255) if inside else 0
+
+    return [
+        max(
+            getattr(word, "near", range(len(other))),  # see `spelling.Token`
+            key=lambda j, i=i: 4 * level(i, j) + level(i - 1, j - 1) + level(i + 1, j + 1),
+        )
+        for i, word in enumerate(own)
+    ]
+
+
+def _word_outputs(own, other, table, network):
+    def similarity(i, j):
+        if (i, j) in [(-1, -1), (len(own), len(other))]:
+            return 1.0
+        return (
+            table.similarity(own[i], other[j]) if 0 <= i < len(own) and 0 <= j < len(other) else 0
+        )
+
+    ours, theirs = _partners(own, other, table), _partners(other, own, table)
+    best = [1.0, *(max(table.similarity(word, b) for b in other) for word in own), 1.0]
+    for i, j in enumerate(ours):
+        jump = j - (ours[i - 1] + 1 if i else 0)
+        weights = table.weight(own[i]), table.weight(other[j])
+        yield network.outputs(
+            [
+                similarity(i, j),
+                best[i + 1],
+                similarity(i - 1, j - 1),
+                similarity(i + 1, j + 1),
+                best[i],
+                best[i + 2],
+                jump / (abs(jump) + 2),
+                abs((i + 0.5) / len(own) - (j + 0.5) / len(other)),
+                theirs[j] == i,
+                *(weight / (weight + 1) for weight in weights),
+                len(other) / (len(other) + 50),
+                *network.vector(own[i]),
+                *network.vector(other[j]),
+            ]
+        )
+
+
+def word_network(left, right, table, network):
+    if not left or not right:
+        return [0.0] * 4
+    outputs = [
+        *_word_outputs(left, right, table, network),
+        *_word_outputs(right, left, table, network),
+    ]
+    *columns, last = zip(*outputs, strict=True)
+    weights, total = [table.weight(word) for word in [*left, *right]], sum(map(softplus, last))
+    return [*(math.tanh(fmean(column, weights)) for column in columns), total / (total + 4)]

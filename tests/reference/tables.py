@@ -7,7 +7,7 @@ from statistics import fmean, harmonic_mean
 
 import numpy as np
 
-from stsnn.tables import cue_flags
+from stsnn.tables import cue_flags, spelling_flags
 
 MASK = 2**64 - 1
 
@@ -62,11 +62,18 @@ class Table:
 
 
 class WordPairs(Table):
-    def _of_rows(self, row, column):
+    @functools.cached_property
+    def cells(self):
         stored = {name: tensor.tolist() for name, tensor in self.module.stored_tensors().items()}
         rows = [row for row, size in enumerate(stored["row_sizes"]) for _ in range(size)]
-        cells = dict(zip(zip(rows, stored["columns"], strict=True), stored["levels"], strict=True))
-        return cells.get((row, column), 0) / 255
+        return dict(zip(zip(rows, stored["columns"], strict=True), stored["levels"], strict=True))
+
+    def listed(self, first, second):
+        """Unlike `similarity`, 0 for a word with itself."""
+        return 0.0 if first == second else self.similarity(first, second)
+
+    def _of_rows(self, row, column):
+        return self.cells.get((row, column), 0) / 255
 
 
 class Contexts(Table):
@@ -167,7 +174,94 @@ class WordVectors(Table):
         return [value / size for value in vector]
 
     def _similarity(self, first, second):
-        return 1.0 if first == second else max(0.0, cosine(self.vector(first), self.vector(second)))
+        return 1.0 if first == second else max(0.0, min(1.0, self.cosine(first, second)))
+
+    def cosine(self, first, second):
+        return cosine(self.vector(first), self.vector(second))
+
+
+class IntegerVectors(WordVectors):
+    """In float32, step by step, as the table promises the same bits on every engine."""
+
+    def _vector(self, word):
+        if word in self.rows:
+            vector = self.module.vectors[self.rows[word]].tolist()
+        else:
+            rows = buckets(word, len(self.module.piece_vectors))
+            vector = weighted_sum(self.module.piece_vectors[rows].tolist(), [1] * len(rows))
+        largest = np.float32(max(1e-12, *map(abs, vector)))
+        return [round(np.float32(value) / largest * np.float32(127)) for value in vector]
+
+    def cosine(self, first, second):
+        ours, theirs = self.vector(first), self.vector(second)
+        if not any(ours) or not any(theirs):
+            return 0.0
+        a, b = (np.float32(1) / np.sqrt(np.float32(np.dot(v, v))) for v in (ours, theirs))
+        return float(np.float32(np.dot(ours, theirs)) * (a * b))
+
+
+class Network:
+    """One hidden layer. `hidden_weights` has a row for each unit."""
+
+    def __init__(self, module, hidden_weights):
+        self.hidden = hidden_weights.double().numpy(), module.hidden_biases.double().numpy()
+        self.output = module.output_weights.double().numpy(), module.output_biases.double().numpy()
+
+    def __call__(self, inputs):
+        hidden = np.maximum(0, self.hidden[0] @ np.array(inputs, float) + self.hidden[1])
+        return (self.output[0] @ hidden + self.output[1]).tolist()
+
+
+def softplus(value):
+    return float(np.logaddexp(0, value))
+
+
+class WordNetworkWeights(Table):
+    def __init__(self, module, measure="word_network"):
+        super().__init__(module, measure)
+        self.outputs = Network(module, module.hidden_weights)
+
+    def vector(self, word):
+        return self.module.vectors[self.rows.get(word, -1)].tolist()
+
+
+class WordCosts:
+    def __init__(self, module):
+        self.vectors = module.class_vectors.tolist()
+        self.outputs = Network(module, module.hidden_weights.t())
+
+    def cost(self, inputs, classes):
+        return softplus(*self.outputs([*inputs, *(x for at in classes for x in self.vectors[at])]))
+
+
+class Spellings:
+    def __init__(self, module):
+        self.synonyms = WordPairs(module.synonyms)
+        words = list(self.synonyms.rows)
+        self.stored_flags = dict(zip(words, module.flags.tolist(), strict=True))
+        self.classes = dict(zip(words, module.classes.tolist(), strict=True))
+        self.standards, self.lemmas = (
+            {word: words[row] for word, row in zip(words, rows.tolist(), strict=True)}
+            for rows in (module.standards, module.lemmas)
+        )
+        self.long_forms = {
+            words[short]: [words[row] for row in rows if row >= 0]
+            for short, *rows in module.long_forms.tolist()
+        }
+
+    def flags(self, word):
+        if word not in self.stored_flags:
+            return spelling_flags.UNKNOWN | spelling_flags.SHORT | spelling_flags.INITIALS
+        return self.stored_flags[word] | spelling_flags.LONG_FORM * (word in self.long_forms)
+
+    def standard(self, word):
+        return self.standards.get(word, word)
+
+    def initial(self, word):
+        return self.long_forms.get(word, [word])[0][0]
+
+    def synonymy(self, first, second):
+        return self.synonyms.listed(self.lemmas.get(first), self.lemmas.get(second))
 
 
 class Cues:
