@@ -21,12 +21,14 @@ def score_dataset(
     domain: str | None = None,
     skip_errors: bool = False,
     actors: int | None = None,
+    equivalence: bool = False,
 ) -> Any:
     """`dataset` with a `similarity` column, from a `map_batches` stage with a scorer in each actor.
 
     An actor takes one CPU, or one GPU if `device` is "cuda". Ray scales their number, unless
     `actors` fixes it. Each score stays with its row, but Ray does not keep the rows' order.
+    `equivalence` adds a column of that name too.
     """
     checkpoint = load_checkpoint(find_checkpoint(model if isinstance(model, str) else Path(model)))
-    options = ScoreOptions(domain, skip_errors)
+    options = ScoreOptions(domain, skip_errors, equivalence=equivalence)
     return add_scores(dataset, checkpoint, columns, device, options, actors)

@@ -26,9 +26,20 @@ def dedupe(
     threshold: Annotated[
         float, typer.Option(metavar="T", help="The least score of a duplicate.")
     ] = 4.5,
+    min_equivalence: Annotated[
+        float | None,
+        typer.Option(
+            metavar="E",
+            help="The least equivalence of a duplicate, from 0 to 1; lower merges more. "
+            "0.5 for a model with an equivalence head, as default is.",
+        ),
+    ] = None,
     merge_contrasts: Annotated[
         bool,
-        typer.Option("--merge-contrasts", help="Merge texts that differ in a number or negation."),
+        typer.Option(
+            "--merge-contrasts",
+            help="Let the score alone decide, even if a number or a negation differs.",
+        ),
     ] = False,
     column: Annotated[
         str | None, typer.Option(metavar="C", help="The text column: a name, or a position from 1.")
@@ -58,7 +69,7 @@ def dedupe(
         delimiter=delimiter,
         quoting=quoting,
     )
-    settings = DedupeOptions(threshold, merge_contrasts, domain, skip_errors)
+    settings = DedupeOptions(threshold, merge_contrasts, domain, skip_errors, min_equivalence)
     runner = stsnn.load(model, device)._runner
     counts = dedupe_file(runner, file, output or sys.stdout.buffer, removed, reading, settings)
     typer.echo(f"stsnn: removed {counts.removed:,} of {counts.rows:,} rows", err=True)

@@ -24,7 +24,7 @@ def explain(
     device: options.Device = "auto",
     domain: options.Domain = None,
 ) -> None:
-    """Show why two texts have their score: aligned words, contrasts and contributions."""
+    """Show why two texts have their score: aligned words, differences and contributions."""
     explanation = stsnn.load(model, device).explain(a, b, domain)
     if page:
         with writing_to(page) as file:

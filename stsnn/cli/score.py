@@ -41,6 +41,12 @@ def score(
     ray: Annotated[
         bool, typer.Option("--ray", help="Score a folder of Parquet files into a folder, on Ray.")
     ] = False,
+    equivalence: Annotated[
+        bool,
+        typer.Option(
+            "--equivalence", help="Add a second column, from 0 to 1: do the two say the same?"
+        ),
+    ] = False,
 ) -> None:
     """Score each pair of a file. Without -o, print one score a line."""
     if not ray:
@@ -52,7 +58,7 @@ def score(
     reading = ReadOptions(
         columns, None, header, encoding, sheet=sheet, delimiter=delimiter, quoting=quoting
     )
-    scoring = ScoreOptions(domain, skip_errors, within_file)
+    scoring = ScoreOptions(domain, skip_errors, within_file, equivalence)
     if ray:
         from stsnn.jobs.ray import score_folder
 

@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from stsnn.explain.explanation import Explanation, Word
 
 _CELL = 9  # pixels a character; each word is fitted to its cells, whatever the font
+_TEXTS = {"left": "first text", "right": "second text"}
 _STYLE = """
 body { font: 15px/1.5 system-ui, sans-serif; color: #1c2330; background: #fff; margin: 24px auto;
   max-width: 860px; padding: 0 16px }
@@ -19,13 +20,14 @@ svg text { font: 15px ui-monospace, monospace; fill: #1c2330 }
 svg path { fill: none; stroke: #2563c9 } svg rect { fill: #e4edfb }
 svg .unmatched rect { fill: #fff; stroke: #8a93a3; stroke-dasharray: 3 }
 svg .contrast rect { fill: #fde3d3; stroke: #c2410c; stroke-dasharray: none }
-td { padding: 1px 14px 1px 0 } td.value { text-align: right; font-variant-numeric: tabular-nums }
+td { padding: 1px 14px 1px 0; overflow-wrap: anywhere }
+td.value { text-align: right; font-variant-numeric: tabular-nums; white-space: nowrap }
 .bar { height: 12px; background: #2563c9 } .bar.less { background: #c2410c }
 """
 
 
 def as_text(explanation: Explanation) -> str:
-    lines = [f"score {explanation.score:.2f} of 5"]
+    lines = [f"score {explanation.score:.2f} of 5", f"equivalence {explanation.equivalence:.2f}"]
     if explanation.alignment:
         lines += ["", "aligned words"]
         width = max(len(link.left.text) for link in explanation.alignment)
@@ -39,6 +41,11 @@ def as_text(explanation: Explanation) -> str:
     if explanation.contrasts:
         lines += ["", "contrasts"]
         lines += [f"  {one.kind}: {_sides(one.left, one.right)}" for one in explanation.contrasts]
+    if explanation.differences:
+        lines += ["", "differences"]
+        lines += [
+            f"  {one.strength:.2f}  {one.side:5}  {one.text}" for one in explanation.differences
+        ]
     lines += ["", "contributions", f"  {explanation.base:5.2f}  base"]
     lines += [f"  {value:+5.2f}  {name}" for name, value in explanation.main_contributions()]
     # A text's control characters must not drive the terminal.
@@ -59,17 +66,25 @@ def as_html(explanation: Explanation) -> str:
         f"<p>{one.kind}: {html.escape(_sides(one.left, one.right))}</p>"
         for one in explanation.contrasts
     ]
+    differences = [
+        f'<tr><td dir="auto">{html.escape(one.text)}</td><td class="quiet">{_TEXTS[one.side]}</td>'
+        f'<td class="value">{one.strength:.2f}</td>'
+        f'<td><div class="bar less" style="width:{120 * one.strength:.0f}px"></div></td></tr>'
+        for one in explanation.differences
+    ]
     return "\n".join(
         [
             '<!doctype html>\n<html lang="en">\n<meta charset="utf-8">',
             '<meta name="viewport" content="width=device-width, initial-scale=1">',
             f"<title>stsnn: {explanation.score:.2f} of 5</title>\n<style>{_STYLE}</style>",
             f"<h1>{explanation.score:.2f} <small>of 5</small></h1>",
+            f'<p class="quiet">equivalence {explanation.equivalence:.2f}</p>',
             *(f'<p dir="auto">{html.escape(text)}</p>' for text in explanation.texts),
             f'<div class="drawing">{_drawing(explanation)}</div>',
             '<p class="quiet">Thicker lines are closer matches. Dashed: unmatched. '
             "Orange: a contrast.</p>",
             *(["<h2>Contrasts</h2>", *contrasts] if contrasts else []),
+            *(["<h2>Differences</h2>\n<table>", *differences, "</table>"] if differences else []),
             "<h2>Contributions</h2>\n<table>",
             *rows,
             "</table>\n</html>\n",

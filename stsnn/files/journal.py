@@ -22,8 +22,9 @@ class Journal:
     So a changed input or model, or a torn write, is scored again from there on.
     """
 
-    def __init__(self, file: BinaryIO, settings: str, score: Score) -> None:
-        self._file, self._settings, self._score = file, settings, score
+    def __init__(self, file: BinaryIO, settings: str, score: Score, width: int) -> None:
+        """`score` gives (pairs, `width`)."""
+        self._file, self._settings, self._score, self._width = file, settings, score, width
         self.reused_rows = 0
 
     def __call__(self, pairs: Pairs) -> NDArray[np.float32]:
@@ -31,10 +32,10 @@ class Journal:
         for part in pairs.content():
             texts.update(part)
         start = self._file.tell()
-        kept = self._file.read(4 * len(pairs))
+        kept = self._file.read(4 * self._width * len(pairs))
         if self._file.read(texts.digest_size) == hashlib.sha256(texts.digest() + kept).digest():
             self.reused_rows += len(pairs)
-            return np.frombuffer(kept, np.float32)
+            return np.frombuffer(kept, np.float32).reshape(-1, self._width)
         scores = self._score(pairs)
         self._file.seek(start)
         self._file.truncate()
@@ -44,7 +45,7 @@ class Journal:
 
 
 @contextlib.contextmanager
-def journal_for(output: Path, settings: str, score: Score) -> Iterator[Journal]:
+def journal_for(output: Path, settings: str, score: Score, width: int) -> Iterator[Journal]:
     """Kept beside `output` until that is written, or the run that began it refuses the input."""
     target = output.resolve()
     path = target.with_name(f".{target.name}.resume")
@@ -54,7 +55,7 @@ def journal_for(output: Path, settings: str, score: Score) -> Iterator[Journal]:
     is_new = path.stat().st_size == 0
     try:
         with file:
-            yield Journal(file, settings, score)
+            yield Journal(file, settings, score, width)
     except InputError as error:
         if is_new and not isinstance(error.__cause__, OSError):  # not a failed write
             path.unlink(missing_ok=True)

@@ -21,6 +21,7 @@ from stsnn.files.spreadsheet import write_workbook
 from stsnn.storage.atomic import writing_to
 
 SCORE_FIELD = pa.field("similarity", pa.float32())
+EQUIVALENCE_FIELD = pa.field("equivalence", pa.float32())
 
 Extended = Iterable[tuple[Block, list[pa.Array]]]  # rows, and their values of the added columns
 

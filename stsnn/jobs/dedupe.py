@@ -29,6 +29,7 @@ class DedupeOptions:
     merge_contrasts: bool
     domain: str | None
     skip_errors: bool  # such a row is kept
+    min_equivalence: float | None = None
 
 
 @dataclasses.dataclass(frozen=True)
@@ -68,6 +69,7 @@ def dedupe_file(
             options.merge_contrasts,
             options.domain,
             progress=True,
+            min_equivalence=options.min_equivalence,
         )
         causes, scores = np.full(len(texts), -1), np.zeros(len(texts), np.float32)
         removed = usable[list(result.removed)]

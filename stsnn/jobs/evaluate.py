@@ -47,7 +47,9 @@ def scores_and_labels(
         score, blocks = block_scorer(runner, options), []
         with progress_bar(source) as progress:
             for pairs, labels in labelled_blocks(source, options.skip_errors):
-                blocks.append(np.stack([score(pairs), to_scores(labels, reading.label_range)]))
+                blocks.append(
+                    np.stack([score(pairs)[:, 0], to_scores(labels, reading.label_range)])
+                )
                 progress.update(len(pairs))
         both = np.concatenate(blocks, axis=1)
         if np.isnan(both).any(axis=0).all():

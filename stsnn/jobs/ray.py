@@ -16,7 +16,7 @@ from stsnn.files.parquet import ParquetFile
 from stsnn.files.reading import pairs_in
 from stsnn.files.source import ReadOptions
 from stsnn.files.writing import SCORE_FIELD, check_added
-from stsnn.jobs.score import ScoreCounts, ScoreOptions
+from stsnn.jobs.score import ScoreCounts, ScoreOptions, as_columns, block_scorer
 from stsnn.model.device import choose_device
 from stsnn.runtime.domains import domain_positions
 from stsnn.runtime.pairs import as_pairs
@@ -31,26 +31,26 @@ _PRIVATE_CLUSTER = {"RAY_USAGE_STATS_ENABLED": "0", "RAY_ENABLE_WINDOWS_OR_OSX_C
 
 
 class ScoringStage:
-    """One for each actor: Arrow tables in, and the same with a `similarity` column out."""
+    """One for each actor: Arrow tables in, and the same with the options' columns out."""
 
     def __init__(
         self, shared: Any, device: str, columns: tuple[str, str], options: ScoreOptions
     ) -> None:
         import ray
 
-        self.model = ray.get(shared).model.to(choose_device(device))
-        self.columns, self.options = list(columns), options
+        model = ray.get(shared).model.to(choose_device(device))
+        self.score = block_scorer(tensor_runner(model), options)
+        self.columns, self.fields = list(columns), options.fields
 
     def __call__(self, table: pa.Table) -> pa.Table:
         try:
-            pairs = as_pairs(table.select(self.columns))
-            scores = tensor_runner(self.model).scores(
-                pairs, None, self.options.domain, self.options.skip_errors
-            )
+            scores = self.score(as_pairs(table.select(self.columns)))
         except RowError as error:  # a position in one of Ray's batches would tell the user nothing
             row = str(table.slice(error.row, 1).to_pylist()[0])[:200]
             raise InputError(f"{error.reason}, in the row {row}") from None
-        return table.append_column(SCORE_FIELD, pa.array(scores, from_pandas=True))
+        for field, column in zip(self.fields, as_columns(scores), strict=True):
+            table = table.append_column(field, column)
+        return table
 
 
 class Part(NamedTuple):
@@ -75,9 +75,11 @@ class PartStage:
 
     def _write(self, part: Part) -> int:
         skipped = 0
+        own = pq.read_schema(part.source)
+        schema = pa.schema([*own, *self.score.fields], own.metadata)
         with (
             pq.ParquetFile(part.source, buffer_size=1 << 20, pre_buffer=False) as source,
-            pq.ParquetWriter(part.target, source.schema_arrow.append(SCORE_FIELD)) as target,
+            pq.ParquetWriter(part.target, schema) as target,
         ):
             for batch in source.iter_batches(self.batch_rows, part.row_groups):
                 batch.validate(full=True)  # the reader does not check that strings are UTF-8
@@ -99,8 +101,8 @@ def add_scores(
     names = dataset.columns()
     if missing := [column for column in columns if column not in names]:
         raise InputError(f"no column {missing[0]!r}; the columns are {', '.join(names)}")
-    if SCORE_FIELD.name in names:
-        raise InputError(f"there already is a {SCORE_FIELD.name!r} column; rename that one")
+    if taken := [field.name for field in options.fields if field.name in names]:
+        raise InputError(f"there already is a {taken[0]!r} column; rename that one")
     return dataset.map_batches(ScoringStage, batch_size=BATCH_ROWS[device], **settings)
 
 
@@ -144,7 +146,7 @@ def score_folder(
         raise InputError(f"{folder}: --ray takes a folder that holds .parquet files")
     checkpoint = load_checkpoint(find_checkpoint(model))
     sources = [ParquetFile(path, str(path), reading) for path in paths]
-    columns = _shared_columns(sources)
+    columns = _shared_columns(sources, options)
 
     with write_errors(output):
         output.parent.mkdir(parents=True, exist_ok=True)
@@ -211,9 +213,9 @@ def cluster() -> Iterator[Any]:
         ray.shutdown()
 
 
-def _shared_columns(sources: list[ParquetFile]) -> tuple[str, str]:
+def _shared_columns(sources: list[ParquetFile], options: ScoreOptions) -> tuple[str, str]:
     first = sources[0]
-    check_added(first, [SCORE_FIELD])
+    check_added(first, options.fields)
     for source in sources:
         if source.schema.names != first.schema.names:
             raise source.error(f"its columns are not those of {first.name}")

@@ -31,10 +31,16 @@ class ScoreOptions:
     domain: str | None = None
     skip_errors: bool = False
     within_file: bool = False  # changes the model: its z-scores take the file as their reference
+    equivalence: bool = False
+
+    @property
+    def fields(self) -> list[pa.Field]:
+        """The columns that scoring adds."""
+        return [writing.SCORE_FIELD, *[writing.EQUIVALENCE_FIELD] * self.equivalence]
 
 
 def block_scorer(runner: Runner, options: ScoreOptions) -> Score:
-    """Scores the blocks of one file, in order."""
+    """Scores the blocks of one file, in order: (pairs, the options' fields)."""
     needs_references = options.within_file
 
     def score(pairs: Pairs) -> NDArray[np.float32]:
@@ -44,9 +50,16 @@ def block_scorer(runner: Runner, options: ScoreOptions) -> Score:
 
             refer_within_file(runner.engine.module(), pairs)
             needs_references = False
-        return runner.scores(pairs, None, options.domain, options.skip_errors)
+        if options.equivalence:
+            return runner.scores_and_equivalence(pairs, None, options.domain, options.skip_errors)
+        return runner.scores(pairs, None, options.domain, options.skip_errors)[:, None]
 
     return score
+
+
+def as_columns(scores: NDArray[np.float32]) -> list[pa.Array]:
+    """Of (pairs, fields), with nulls for a skipped row."""
+    return [pa.array(column, from_pandas=True) for column in scores.T]
 
 
 @dataclasses.dataclass
@@ -77,23 +90,25 @@ def score_file(
         with progress_bar(source) as progress:
             for block in _read_ahead(source.blocks(columns)):
                 scores = score(pairs_in(source, block, left, right, options.skip_errors))
-                counts.skipped += int(np.isnan(scores).sum())
-                yield block, [pa.array(scores, from_pandas=True)]
+                counts.skipped += int(np.isnan(scores[:, 0]).sum())
+                yield block, as_columns(scores)
                 progress.update(len(scores))
 
     if not isinstance(output, Path):
         with open_source(path, reading) as source, _all_or_nothing(output) as file:
-            for _, (scores,) in scored(source, score, keeps_rows=False):
-                file.write("".join(cell + "\n" for cell in writing.as_text(scores)).encode())
+            for _, columns in scored(source, score, keeps_rows=False):
+                lines = map("\t".join, zip(*map(writing.as_text, columns), strict=True))
+                file.write("".join(line + "\n" for line in lines).encode())
         return counts
 
     writing.check_output(output, path)
     with open_source(path, reading) as source:
-        writing.check_added(source, [writing.SCORE_FIELD])
-        with journal_for(output, f"{VERSION} {model_digest} {options}", score) as journal:
+        writing.check_added(source, options.fields)
+        settings = f"{VERSION} {model_digest} {options}"
+        with journal_for(output, settings, score, len(options.fields)) as journal:
             # A within-file score depends on rows outside its block, which the journal cannot check.
             rows = scored(source, score if options.within_file else journal, keeps_rows=True)
-            writing.write_rows(source, [writing.SCORE_FIELD], rows, output)
+            writing.write_rows(source, options.fields, rows, output)
     counts.resumed = journal.reused_rows
     return counts
 

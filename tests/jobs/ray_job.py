@@ -42,7 +42,7 @@ def listening_addresses():
 
 distributed.BATCH_ROWS["cpu"] = 100
 app(
-    ["score", f"{folder}/in", "-o", f"{folder}/out", "--ray", "--skip-errors"],
+    ["score", f"{folder}/in", "-o", f"{folder}/out", "--ray", "--skip-errors", "--equivalence"],
     standalone_mode=False,
 )
 

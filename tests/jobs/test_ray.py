@@ -54,12 +54,16 @@ def test_ray_gives_one_processs_scores_even_if_a_worker_is_killed(default, tmp_p
 
     written = pq.read_table(tmp_path / "out")
     assert written["id"].to_pylist() == list(range(1200))
-    assert written.drop_columns("similarity").equals(table)
+    assert written.column_names[-2:] == ["similarity", "equivalence"]
+    assert written.drop_columns(["similarity", "equivalence"]).equals(table)
+    equivalence = default.equivalence(pairs, skip_errors=True)
+    assert_allclose(written["equivalence"].to_numpy(), equivalence, atol=1e-4)
     assert not list(tmp_path.glob(".*"))
     assert_allclose(written["similarity"].to_numpy(), expected, atol=1e-4)
     assert "rows left without a score: 1" in job.stderr
     assert (tmp_path / "killed").exists()
     after_kill = pq.read_table(tmp_path / "after_kill.parquet").sort_by("id")
+    assert after_kill.column_names == ["id", "a", "b", "similarity"]
     assert_allclose(after_kill["similarity"].to_numpy(), expected, atol=1e-4)
     addresses = set(json.loads((tmp_path / "addresses.json").read_text()))
     assert addresses
@@ -69,13 +73,14 @@ def test_ray_gives_one_processs_scores_even_if_a_worker_is_killed(default, tmp_p
 def test_a_wrong_folder_is_refused_before_a_cluster_starts(tmp_path, monkeypatch):
     monkeypatch.setattr("stsnn.jobs.ray.cluster", None)
 
-    def refusal(output):
+    def refusal(output, **options):
         with pytest.raises(stsnn.InputError) as error:
-            score_folder("default", "cpu", tmp_path, output, ReadOptions(), ScoreOptions())
+            score_folder("default", "cpu", tmp_path, output, ReadOptions(), ScoreOptions(**options))
         return str(error.value)
 
     assert "holds .parquet files" in refusal(tmp_path / "out")
     assert "exists" in refusal(tmp_path)
-    pq.write_table(pa.table({"a": ["x"], "b": ["y"]}), tmp_path / "1.parquet")
+    pq.write_table(pa.table({"a": ["x"], "b": ["y"], "equivalence": [1]}), tmp_path / "1.parquet")
+    assert "'equivalence' column" in refusal(tmp_path / "out", equivalence=True)
     pq.write_table(pa.table({"a": ["x"], "c": ["y"]}), tmp_path / "2.parquet")
     assert "2.parquet: its columns are not those of" in refusal(tmp_path / "out")
