@@ -1,7 +1,8 @@
 """Download the public data sets that training and measuring use, and check each file's SHA-256.
 
 Needs only Python. Files that are already right are left alone. docs/models.md gives each set's
-credit and terms; some forbid commercial use.
+credit and terms; some forbid commercial use. paws/ and matching/ are not fetched: see
+docs/building.md.
 """
 
 import argparse
@@ -128,6 +129,8 @@ def main() -> None:
     if failures:
         sys.exit(f"{failures} of {len(entries)} files are missing")
     print(f"{arguments.data} is complete; set STSNN_DATA to it")
+    if not all((arguments.data / name).is_dir() for name in ("paws", "matching")):
+        print("rebuilding a model also needs paws/ and matching/: see docs/building.md")
 
 
 if __name__ == "__main__":

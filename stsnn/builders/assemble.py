@@ -83,6 +83,8 @@ def assemble(
     config: Config, parts: Parts, paths: Sequence[Path], select: bool = False
 ) -> Checkpoint:
     """With `select`, backward selection first cuts the config's features down."""
+    if select and config.head.get("groups"):
+        raise ConfigError("--select cannot drop features that the head's groups name; omit it")
     checkpoint = unfitted(config, parts)
     if checkpoint.model.z_scores():
         store_references(

@@ -52,7 +52,7 @@ def build_checkpoint(config: Config, context: BuildContext) -> Checkpoint:
 
 def corpus_files(names: list[str], context: BuildContext) -> list[Path]:
     """A text file for each source, without repeated, dev or test sentences."""
-    held_out = read_held_out(context.data)
+    held_out = read_held_out(context.data, needs_tuning_sets=False)
     folder = context.cache / f"corpus-{cache_key(sorted(held_out.keys))}"
     folder.mkdir(parents=True, exist_ok=True)
     for name in names:

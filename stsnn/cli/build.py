@@ -172,7 +172,7 @@ def memory(
     from stsnn.cli.building import check_paths, parts_from, save_and_report
 
     check_paths([file, ratings], output)
-    parts = parts_from("default")
+    parts = parts_from("deeppurple")
     built = build_memory(file, parts["folding"][0], dimensions, ratings)
     save_and_report(built, [file, ratings], "tagged_lemma", parts, output, None)
 
@@ -192,7 +192,7 @@ def vectors(
     from stsnn.cli.building import check_paths, parts_from, save_and_report
 
     check_paths([file, *(wordsim or [])], output)
-    parts = parts_from("default")
+    parts = parts_from("deeppurple")
     table = read_vectors(file, parts["folding"][0], vocabulary)
     save_and_report(
         (table, {"words": table.vocabulary.size}), [file], "surface", parts, output, wordsim

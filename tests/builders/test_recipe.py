@@ -1,5 +1,6 @@
-"""The whole rebuild, on a tiny teacher with random weights and a made-up data folder."""
+"""The whole rebuild, on tiny models with random weights, and made-up data and corpus folders."""
 
+import dataclasses
 import itertools
 import random
 from pathlib import Path
@@ -8,14 +9,18 @@ import pytest
 import torch
 from torch.nn import functional
 
-from stsnn.builders.corpora.held_out import distinct_and_unseen
+from stsnn.builders.corpora.held_out import HeldOut
 from stsnn.builders.distillation.cache import BuildContext
 from stsnn.builders.distillation.distil import Distillation, distil
+from stsnn.builders.distillation.distilled_model import DistilledBuild
 from stsnn.builders.recipe import build_checkpoint
+from stsnn.errors import InputError
 from stsnn.model.config import Config
 from stsnn.model.similarity import SimilarityModel
 from stsnn.runtime.pairs import as_pairs
 from stsnn.runtime.tensor_engine import tensor_runner
+from stsnn.text.tokenizer import build_tokenizer
+from tests.builders.tiny_data import few_senses, write_data, write_files
 from tests.helpers import make_cues, make_tokenizer
 
 WORDS = ["man", "dog", "cat", "sings", "runs", "eats", "red", "old", "fish", "park"]
@@ -40,80 +45,120 @@ def overlap(left, right):
 
 
 @pytest.fixture
-def config(tmp_path, monkeypatch):
-    from transformers import BertConfig, BertModel, BertTokenizer
+def config(tmp_path):
+    from transformers import BertConfig, BertForSequenceClassification, BertModel, BertTokenizer
 
-    monkeypatch.setattr(
-        "stsnn.builders.distillation.distilled_model.build_cues", lambda *_: make_cues()
-    )
-    folder = tmp_path / "teacher"
-    folder.mkdir()
     tokens = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "##s", ".", *WORDS]
-    (folder / "vocab.txt").write_text("\n".join(tokens))
-    BertTokenizer.from_pretrained(folder).save_pretrained(folder)
     sizes = {"hidden_size": 16, "intermediate_size": 16, "num_attention_heads": 1}
+    labels = {"id2label": {0: "other", 1: "entailment"}, "label2id": {"other": 0, "entailment": 1}}
+    shape = BertConfig(vocab_size=len(tokens), num_hidden_layers=1, **sizes, **labels)
     torch.manual_seed(0)
-    BertModel(BertConfig(vocab_size=len(tokens), num_hidden_layers=1, **sizes)).save_pretrained(
-        folder
-    )
+    for name, kind in (("teacher", BertModel), ("judge", BertForSequenceClassification)):
+        folder = write_files(tmp_path / name, {"vocab.txt": tokens})
+        BertTokenizer.from_pretrained(folder).save_pretrained(folder)
+        kind(shape).save_pretrained(folder)
 
     config = Config.from_yaml(CONFIG)
-    recipe = config.training["distil"]
-    recipe["teacher"]["name"] = str(folder)
-    recipe["sentences"] = {"stsb_train": 1000}
-    recipe["distillation"] |= SMALL | {"epochs": 2}
-    recipe["edits"] = {"stsb_train": 100}
-    config.training.update(match_dimensions=6, neighbour_pairs=100)
-    config.training["joint"] |= {"head_steps": 300, "steps": 20}
-    config.training["joint"]["pairs"]["teacher"] = 32
-    config.training["joint"]["loss_weights"]["teacher"] = 0.05  # its weights are random
+    training, recipe = config.training, config.training["distil"]
+    recipe["teacher"]["name"] = str(tmp_path / "teacher")
+    recipe["sentences"] = {"stsb_train": 1000, "*.txt.gz": 1000, "*.pairs.tsv.gz": 1000}
+    recipe["distillation"] |= SMALL | {"epochs": 2, "vocabulary": 100}
+    recipe["edits"] = {"stsb_train": 100, "*.txt.gz": 100}
+    training["match_dimensions"] = 6
+    training["word_network"] |= {"words": 10, "dimensions": 4}
+    training["teacher_pairs"] |= {"neighbours": 100, "random": 20}
+    training["long_pairs"] = {
+        name: {"count": 20, "sentences": 3} for name in training["long_pairs"]
+    }
+    training["joint"] |= {"head_steps": 150, "steps": 20}
+    training["joint"]["pairs"]["teacher"] = 32
+    training["joint"]["loss_weights"]["teacher"] = 0.05  # its weights are random
+    training["equivalence"]["entailment"]["name"] = str(tmp_path / "judge")
+    training["equivalence"]["training"]["steps"] = 40
     return config
 
 
 @pytest.fixture
-def tiny_data(tmp_path):
-    pairs = itertools.pairwise(sentences(61, seed=0))
-    train = [f"g\tcaptions\ty\t1\t{overlap(*pair)}\t{pair[0]}\t{pair[1]}\n" for pair in pairs]
-    train += ["g\tMSRpar\ty\t1\t5\tnoncommercial row\tnoncommercial row\n"]
-    train += ["g\tcaptions\ty\t1\t0\tA zebra, leaking.\tman runs\n"]
-    files = {"stsb/sts-train.csv": "".join(train), "stsb/sts-test.csv": "a zebra leaking\n"}
-    others = ["stsb/sts-dev.csv", "sick/SICK_test_annotated.txt"]
-    others += [f"sts{year}/OnWN.test.tsv" for year in (2012, 2013, 2014)]
-    for name, content in (files | dict.fromkeys(others, "")).items():
-        (tmp_path / "data" / name).parent.mkdir(parents=True, exist_ok=True)
-        (tmp_path / "data" / name).write_text(content)
-    return tmp_path / "data"
+def context(tmp_path):
+    rated = [("captions", overlap(*pair), *pair) for pair in itertools.pairwise(sentences(61, 0))]
+    rated += [("MSRpar", 5, "a zebra sings", "a zebra runs"), ("MSRvid", 5, "old zebra", "zebra")]
+    rated += [("captions", 0, "A zebra, leaking.", "man runs")]
+    paws = [f"{text}\t{text} cat\t{at % 2}" for at, text in enumerate(sentences(6, 3))]
+    data = write_data(
+        tmp_path / "data",
+        {
+            "stsb/sts-train.csv": ["g\t{}\ty\t1\t{}\t{}\t{}".format(*row) for row in rated],
+            "stsb/sts-test.csv": ["a zebra leaking"],
+            "paws/train.tsv": ["sentence1\tsentence2\tlabel", *paws, "zebra in paws\tman runs\t1"],
+            "paws/dev.tsv": ["Zebra in PAWS\tanother text\t0"],
+            "matching/banking77.queries.tsv": ["My zebra card?\tkey"],
+        },
+    )
+    pairs = [f"{a}\t{b}\tneutral" for a, b in itertools.pairwise(sentences(9, 4))]
+    corpus = write_files(
+        tmp_path / "corpus",
+        {
+            "talk.txt.gz": [*sentences(40, 2), "my zebra card", "a zebra case"],
+            "close.pairs.tsv.gz": [*pairs, "old man\ta zebra leaking\tparaphrase"],
+        },
+    )
+    cases = write_files(tmp_path, {"cases.tsv": ["kind\tA zebra case."]}) / "cases.tsv"
+    return BuildContext(data, tmp_path / "cache", torch.device("cpu"), corpus, (cases,))
 
 
-def test_a_rebuild_keeps_the_data_rules_and_repeats_from_its_cache(config, tiny_data, tmp_path):
-    def build():
-        return build_checkpoint(
-            config, BuildContext(tiny_data, tmp_path / "cache", torch.device("cpu"))
-        )
+@pytest.fixture
+def tiny_tables(monkeypatch, wordnet):
+    builder = "stsnn.builders.distillation.distilled_model"
+    monkeypatch.setattr(f"{builder}.build_cues", lambda *_: make_cues())
+    monkeypatch.setattr("nltk.corpus.wordnet", few_senses(wordnet, WORDS))
 
-    config.training["distil"]["distillation"]["vocabulary"] = 100
-    first = build()
+
+def start(config, context):
+    return DistilledBuild(config, {"folding": (build_tokenizer(reads_signs=True), [])}, context)
+
+
+@pytest.mark.usefixtures("tiny_tables")
+def test_a_rebuild_learns_credits_its_sources_and_repeats_from_its_cache(config, context, tmp_path):
+    first = build_checkpoint(config, context)
     assert first.model.tables["vectors"].vocabulary.words() == [".", *WORDS]
-    assert first.sources["head"][0]["pairs"] == 61
+    assert [source["pairs"] for source in first.sources["head"][:2]] == [60, 6]
+    assert {"name": "close.pairs.tsv.gz", "terms": "not stated", "pairs": 8} in first.sources[
+        "table.vectors"
+    ]
 
     pairs = list(itertools.pairwise(sentences(100, seed=1)))
-    scores = torch.from_numpy(tensor_runner(first.model).scores(as_pairs(pairs)))
-    assert (scores - torch.tensor([overlap(*pair) for pair in pairs])).abs().mean() < 0.5
+    found = torch.from_numpy(tensor_runner(first.model).scores_and_equivalence(as_pairs(pairs)))
+    assert (found[:, 0] - torch.tensor([overlap(*pair) for pair in pairs])).abs().mean() < 0.5
+    assert found[:, 1].mean() < 0.2
 
-    (tmp_path / "teacher/model.safetensors").unlink()
-    torch.testing.assert_close(build().model.state_dict(), first.model.state_dict())
-
-
-def test_an_absent_test_set_stops_the_build(config, tiny_data, tmp_path):
-    (tiny_data / "stsb/sts-dev.csv").unlink()
-    with pytest.raises(FileNotFoundError, match="sts-dev"):
-        build_checkpoint(config, BuildContext(tiny_data, tmp_path / "cache", torch.device("cpu")))
+    for name in ("teacher", "judge"):
+        (tmp_path / name / "model.safetensors").unlink()
+    again = build_checkpoint(config, context)
+    torch.testing.assert_close(again.model.state_dict(), first.model.state_dict())
 
 
-def test_held_out_sentences_are_dropped_however_they_are_typed():
-    texts = ["A Man sings!", "to move fast; to run", "go up", "a dog runs", "A dog runs."]
-    held_out = ["a man sings", "to run.", "go up; rise", ""]
-    assert distinct_and_unseen(texts, held_out, make_tokenizer()) == [("a dog runs", 3)]
+@pytest.mark.usefixtures("tiny_tables")
+def test_no_text_that_is_learned_from_is_held_out_even_after_an_edit(config, context):
+    data = start(config, context).data
+    copies = data.sentences[len(data.neighbours) :]
+    originals = HeldOut(data.sentences[: len(data.neighbours)])
+    unlucky = [text for text in copies if text not in originals][:20]
+    assert len(unlucky) == 20
+    write_files(context.data, {"stsb/sts-dev.csv": unlucky})
+
+    build, held_out = start(config, context), HeldOut(unlucky)
+    sides = [side for pool in build.pools.values() for side in (pool.pairs.left, pool.pairs.right)]
+    texts = {*build.data.sentences, *(text for side in sides for text in side.to_pylist())}
+    assert texts >= set(copies[-20:]) - set(unlucky)
+    assert [text for text in texts if "zebra" in text.lower() or text in held_out] == []
+
+
+def test_a_build_without_a_corpus_or_a_test_set_names_what_it_needs(config, context):
+    with pytest.raises(InputError, match="--corpus"):
+        build_checkpoint(config, dataclasses.replace(context, corpus=None))
+    (context.data / "stsb/sts-dev.csv").unlink()
+    with pytest.raises(InputError, match="sts-dev"):
+        build_checkpoint(config, context)
 
 
 def test_distilling_recovers_a_teacher_that_sums_word_vectors():

@@ -9,6 +9,7 @@ import yaml
 
 import stsnn
 from stsnn.storage.table_file import load_table
+from tests.helpers import random_pairs
 from tests.reference import tables as oracles
 
 GENERATOR = random.Random(0)
@@ -174,3 +175,17 @@ def test_a_failure_is_one_line_and_writes_nothing(run, content, command, message
     result = run("build", *command.split(), "-o", "out")
     assert (result.code, result.err.count("\n"), Path("out").exists()) == (1, 1, False)
     assert message in result.err
+
+
+def test_defaults_config_is_assembled_from_its_own_tables(run):
+    config = Path(__file__).parents[2] / "configs/default.yaml"
+    rows = [f"the {a}\tthe {b}\t{at % 6}\n" for at, (a, b) in enumerate(random_pairs(60))]
+    Path("rated.tsv").write_text("text1\ttext2\tscore\n" + "".join(rows), encoding="utf-8")
+    command = ["build", "model", config, "rated.tsv", "-o", "mine"]
+    assert "the config needs table.vectors" in run(*command).err
+    assert "--select" in run(*command, "--base", "default", "--select").err
+    assert run(*command, "--base", "default").code == 0
+    pairs = [("a man sings", "a man is singing"), ("pressure > 40", "pressure < 40")]
+    mine, default = stsnn.load("mine"), stsnn.load()
+    assert mine.equivalence(pairs) == pytest.approx(default.equivalence(pairs))
+    assert len(set(mine.predict(random_pairs(60)))) > 10

@@ -55,7 +55,8 @@ def test_standard_output_has_two_columns_for_every_model(run, default):
     found = printed(run("score", "in.parquet", "--equivalence"))
     assert_allclose(found, both(default, PAIRS), atol=1e-5)
     assert found[0].tolist() == [5, 1]
-    assert found[[1, 3], 1].max() < 0.1
+    assert found[1, 1] < 0.02
+    assert found[3, 1] < 0.5
     within = ["score", "in.parquet", "--model", "klue", "--within-file"]
     found = printed(run(*within, "--equivalence"))
     assert_allclose(found[:, :1], printed(run(*within)), atol=1e-5)

@@ -5,6 +5,8 @@ import unicodedata
 from collections.abc import Iterable
 from pathlib import Path
 
+from stsnn.errors import InputError
+
 TRANSFER_SUITE = (
     "sick/SICK_test_annotated.txt",
     *(f"sts2012/{name}.test.tsv" for name in ("OnWN", "SMTnews", "SMTeuroparl")),
@@ -12,10 +14,8 @@ TRANSFER_SUITE = (
     *(f"sts2014/{name}.test.tsv" for name in ("OnWN", "tweet-news")),
 )
 
-_FILES = (
-    "stsb/sts-dev.csv",
-    "stsb/sts-test.csv",
-    "sick/SICK_test_annotated.txt",
+_FILES = ("stsb/sts-dev.csv", "stsb/sts-test.csv", "sick/SICK_test_annotated.txt")
+_TUNING_FILES = (  # of `default` alone
     "paws/dev.tsv",
     *(
         f"matching/{name}.{part}.tsv"
@@ -47,9 +47,17 @@ class HeldOut:
         return list(kept.values())
 
 
-def read_held_out(data: Path, cases: Iterable[Path] = ()) -> HeldOut:
+def read_held_out(
+    data: Path, cases: Iterable[Path] = (), needs_tuning_sets: bool = True
+) -> HeldOut:
     """Every cell of every dev and test file. A set that is absent is an error, not a leak."""
-    paths = [*(data / name for name in _FILES), *cases]
+    files = [*_FILES, *(n for n in _TUNING_FILES if needs_tuning_sets or (data / n).exists())]
+    if absent := [name for name in (*files, *_FOLDERS) if not (data / name).exists()]:
+        raise InputError(
+            f"{data} lacks {', '.join(absent)}, whose sentences must be kept out of training; "
+            "docs/building.md says how to get each"
+        )
+    paths = [*(data / name for name in files), *cases]
     for folder in _FOLDERS:
         paths += [path for path in (data / folder).iterdir() if path.name.endswith(".test.tsv")]
     return HeldOut(cell for path in paths for row in tab_separated(path) for cell in row)
