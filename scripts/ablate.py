@@ -22,14 +22,15 @@ from stsnn.heads.base import HeadInput
 from stsnn.runtime.pairs import as_pairs
 from stsnn.runtime.tensor_engine import tensor_runner
 from stsnn.storage.checkpoint import load_checkpoint
-from stsnn.storage.manifest import SHIPPED
+from stsnn.storage.manifest import find_checkpoint
 
 FAMILIES = {
     "nothing": (),
     "centroid": ("centroid",),
     "word matches": ("alignment_", "matched_"),
-    "shared phrases": ("hit_rate",),
+    "word network": ("word_network_",),
     "lengths": ("length_",),
+    "signs": ("signs",),
     "negation": ("negation",),
     "antonyms": ("antonyms",),
     "numbers": ("number_",),
@@ -41,14 +42,19 @@ CONTRASTS = Path(__file__).parents[1] / "tests/cases/tuning_contrasts.tsv"
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, default=os.environ.get("STSNN_DATA"))
+    parser.add_argument("--model", default="default", help="or a folder that was built like it")
+    parser.add_argument("--corpus", type=Path, required=True, help="the one that it was built from")
     parser.add_argument("--cache", type=Path, default=Path.home() / ".cache/stsnn")
     arguments = parser.parse_args()
     if arguments.data is None:
         parser.error("name the folder of public data with --data or STSNN_DATA")
 
-    checkpoint = load_checkpoint(SHIPPED / "default")
+    checkpoint = load_checkpoint(find_checkpoint(arguments.model))
     model, config = checkpoint.model, checkpoint.model.config
-    context = BuildContext(arguments.data, arguments.cache, torch.device("cpu"))
+    cases = tuple(sorted(CONTRASTS.parent.glob("*.tsv")))
+    context = BuildContext(
+        arguments.data, arguments.cache, torch.device("cpu"), arguments.corpus, cases
+    )
     pools = DistilledBuild(config, parts_of(checkpoint), context).pools
     samples, settings = (
         joint.pool_features(model, pools, 0),

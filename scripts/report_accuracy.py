@@ -6,6 +6,7 @@ from collections import defaultdict
 from pathlib import Path
 from statistics import fmean
 
+from accuracy import long_texts, merges
 from sklearn.metrics import roc_auc_score
 
 import stsnn
@@ -22,6 +23,7 @@ def main() -> None:
     parser.add_argument("--model", default="default", help="a shipped model's name, or a folder")
     parser.add_argument("--device", default="auto")
     parser.add_argument("--data", type=Path, default=os.environ.get("STSNN_DATA"))
+    parser.add_argument("--dev-only", action="store_true", help="leave the test sets unmeasured")
     arguments = parser.parse_args()
     if arguments.data is None:
         parser.error("name the folder of public data with --data or STSNN_DATA")
@@ -30,20 +32,30 @@ def main() -> None:
     print(f"{arguments.model}, stsnn {stsnn.__version__}\n")
     print("| Set | Pairs | Pearson x 100 | Spearman x 100 | RMSE |\n|---|---|---|---|---|")
     results = {}
-    for name in ("stsb/sts-dev.csv", "stsb/sts-test.csv", *TRANSFER_SUITE):
+    test_sets = () if arguments.dev_only else ("stsb/sts-test.csv", *TRANSFER_SUITE)
+    for name in ("stsb/sts-dev.csv", *test_sets):
         result = results[name] = measure_file(scorer, arguments.data / name)
         correlations = f"{100 * result.pearson:.1f} | {100 * result.spearman:.1f}"
         print(f"| {name} | {result.pairs} | {correlations} | {result.rmse:.3f} |")
-    transfer = fmean(results[name].spearman for name in TRANSFER_SUITE)
-    print(f"| Transfer suite: the mean of the last eight | | | {100 * transfer:.1f} | |\n")
+    if test_sets:
+        transfer = fmean(results[name].spearman for name in TRANSFER_SUITE)
+        print(f"| Transfer suite: the mean of the last eight | | | {100 * transfer:.1f} | |")
+    print()
 
     paws = arguments.data / "paws/dev.tsv"
     print(f"paws/dev.tsv: {f'AUC {paws_auc(scorer, paws):.3f}' if paws.exists() else 'absent'}")
-    for name in ("tuning_contrasts.tsv", "contrasts.tsv"):
+    for name in ("tuning_contrasts.tsv", *["contrasts.tsv"] * bool(test_sets)):
         by_kind = contrasts_right(scorer, CASES / name)
         rows = [is_right for kind in by_kind.values() for is_right in kind]
         kinds = ", ".join(f"{kind} {sum(own)} of {len(own)}" for kind, own in by_kind.items())
         print(f"{name}: right on {sum(rows)} of {len(rows)} ({kinds})")
+
+    merges.report_decisive(scorer, CASES / "decisive.tsv")
+    merges.report_prompted(scorer, arguments.data / "matching/banking77.corpus.tsv")
+    dev = [(r[5], r[6], float(r[4])) for r in tab_separated(arguments.data / "stsb/sts-dev.csv")]
+    merges.report_trade_off(scorer, dev, CASES / "decisive.tsv")
+    merges.report_calibration(scorer, dev)
+    long_texts.report(scorer, dev)
 
 
 def measure_file(scorer: stsnn.Scorer, path: Path) -> Metrics:
