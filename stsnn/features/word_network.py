@@ -1,13 +1,24 @@
 """A small network over each word and its partner in the other text, summed over the words."""
 
+from typing import NamedTuple
+
 import torch
 from torch import Tensor
 from torch.nn import functional
 
 from stsnn.features.base import MatrixFeature, PairBatch, Side, best_matches, by_id
 from stsnn.tables.networks import dense
+from stsnn.text.ragged import take
 
 INPUTS = 12  # beside the two words' narrow vectors
+
+
+class _Matches(NamedTuple):
+    """(words, pairs) each, for one side."""
+
+    best: Tensor
+    partners: Tensor  # int32
+    diagonal: list[Tensor]  # the match with its partner, of the words before both, and after both
 
 
 class WordNetwork(MatrixFeature):
@@ -26,79 +37,108 @@ class WordNetwork(MatrixFeature):
         return [*super().needs(), (self.network, "word_network")]
 
     def forward(self, batch: PairBatch) -> Tensor:
-        similarity = batch.similarities[self.matrix]
-        left_partners, right_partners = partners(similarity.detach(), batch)
-        left_best, right_best = best_matches(batch, self.matrix)
-        left, left_weights = self._outputs(
-            batch, batch.left, batch.right, similarity, left_best, left_partners, right_partners
-        )
-        right, right_weights = self._outputs(
-            batch,
-            batch.right,
-            batch.left,
-            similarity.transpose(0, 1),
-            right_best,
-            right_partners,
-            left_partners,
-        )
-        sums = (left[:3] * left_weights).sum(1) + (right[:3] * right_weights).sum(1)
-        means = sums / (left_weights.sum(0) + right_weights.sum(0)).clamp(min=1e-12)
-        total = (functional.softplus(left[3]) * batch.left.mask).sum(0)
-        total = total + (functional.softplus(right[3]) * batch.right.mask).sum(0)
-        values = torch.cat([means.tanh(), (total / (total + 4)).unsqueeze(0)])
+        left, right = _matches(batch, self.matrix)
+        sums = self._sums(batch, batch.left, batch.right, left, right.partners)
+        sums = sums + self._sums(batch, batch.right, batch.left, right, left.partners)
+        means, total = sums[:3] / sums[4].clamp(min=1e-12), sums[3:4]
+        values = torch.cat([means.tanh(), total / (total + 4)])
         return (values * ((batch.left.lengths > 0) & (batch.right.lengths > 0))).t()
 
-    def _outputs(
-        self,
-        batch: PairBatch,
-        own: Side,
-        other: Side,
-        similarity: Tensor,
-        best: Tensor,
-        ours: Tensor,
-        theirs: Tensor,
-    ) -> tuple[Tensor, Tensor]:
-        """(4, words, pairs), and the words' weights. `ours` and `theirs` are the partners."""
+    def _sums(
+        self, batch: PairBatch, own: Side, other: Side, matches: _Matches, their_partners: Tensor
+    ) -> Tensor:
+        """(5, pairs), over one side's words: the four outputs as they count, and the weights."""
         weights = batch.entries[self.table].weights
-        vectors, hidden_weights, hidden_biases, output_weights, output_biases = batch.entries[
-            self.network
-        ].details
-        words = torch.arange(ours.size(0), device=ours.device).unsqueeze(1)
-        is_last, ends = words == own.lengths - 1, ours == other.lengths - 1
-        # The matches of the two words before, and after. Beyond both texts' ends they count 1.
-        before = similarity[:-1].gather(1, (ours[1:] - 1).clamp(min=0).unsqueeze(1))[:, 0] * (
-            ours[1:] > 0
+        count = own.ids.size(1)
+        pairs = torch.arange(count, dtype=torch.int32, device=weights.device)
+        cells = pairs.add(matches.partners, alpha=count)
+        partner_ids, own_weights = take(other.ids, cells), by_id(weights, own.ids)
+        inputs = _inputs(
+            own,
+            other,
+            matches,
+            take(their_partners, cells),
+            own_weights,
+            by_id(weights, partner_ids),
         )
-        before = torch.cat([(ours[:1] == 0).to(best), before])
-        later = (ours[:-1] + 1).clamp(max=similarity.size(1) - 1).unsqueeze(1)
-        after = functional.pad(similarity[1:].gather(1, later)[:, 0] * ~ends[:-1], [0, 0, 0, 1])
-        jump = (ours - functional.pad(ours[:-1] + 1, [0, 0, 1, 0])).to(best)
-        own_size, other_size = (
-            own.lengths.clamp(min=1).to(best),
-            other.lengths.clamp(min=1).to(best),
-        )
-        apart = (words.to(best) + 0.5) / own_size - (ours.to(best) + 0.5) / other_size
-        partner_ids, own_weights = other.ids.gather(0, ours), by_id(weights, own.ids)
-        partner_weights = by_id(weights, partner_ids)
-        scalars = [
-            similarity.gather(1, ours.unsqueeze(1))[:, 0],
+        outputs = _layers(inputs, own.ids, partner_ids, batch.entries[self.network].details)
+        weighted = (outputs[:3] * own_weights).sum(1)
+        total = (functional.softplus(outputs[3]) * own.mask).sum(0)
+        return torch.cat([weighted, torch.stack([total, own_weights.sum(0)])])
+
+
+def _inputs(
+    own: Side,
+    other: Side,
+    matches: _Matches,
+    returns: Tensor,
+    weights: Tensor,
+    partner_weights: Tensor,
+) -> Tensor:
+    """(INPUTS, words, pairs). `returns` is the partner of each word's partner."""
+    # Positions are floats, and are compared by arithmetic: operations that give bool are slow.
+    best, ours = matches.best, matches.partners.to(matches.best)
+    words = torch.arange(ours.size(0), dtype=ours.dtype, device=ours.device).unsqueeze(1)
+    own_size, other_size = own.lengths.clamp(min=1).to(best), other.lengths.clamp(min=1).to(best)
+    is_last = (words + (2 - own_size)).clamp_(0.0, 1.0)  # or padding, which counts for nothing
+    jump = ours - functional.pad(ours[:-1] + 1, [0, 0, 1, 0])
+    return torch.stack(
+        [
+            matches.diagonal[0],
             best,
-            before,
-            after + (is_last & ends),
+            matches.diagonal[1],
+            matches.diagonal[2],
             functional.pad(best[:-1], [0, 0, 1, 0], value=1.0),
             functional.pad(best[1:], [0, 0, 0, 1]) + is_last,
-            jump / (jump.abs() + 2),
-            apart.abs(),
-            (theirs.gather(0, ours) == words).to(best),
-            own_weights / (own_weights + 1),
+            jump / jump.abs().add_(2),
+            ((words + 0.5) / own_size - (ours + 0.5) / other_size).abs_(),
+            returns.to(best).eq_(words),
+            weights / (weights + 1),
             partner_weights / (partner_weights + 1),
             (other_size / (other_size + 50)).expand_as(best),
         ]
-        narrow = [vectors.index_select(1, ids.flatten()) for ids in [own.ids, partner_ids]]
-        inputs = torch.cat([torch.stack(scalars).flatten(1), narrow[0], narrow[1]])
-        hidden = dense(hidden_weights, inputs, hidden_biases.unsqueeze(1)).relu_()
-        outputs = dense(output_weights, hidden, output_biases.unsqueeze(1))
-        return outputs.view(4, ours.size(0), ours.size(1)), own_weights
+    )
+
+
+def _layers(inputs: Tensor, ids: Tensor, partner_ids: Tensor, details: list[Tensor]) -> Tensor:
+    """(4, words, pairs). `details` are those of a `WordNetworkWeights`."""
+    shares, input_weights, output_weights, output_biases = details
+    rows = torch.stack([ids.flatten(), partner_ids.flatten() + shares.size(0) // 2], 1)
+    hidden = functional.embedding_bag(rows, shares, mode="sum")
+    if hidden.is_cuda:
+        hidden = dense(inputs.flatten(1).t(), input_weights, hidden)
+    else:
+        hidden.addmm_(inputs.flatten(1).t(), input_weights)  # in place spares a copy
+    outputs = dense(output_weights, hidden.relu_().t(), output_biases.unsqueeze(1))
+    return outputs.view(4, ids.size(0), ids.size(1))
+
+
+def _matches(batch: PairBatch, matrix: str) -> tuple[_Matches, _Matches]:
+    similarity = batch.similarities[matrix]
+    left_partners, right_partners = partners(similarity.detach(), batch)
+    left_best, right_best = best_matches(batch, matrix)
+
+    # A frame gives every word two neighbours. Those beyond both texts' starts, or ends, match.
+    framed = functional.pad(similarity, [0, 0, 1, 1, 1, 1]).flatten()
+    across = similarity.size(2)
+    down = (similarity.size(1) + 2) * across
+    pairs = torch.arange(across, dtype=torch.int32, device=framed.device)
+    ends = (batch.left.lengths + 1) * down + (batch.right.lengths + 1) * across + pairs
+    framed.index_fill_(0, torch.cat([pairs, ends]).long(), 1.0)
+    return (
+        _Matches(left_best, left_partners, _diagonal(framed, left_partners, pairs, down, across)),
+        _Matches(
+            right_best, right_partners, _diagonal(framed, right_partners, pairs, across, down)
+        ),
+    )
+
+
+def _diagonal(
+    framed: Tensor, positions: Tensor, pairs: Tensor, own_stride: int, other_stride: int
+) -> list[Tensor]:
+    words = torch.arange(positions.size(0), dtype=torch.int32, device=pairs.device).unsqueeze(1)
+    before = (words * own_stride + pairs).add_(positions, alpha=other_stride)
+    return [take(framed[steps * (own_stride + other_stride) :], before) for steps in [1, 0, 2]]
 
 
 def partners(similarity: Tensor, batch: PairBatch) -> tuple[Tensor, Tensor]:
@@ -117,9 +157,10 @@ def partners(similarity: Tensor, batch: PairBatch) -> tuple[Tensor, Tensor]:
 
 
 def _tie_breaks(mask: Tensor, like: Tensor) -> Tensor:
-    places = torch.arange(mask.size(0), device=mask.device).unsqueeze(1)
-    return (8191 - places).to(like).masked_fill(~mask, -1e9)
+    places = torch.arange(mask.size(0), dtype=like.dtype, device=mask.device).unsqueeze(1)
+    return mask.to(like).sub_(1).mul_(1e9).add_(8191 - places)
 
 
 def _position(ranks: Tensor) -> Tensor:
-    return (8191 - (ranks.long() & 8191)) * (ranks >= 0)
+    """0 for a word that has no partner."""
+    return ranks.clamp_(min=-1.0).int().bitwise_not_().bitwise_and_(8191)

@@ -4,9 +4,9 @@ import torch
 from torch import Tensor, nn
 
 from stsnn.features import ngrams
-from stsnn.features.base import by_id
 from stsnn.model.analysis import ViewAnalysis
-from stsnn.spelling.respelling import SpelledSide, find_respellings, respelled
+from stsnn.spelling.candidates import Texts, find_candidates, is_within
+from stsnn.spelling.respelling import find_respellings, respelled
 from stsnn.spelling.tokens import Tokens, read_tokens
 from stsnn.tables.base import Entries
 from stsnn.tables.cues import cue_details
@@ -56,45 +56,29 @@ class Spelling(nn.Module):
         assert every is not None
         starts = [view.extents.word_starts[side] for side in texts]
         lengths = [view.extents.word_lengths[side] for side in texts]
-        tokens = [
-            Tokens(
-                ragged.pad(every.keys, starts[side], lengths[side]),
-                ragged.pad(every.flags, starts[side], lengths[side]),
-            )
-            for side in range(2)
-        ]
+        tokens: list[Tokens] = []
+        for side in range(2):
+            keys, flags = ragged.pad_each([every.keys, every.flags], starts[side], lengths[side])
+            tokens.append(Tokens(keys, flags))
         same = ngrams.same_words(tokens[0].keys, tokens[1].keys)
         in_reach: Tensor | None = None
         if min(same.size(0), same.size(1)) > self.reach:
             rows = torch.arange(same.size(0), dtype=torch.int32, device=same.device).view(-1, 1, 1)
             columns = torch.arange(same.size(1), dtype=torch.int32, device=same.device).view(-1, 1)
-            in_reach = _is_within(self.reach, rows, columns, lengths[0], lengths[1])
+            in_reach = is_within(self.reach, rows, columns, lengths[0], lengths[1])
             same = same & in_reach
-        left, right = [
-            SpelledSide(
-                ids[side],
-                tokens[side],
-                (ids[side] > 0) & ~ngrams.any_of(same, 1 - side),
-                starts[side],
-            )
-            for side in range(2)
-        ]
 
+        is_own = [(ids[side] > 0) & ~ngrams.any_of(same, 1 - side) for side in range(2)]
+        both = Texts(
+            _side_by_side(ids),
+            _side_by_side([side.flags for side in tokens]),
+            _side_by_side(is_own),
+            torch.cat(starts),
+            torch.cat(lengths),
+        )
         details = spelling_details(view.entries[self.table])
-        forward = find_respellings(
-            view.words,
-            details,
-            left,
-            right,
-            self._candidates(details.initials, left, right, lengths),
-        )
-        backward = find_respellings(
-            view.words,
-            details,
-            right,
-            left,
-            self._candidates(details.initials, right, left, lengths[::-1]),
-        )
+        candidates = find_candidates(both, details, self.respelling_reach)
+        forward, backward = find_respellings(view.words, details, both, candidates)
         yes = same.new_ones([1])
         same.index_put_([forward.shorts, forward.longs, forward.pairs], yes)
         same.index_put_([backward.longs, backward.shorts, backward.pairs], yes)
@@ -104,22 +88,11 @@ class Spelling(nn.Module):
             in_reach,
         )
 
-    def _candidates(
-        self, initials: Tensor, short: SpelledSide, long: SpelledSide, lengths: list[Tensor]
-    ) -> Tensor:
-        """(candidates, 3): an own word of `short`, one of `long` that begins alike, their pair."""
-        word, pair = short.is_own.nonzero().unbind(1)
-        theirs = by_id(initials, long.ids.t().contiguous()).index_select(0, pair)
-        row, other = (theirs == initials[short.ids[word, pair]].unsqueeze(1)).nonzero().unbind(1)
-        cells = torch.stack([word[row], other, pair[row]], 1)
-        if min(short.ids.size(0), long.ids.size(0)) > self.respelling_reach:
-            sizes = [side[cells[:, 2]] for side in lengths]
-            return cells[_is_within(self.respelling_reach, cells[:, 0], other, sizes[0], sizes[1])]
-        return cells
 
-
-def _is_within(
-    reach: int, left: Tensor, right: Tensor, left_size: Tensor, right_size: Tensor
-) -> Tensor:
-    apart = ((2 * left + 1) * right_size - (2 * right + 1) * left_size).abs_()
-    return apart <= 2 * reach * torch.maximum(left_size, right_size)
+def _side_by_side(sides: list[Tensor]) -> Tensor:
+    """Two (words, pairs) tensors, laid out as in `Texts`."""
+    left, right = sides
+    both = left.new_zeros([max(left.size(0), right.size(0)) + 1, 2 * left.size(1)])
+    both[: left.size(0), : left.size(1)] = left
+    both[: right.size(0), left.size(1) :] = right
+    return both

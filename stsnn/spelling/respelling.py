@@ -7,22 +7,17 @@ from torch import Tensor
 from torch.nn import functional
 
 from stsnn.spelling import rules
+from stsnn.spelling.candidates import Candidates, Texts, chosen
 from stsnn.spelling.tokens import Tokens, has
 from stsnn.tables import spelling_flags
 from stsnn.tables.spellings import SpellingDetails
 from stsnn.text.hashing import position_keys, scramble
+from stsnn.text.ragged import take
 from stsnn.text.words import Words
 
 
-class SpelledSide(NamedTuple):
-    ids: Tensor  # (words, pairs)
-    tokens: Tokens
-    is_own: Tensor  # (words, pairs): the other text has no word with its key
-    word_starts: Tensor  # (pairs,): where the text starts among all words
-
-
 class Respellings(NamedTuple):
-    """A short word, and one of the long words that it stands for: (cells,) each."""
+    """A short word, and one of the long words that it stands for: (respellings,) each."""
 
     shorts: Tensor
     longs: Tensor
@@ -31,67 +26,88 @@ class Respellings(NamedTuple):
 
 
 def find_respellings(
-    words: Words, details: SpellingDetails, short: SpelledSide, long: SpelledSide, cells: Tensor
-) -> Respellings:
-    """`cells` is (candidates, 3): an own word of `short`, one of `long`, and their pair."""
-    at, other, pair = cells.unbind(1)
-    own, theirs = short.word_starts[pair] + at, long.word_starts[pair] + other
-    flags = short.tokens.flags[at, pair]
-    ours = rules.Spelled(words.starts[own], words.lengths[own], flags)
-    first = rules.Spelled(
-        words.starts[theirs], words.lengths[theirs], long.tokens.flags[other, pair]
-    )
-    is_plain = ~has(flags, spelling_flags.NUMBER | spelling_flags.MARKED)
-    is_plain = is_plain & ~has(first.flags, spelling_flags.MARKED) & (ours.lengths <= 24)
-    is_single = is_plain & long.is_own[other, pair] & (first.lengths <= 24)
-    is_single = is_single & has(first.flags, spelling_flags.WORD)
-    # A path or a formula has no typos, but its units and names may be short.
-    is_typed = is_single & ~has(flags | first.flags, spelling_flags.EXACT)
-    gap, is_brief = first.lengths - ours.lengths, (ours.lengths >= 2) & (ours.lengths <= 6)
-    spans = torch.zeros_like(at)  # how many long words the short one stands for
-
-    rows = _rows(is_plain & (gap < 0) & ~has(first.flags, spelling_flags.ARTICLE))
-    if rows.size(0) > 0:
-        places, is_word = _run(long, other[rows], pair[rows], 3)
-        lengths = words.lengths[(long.word_starts[pair[rows]] + places) * is_word] * is_word
-        spans[rows] = rules.joined_words(
-            words.characters, _take(ours, rows), first.starts[rows], lengths
-        )
-
-    rows = _rows(is_typed & has(flags, spelling_flags.UNKNOWN) & (gap.abs() <= 1) & (spans == 0))
-    if rows.size(0) > 0:
-        spans[rows] = rules.is_typo(words.characters, _take(ours, rows), _take(first, rows)).long()
-
-    rows = _rows(is_single & is_brief & has(flags, spelling_flags.SHORT) & (gap >= 2))
-    if rows.size(0) > 0:
-        found = rules.is_abbreviation(words.characters, _take(ours, rows), _take(first, rows))
-        spans[rows] = found.long()
-
-    rows = _rows(is_plain & is_brief & has(flags, spelling_flags.INITIALS))
-    if rows.size(0) > 0:
-        places, is_word = _run(long, other[rows], pair[rows], 9)
-        starts = words.starts[(long.word_starts[pair[rows]] + places) * is_word]
-        counts = rules.initialled_words(
-            words.characters,
-            _take(ours, rows),
-            words.characters[starts] * is_word,
-            long.tokens.flags[places, pair[rows]] * is_word,
-            long.is_own[places, pair[rows]],
-        )
-        spans[rows] = torch.where(counts > 0, counts, spans[rows])
-
-    rows = _rows(has(flags, spelling_flags.LONG_FORM) & ~has(flags, spelling_flags.MARKED))
-    if rows.size(0) > 0:
-        places, is_word = _run(long, other[rows], pair[rows], 2)
-        listed = details.long_forms[short.ids[at[rows], pair[rows]]].t()
-        keys = details.keys[long.ids[places, pair[rows]]] * is_word
-        is_new = (long.is_own[places, pair[rows]] & is_word & (listed != 0)).any(0)
-        found = ((keys == listed) | (listed == 0)).all(0) & is_new
-        spans[rows] = torch.where(found, (listed != 0).sum(0), spans[rows])
-
+    words: Words, details: SpellingDetails, texts: Texts, candidates: Candidates
+) -> tuple[Respellings, Respellings]:
+    """Those whose short word is on the left, and those whose short word is on the right."""
+    spans = _spans(words, details, texts, candidates)
     rows = torch.repeat_interleave(spans)
-    steps = torch.arange(rows.size(0), device=rows.device) - (spans.cumsum(0) - spans)[rows]
-    return Respellings(at[rows], other[rows] + steps, pair[rows], steps == 0)
+    steps = torch.arange(rows.size(0), device=rows.device) - take(spans.cumsum(0) - spans, rows)
+    found, count = chosen(candidates, rows), texts.ids.size(1)
+    shorts, longs, text = found.shorts // count, found.longs // count + steps, found.shorts % count
+    left, right = [
+        Respellings(shorts[side], longs[side], text[side] % (count // 2), steps[side] == 0)
+        for side in [_rows(text < count // 2), _rows(text >= count // 2)]
+    ]
+    return left, right
+
+
+def _spans(words: Words, details: SpellingDetails, texts: Texts, found: Candidates) -> Tensor:
+    """(candidates,): how many long words the short one stands for. A later rule prevails."""
+    short, long = _spelled(words, texts, found.shorts), _spelled(words, texts, found.longs)
+    is_plain = ~has(short.flags, spelling_flags.NUMBER | spelling_flags.MARKED)
+    is_plain = is_plain & ~has(long.flags, spelling_flags.MARKED) & (short.lengths <= 24)
+    is_single = is_plain & take(texts.is_own, found.longs) & (long.lengths <= 24)
+    is_single = is_single & has(long.flags, spelling_flags.WORD)
+    # A path or a formula has no typos, but its units and names may be short.
+    is_typed = is_single & ~has(short.flags | long.flags, spelling_flags.EXACT)
+    gap, is_brief = long.lengths - short.lengths, (short.lengths >= 2) & (short.lengths <= 6)
+    spans = torch.zeros_like(gap)
+
+    rows = _rows(is_typed & has(short.flags, spelling_flags.UNKNOWN) & (gap.abs() <= 1))
+    if rows.size(0) > 0:
+        _prevail(spans, rows, rules.is_typo(words.characters, _at(short, rows), _at(long, rows)))
+    rows = _rows(is_plain & (gap < 0) & ~has(long.flags, spelling_flags.ARTICLE))
+    if rows.size(0) > 0:
+        _prevail(spans, rows, _joined(words, texts, _at(short, rows), take(found.longs, rows)))
+    rows = _rows(is_single & is_brief & has(short.flags, spelling_flags.SHORT) & (gap >= 2))
+    if rows.size(0) > 0:
+        is_short = rules.is_abbreviation(words.characters, _at(short, rows), _at(long, rows))
+        _prevail(spans, rows, is_short)
+    rows = _rows(is_plain & is_brief & has(short.flags, spelling_flags.INITIALS))
+    rows = rows[_may_go_on(details, texts, chosen(found, rows))]
+    if rows.size(0) > 0:
+        counts = _initialled(words, texts, _at(short, rows), take(found.longs, rows))
+        _prevail(spans, rows, counts)
+    is_listed = has(short.flags, spelling_flags.LONG_FORM)
+    rows = _rows(is_listed & ~has(short.flags, spelling_flags.MARKED))
+    if rows.size(0) > 0:
+        _prevail(spans, rows, _listed(details, texts, chosen(found, rows)))
+    return spans
+
+
+def _joined(words: Words, texts: Texts, short: rules.Spelled, longs: Tensor) -> Tensor:
+    first = _word_numbers(texts, longs)
+    is_word = take(texts.ids, _run(texts, longs, 3)) > 0
+    following = first + torch.arange(3, device=first.device).unsqueeze(1)
+    lengths = take(words.lengths, following * is_word) * is_word
+    return rules.joined_words(words.characters, short, take(words.starts, first), lengths)
+
+
+def _may_go_on(details: SpellingDetails, texts: Texts, found: Candidates) -> Tensor:
+    """A quick test for initials: the next long word has the second letter, or may be left out."""
+    following = found.longs + texts.ids.size(1)
+    letters = take(details.openings, take(texts.ids, found.shorts)) >> 16
+    firsts = take(details.openings, take(texts.ids, following))
+    is_passed = has(take(texts.flags, following), spelling_flags.FUNCTION)
+    return is_passed | ~has(letters ^ firsts, 0xFFFF)
+
+
+def _initialled(words: Words, texts: Texts, short: rules.Spelled, longs: Tensor) -> Tensor:
+    cells = _run(texts, longs, 9)
+    is_word = take(texts.ids, cells) > 0
+    following = _word_numbers(texts, longs) + torch.arange(9, device=longs.device).unsqueeze(1)
+    firsts = take(words.characters, take(words.starts, following * is_word)) * is_word
+    flags, is_own = take(texts.flags, cells), take(texts.is_own, cells)
+    return rules.initialled_words(words.characters, short, firsts, flags, is_own)
+
+
+def _listed(details: SpellingDetails, texts: Texts, found: Candidates) -> Tensor:
+    """How many long words the table lists the short one for, or 0. One must be its text's own."""
+    cells = _run(texts, found.longs, 2)
+    listed = details.long_forms.index_select(0, take(texts.ids, found.shorts)).t()
+    keys, is_listed = take(details.keys, take(texts.ids, cells)), listed != 0
+    is_new = (take(texts.is_own, cells) & is_listed).any(0)
+    return is_listed.sum(0) * (((keys == listed) | ~is_listed).all(0) & is_new)
 
 
 def respelled(long: Tokens, short: Tokens, found: Respellings) -> Tokens:
@@ -126,16 +142,34 @@ def _sequence_hash(keys: Tensor, counts: Tensor) -> Tensor:
     return (scramble(keys) * factors.index_select(0, ranks.flatten()).view_as(keys)).sum(0)
 
 
-def _rows(chosen: Tensor) -> Tensor:
-    return chosen.nonzero().squeeze(1)
+def _rows(is_chosen: Tensor) -> Tensor:
+    return is_chosen.nonzero().squeeze(1)
 
 
-def _take(words: rules.Spelled, rows: Tensor) -> rules.Spelled:
-    return rules.Spelled(words.starts[rows], words.lengths[rows], words.flags[rows])
+def _prevail(spans: Tensor, rows: Tensor, counts: Tensor) -> None:
+    spans.index_copy_(0, rows, torch.where(counts > 0, counts.long(), take(spans, rows)))
 
 
-def _run(side: SpelledSide, first: Tensor, pair: Tensor, count: int) -> tuple[Tensor, Tensor]:
-    """(count, candidates): the positions from `first` on, and which of them hold a word."""
-    places = first + torch.arange(count, device=first.device).unsqueeze(1)
-    inside = places.clamp(max=side.ids.size(0) - 1)
-    return inside, (places == inside) & (side.ids[inside, pair] > 0)
+def _at(words: rules.Spelled, rows: Tensor) -> rules.Spelled:
+    return rules.Spelled(
+        take(words.starts, rows), take(words.lengths, rows), take(words.flags, rows)
+    )
+
+
+def _spelled(words: Words, texts: Texts, cells: Tensor) -> rules.Spelled:
+    numbers = _word_numbers(texts, cells)
+    return rules.Spelled(
+        take(words.starts, numbers), take(words.lengths, numbers), take(texts.flags, cells)
+    )
+
+
+def _word_numbers(texts: Texts, cells: Tensor) -> Tensor:
+    """Where the words of these cells are among all words."""
+    positions = cells // texts.ids.size(1)
+    return take(texts.word_starts, cells - positions * texts.ids.size(1)) + positions
+
+
+def _run(texts: Texts, first: Tensor, count: int) -> Tensor:
+    """(count, candidates): the cells from `first` on in its text, and then some of padding."""
+    steps = torch.arange(count, device=first.device).unsqueeze(1) * texts.ids.size(1)
+    return (first + steps).clamp_(max=texts.ids.numel() - 1)

@@ -38,9 +38,8 @@ def is_typo(characters: Tensor, short: Spelled, long: Spelled) -> Tensor:
     ours, theirs = _side_by_side(characters, short, long)
     longer = torch.maximum(short.lengths, long.lengths)
     steps = torch.arange(ours.size(0), device=ours.device).unsqueeze(1)
-    at = (
-        (ours == theirs).int().cumprod(0).sum(0).clamp(max=ours.size(0) - 2)
-    )  # the first difference
+    # The first difference
+    at = (ours == theirs).int().cumprod(0).sum(0).clamp(max=ours.size(0) - 2)
     from_here, after = steps >= at, steps > at
     gap = short.lengths - long.lengths
     swapped = (
@@ -82,10 +81,11 @@ def initialled_words(
     letters = functional.pad(ragged.pad(characters, short.starts, short.lengths), [0, 0, 0, 1])
     used, words = torch.zeros_like(short.lengths), torch.zeros_like(short.lengths)
     is_alive, ends_own = torch.ones_like(is_own[0]), torch.zeros_like(is_own[0])
+    is_function = has(flags, spelling_flags.FUNCTION)
     for word in range(firsts.size(0)):
         is_open = is_alive & (used < short.lengths)
         matches = firsts[word] == _at(letters, used)
-        is_passed = has(flags[word], spelling_flags.FUNCTION) & (used > 0)
+        is_passed = is_function[word] & (used > 0)
         is_alive = is_alive & (~is_open | matches | is_passed)
         ends_own = torch.where(is_open, is_own[word], ends_own)
         used, words = used + (is_open & matches), words + is_open
@@ -94,10 +94,8 @@ def initialled_words(
 
 def _side_by_side(characters: Tensor, short: Spelled, long: Spelled) -> tuple[Tensor, Tensor]:
     """(longest + 2, candidates) each, padded with 0."""
-    starts, lengths = (
-        torch.cat([short.starts, long.starts]),
-        torch.cat([short.lengths, long.lengths]),
-    )
+    starts = torch.cat([short.starts, long.starts])
+    lengths = torch.cat([short.lengths, long.lengths])
     both = functional.pad(ragged.pad(characters, starts, lengths), [0, 0, 0, 2])
     return both[:, : short.starts.size(0)], both[:, short.starts.size(0) :]
 

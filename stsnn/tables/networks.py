@@ -34,12 +34,18 @@ class WordNetworkWeights(Table):
         return {"word_network": list(self.parameters())}
 
     def forward(self, lexicon: Lexicon) -> Entries:
-        """`details` are the vectors, (dimensions, ids), and then the layers."""
+        """`details` start with the hidden layer's share of the vectors, worked out once a word.
+
+        That is (2 * ids, units): for each id as the word, with the bias, and then as the partner.
+        """
         rows = self.vocabulary(lexicon.hashes)
+        vectors, size = self.vectors[rows], self.vectors.size(1)
+        weights, biases = self.hidden_weights.t(), self.hidden_biases
+        as_word = dense(vectors, weights[-2 * size : -size], biases)
+        as_partner = dense(vectors, weights[-size:], torch.zeros_like(biases))
         details = [
-            self.vectors[rows].t().contiguous(),
-            self.hidden_weights,
-            self.hidden_biases,
+            torch.cat([as_word, as_partner]),
+            weights[: -2 * size].contiguous(),
             self.output_weights,
             self.output_biases,
         ]

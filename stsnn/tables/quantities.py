@@ -22,9 +22,7 @@ def read_quantities(
     step = places.diff()
     after_tens = is_word[:-1] & (values[:-1] >= 20) & (values[1:] < 10)  # twenty five
     joins = (step == 1) & (is_scale[1:] | (is_word[1:] & (is_scale[:-1] | after_tens)))
-    joins = joins | (
-        (step == 2) & follows_and[1:] & is_scale[:-1] & is_word[1:]
-    )  # hundred and five
+    joins |= (step == 2) & follows_and[1:] & is_scale[:-1] & is_word[1:]  # hundred and five
     is_first = functional.pad(~joins, [1, 0], value=1.0)
     starts = is_first.nonzero().squeeze(1)
     lengths = functional.pad(starts, [0, 1], value=float(kinds.size(0))).diff()

@@ -9,6 +9,7 @@ from torch.nn import functional
 from stsnn.tables import spelling_flags
 from stsnn.tables.base import Entries, Table, plain_entries
 from stsnn.tables.word_pairs import WordPairs, listed_levels
+from stsnn.text import ragged
 from stsnn.text.lexicon import Lexicon
 
 
@@ -16,6 +17,7 @@ class SpellingDetails(NamedTuple):
     flags: Tensor  # (ids,) int32: see `spelling_flags`
     keys: Tensor  # (ids,): the hash of the word's standard spelling
     initials: Tensor  # (ids,) int32: the first character, of its long form if it has one
+    openings: Tensor  # (ids,) int32: short codes of its first character and, 16 bits up, second
     long_forms: Tensor  # (ids, 2): the keys of the one or two words that it stands for, or 0
     classes: Tensor  # (ids,): see `WordCosts`
     lemmas: Tensor  # (ids,): the row of its dictionary form, or -1
@@ -25,9 +27,10 @@ class SpellingDetails(NamedTuple):
 
 
 def spelling_details(entries: Entries) -> SpellingDetails:
-    flags, keys, initials, long_forms, classes, lemmas, row_keys, pairs, levels = entries.details
+    flags, keys, initials, openings, long_forms, classes, lemmas, row_keys = entries.details[:8]
+    pairs, levels = entries.details[8:]
     return SpellingDetails(
-        flags, keys, initials, long_forms, classes, lemmas, row_keys, pairs, levels
+        flags, keys, initials, openings, long_forms, classes, lemmas, row_keys, pairs, levels
     )
 
 
@@ -100,7 +103,8 @@ class Spellings(Table):
         unknown = spelling_flags.UNKNOWN | spelling_flags.SHORT | spelling_flags.INITIALS
         flags = self.flags[rows].masked_fill(~is_known, unknown) * is_word
         keys = torch.where(is_known, self.keys[rows], lexicon.hashes)
-        first = functional.pad(lexicon.characters, [0, 1])[lexicon.starts] * is_word
+        first, second = _first_two(lexicon)
+        openings = _short_code(first) | (_short_code(second) << 16)
 
         place = torch.searchsorted(self.listed_rows, rows, right=True) - 1
         is_listed = is_known & (self.listed_rows[place] == rows)
@@ -111,5 +115,17 @@ class Spellings(Table):
         lemmas = self.lemmas[rows].long().masked_fill(~is_known, -1)
         classes = self.classes[rows].long() * is_known
         row_keys = lemmas * self.synonyms.vocabulary.size
-        details = [flags, keys, initials, long_forms, classes, lemmas, row_keys]
+        details = [flags, keys, initials, openings, long_forms, classes, lemmas, row_keys]
         return plain_entries(rows, lexicon, details + [self.synonyms.keys, self.synonyms.levels])  # noqa: RUF005
+
+
+def _first_two(lexicon: Lexicon) -> tuple[Tensor, Tensor]:
+    """(ids,) each: a word's first and its second character, or 0."""
+    both = ragged.pad(lexicon.characters, lexicon.starts, lexicon.lengths.clamp(max=2))
+    both = functional.pad(both, [0, 0, 0, 1])
+    return both[0], both[1]
+
+
+def _short_code(characters: Tensor) -> Tensor:
+    """15 bits, which are 0 only for 0."""
+    return (characters % 0x7FFF + 1) * (characters > 0)

@@ -9,6 +9,7 @@ import torch
 from torch import Tensor
 
 from stsnn.text import kinds
+from stsnn.text.ragged import take
 
 JOINER_RULES = (
     "decimal_point",
@@ -30,10 +31,31 @@ class Joiners(NamedTuple):
     negations: Tensor  # the apostrophe of each n't
 
 
-def find_joiners(codes: Tensor, offsets: Tensor, rules: list[str], endings: list[str]) -> Joiners:
+class Rare(NamedTuple):
+    """The characters that are neither letters nor spaces. Only they need a closer look."""
+
+    places: Tensor
+    codes: Tensor
+    following: Tensor  # the next code, even if it is of another text; at the very end, its own
+
+
+def find_rare(codes: Tensor) -> Rare:
+    is_rare = (codes >> 21).to(torch.uint8).sub_(kinds.PUNCTUATION >> 21)  # wraps below 0
+    is_rare.lt_((kinds.LETTER - kinds.PUNCTUATION) >> 21)
+    return rare_at(codes, is_rare.nonzero().squeeze(1))
+
+
+def rare_at(codes: Tensor, places: Tensor) -> Rare:
+    following = take(codes, (places + 1).clamp_(max=codes.size(0) - 1))
+    return Rare(places, take(codes, places), following)
+
+
+def find_joiners(
+    codes: Tensor, offsets: Tensor, rare: Rare, rules: list[str], endings: list[str]
+) -> Joiners:
     # Only a mark before a digit or a letter can join, and few are.
-    is_mark = (codes >= kinds.APOSTROPHE) & (codes <= kinds.COLON)
-    places = (is_mark[:-1] & (codes[1:] >= kinds.DIGIT)).nonzero().squeeze(1)
+    is_mark = (rare.codes >= kinds.APOSTROPHE) & (rare.codes <= kinds.COLON)
+    places = rare.places[is_mark & (rare.following >= kinds.DIGIT)]
 
     # (7, marks): two characters before each mark, the mark, and four after it
     window = window_at(codes, offsets, places, -2, 5)
@@ -75,8 +97,8 @@ def window_at(codes: Tensor, offsets: Tensor, places: Tensor, start: int, stop: 
     """(stop - start, places): the lower-case codes around each place; spaces beyond its text."""
     around = places + torch.arange(start, stop, device=codes.device).unsqueeze(1)
     text = torch.searchsorted(offsets, places, right=True)
-    outside = (around < offsets[text - 1]) | (around >= offsets[text])
-    window = codes[around.masked_fill(outside, 0)].masked_fill(outside, kinds.SPACE)
+    outside = (around < take(offsets, text - 1)) | (around >= take(offsets, text))
+    window = take(codes, around.clamp_(0, codes.size(0) - 1)).masked_fill_(outside, kinds.SPACE)
     return torch.where(window >= kinds.CAPITAL, window - (kinds.CAPITAL - kinds.LETTER), window)
 
 

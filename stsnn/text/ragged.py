@@ -53,6 +53,11 @@ def positions_within(offsets: Tensor, total: int) -> Tensor:
     return steps[:total].cumsum_(0)
 
 
+def take(values: Tensor, places: Tensor) -> Tensor:
+    """`values.flatten()[places]`, by a quicker kernel."""
+    return values.flatten().index_select(0, places.flatten()).view_as(places)
+
+
 def gather(values: Tensor, starts: Tensor, lengths: Tensor) -> Tensor:
     """Chosen sequences, end to end.
 
@@ -69,9 +74,14 @@ def pad(values: Tensor, starts: Tensor, lengths: Tensor) -> Tensor:
     >>> pad(torch.tensor([7, 8, 9]), torch.tensor([1, 0]), torch.tensor([2, 1])).tolist()
     [[8, 7], [9, 0]]
     """
+    return pad_each([values], starts, lengths)[0]
+
+
+def pad_each(each: list[Tensor], starts: Tensor, lengths: Tensor) -> list[Tensor]:
+    """`pad`, for several tensors of one size."""
     longest = int(lengths.max())
     if longest == 0:
-        return values.new_zeros([1, starts.size(0)])
+        return [values.new_zeros([1, starts.size(0)]) for values in each]
     steps = torch.arange(longest, dtype=starts.dtype, device=starts.device).unsqueeze(1)
-    places = (starts + steps).clamp_(max=values.size(0) - 1)
-    return values.index_select(0, places.flatten()).view_as(places) * (steps < lengths)
+    places, is_item = (starts + steps).clamp_(max=each[0].size(0) - 1), steps < lengths
+    return [take(values, places) * is_item for values in each]

@@ -4,16 +4,19 @@ import torch
 from torch import Tensor
 
 from stsnn.text import kinds
-from stsnn.text.joiners import spells, window_at
+from stsnn.text.joiners import Rare, spells, window_at
+from stsnn.text.ragged import take
 
 
-def find_signs(codes: Tensor, offsets: Tensor, is_joined: Tensor) -> Tensor:
+def find_signs(codes: Tensor, offsets: Tensor, rare: Rare, is_joined: Tensor) -> Tensor:
     """The positions of punctuation that is a word by itself.
 
     That is all of it but commas, quotes, hyphens inside words, and closing periods and `!`.
     """
-    is_mark = (codes > kinds.CONTROL) & (codes < kinds.SYMBOL) & (codes != kinds.COMMA)
-    places = (is_mark & ~is_joined).nonzero().squeeze(1)
+    is_mark = (rare.codes > kinds.CONTROL) & (rare.codes < kinds.SYMBOL)
+    closes = (rare.codes == kinds.PERIOD) & (rare.following < kinds.DIGIT)  # most marks, so early
+    places = rare.places[is_mark & (rare.codes != kinds.COMMA) & ~closes]
+    places = places[~take(is_joined, places)]
     before, mark, after, later = window_at(codes, offsets, places, -1, 3).unbind(0)
     follows_digit = (before >= kinds.DIGIT) & (before < kinds.LETTER)
     opens_word = after >= kinds.DIGIT
@@ -31,9 +34,11 @@ def find_signs(codes: Tensor, offsets: Tensor, is_joined: Tensor) -> Tensor:
     return places[~is_plain]
 
 
-def find_digit_breaks(codes: Tensor, offsets: Tensor) -> Tensor:
+def find_digit_breaks(codes: Tensor, offsets: Tensor, rare: Rare) -> Tensor:
     """Where letters follow digits or digits letters, as in `80x30`, but not in `3rd`."""
-    places = ((codes >= kinds.DIGIT) & (codes < kinds.LETTER)).nonzero().squeeze(1)
+    before = take(codes, (rare.places - 1).clamp_(min=0))
+    meets_letter = torch.maximum(before, rare.following) >= kinds.LETTER
+    places = rare.places[(rare.codes >= kinds.DIGIT) & (rare.codes < kinds.LETTER) & meets_letter]
     window = window_at(codes, offsets, places, -1, 4)
     is_break = window[2] >= kinds.LETTER
     for ending in ["st", "nd", "rd", "th"]:

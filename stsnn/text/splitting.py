@@ -8,7 +8,7 @@ from torch.nn import functional
 
 from stsnn.text import kinds, ragged
 from stsnn.text.hashing import position_keys
-from stsnn.text.joiners import find_joiners
+from stsnn.text.joiners import find_joiners, find_rare, rare_at
 from stsnn.text.signs import find_digit_breaks, find_signs
 from stsnn.text.words import Words, packed_words
 
@@ -39,18 +39,20 @@ def split_text(
     codes = byte_codes.index_select(0, byte_positions)
     offsets = byte_offsets - torch.searchsorted(silent, byte_offsets)
 
-    joiners = find_joiners(codes, offsets, joiner_rules, clitics)
+    rare = find_rare(codes)
+    joiners = find_joiners(codes, offsets, rare, joiner_rules, clitics)
     # n't becomes "not", so that a contraction and its long form share their negation.
     codes.index_fill_(0, joiners.negations, kinds.LETTER | ord("o"))
+    rare = rare_at(codes, rare.places)
     # In a run of joinable characters, only the first starts a word.
     joinable = (codes >= kinds.DIGIT).index_fill_(0, torch.cat([joiners.kept, joiners.dropped]), 1)
     if "signs" in joiner_rules:
-        signs = find_signs(codes, offsets, joinable)
+        signs = find_signs(codes, offsets, rare, joinable)
         codes.index_copy_(0, signs, codes[signs] + (kinds.SYMBOL - kinds.PUNCTUATION))
     continues = functional.pad(joinable[:-1] & joinable[1:], [1, 1])
     continues.index_fill_(0, torch.cat([offsets, joiners.clitics]), 0)
     if "digit_breaks" in joiner_rules:
-        continues.index_fill_(0, find_digit_breaks(codes, offsets), 0)
+        continues.index_fill_(0, find_digit_breaks(codes, offsets, rare), 0)
 
     in_word = (codes >= kinds.SYMBOL).index_fill_(0, joiners.kept, 1)
     places = in_word.nonzero().squeeze(1)
