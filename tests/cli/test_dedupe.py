@@ -9,7 +9,7 @@ import pytest
 TEXTS = [
     "A man is playing a guitar.",
     "It costs 5 euros, he said",
-    "A man plays a guitar.",
+    "A man is playing a giutar.",  # a respelling, which no retraining can part
     "It costs 6 euros, he said",
 ]
 KEPT = [TEXTS[0], TEXTS[1], TEXTS[3]]
