@@ -87,7 +87,8 @@ def _may_not_be_gold(source: InputFile, column: int) -> bool:
         others = set(source.number_like) - {0, column}  # the first is usually an id
         return field.name == "similarity" and bool(are_ours or field.type == "float" or others)
     ids = [int(cell) for cell in cells if cell.isdecimal()]
-    return are_ours or (len(set(ids)) == len(cells) and (ids == sorted(ids) or max(ids) > 5))
+    _, top = source.options.label_range or (0, 5)
+    return are_ours or (len(set(ids)) == len(cells) and (ids == sorted(ids) or max(ids) > top))
 
 
 def _is_stsb(source: InputFile) -> bool:

@@ -1,5 +1,6 @@
 """How well a table's word similarities agree with people's."""
 
+import math
 from pathlib import Path
 
 from stsnn.builders.assemble import Parts, unfitted
@@ -20,5 +21,5 @@ def measure_word_pairs(table: Table, form: str, parts: Parts, path: Path) -> Met
         {"words": {"type": table_type(table)}}, [feature], {"type": "linear"}, annotator
     )
     model = unfitted(config, parts | {"table.words": (table, [])}).model
-    pairs, labels, _ = read_labelled(path, ReadOptions())
+    pairs, labels, _ = read_labelled(path, ReadOptions(label_range=(-math.inf, math.inf)))
     return measure(tensor_runner(model).features(pairs)[:, 0].astype(float), labels)
