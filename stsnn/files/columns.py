@@ -88,7 +88,7 @@ def _may_not_be_gold(source: InputFile, column: int) -> bool:
         return field.name == "similarity" and bool(are_ours or field.type == "float" or others)
     ids = [int(cell) for cell in cells if cell.isdecimal()]
     _, top = source.options.label_range or (0, 5)
-    return are_ours or (len(set(ids)) == len(cells) and (ids == sorted(ids) or max(ids) > top))
+    return are_ours or (1 < len(set(ids)) == len(cells) and (ids == sorted(ids) or max(ids) > top))
 
 
 def _is_stsb(source: InputFile) -> bool:
