@@ -7,15 +7,17 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from stsnn.equivalence.alignment import Aligned, align, at, crosses, neighbours
-from stsnn.features.base import PairBatch, Side, by_id
+from stsnn.features.base import PairBatch, Side
 from stsnn.features.contrast import flags_of
 from stsnn.features.word_order import order_of
 from stsnn.spelling.respelling import counted_words
 from stsnn.spelling.tokens import has
 from stsnn.tables import cue_flags, spelling_flags
+from stsnn.tables.base import Entries
 from stsnn.tables.cues import opposition
 from stsnn.tables.networks import dense
-from stsnn.tables.spellings import spelling_details, synonymy
+from stsnn.tables.spellings import SpellingDetails, spelling_details, synonymy
+from stsnn.text.ragged import take
 
 INPUTS = 17  # beside the class vectors of four words
 
@@ -40,6 +42,20 @@ class _Words(NamedTuple):
     before: Tensor  # the position of the word before, articles aside, or -1
     after: Tensor
     is_left_over: Tensor
+
+
+class _Changes(NamedTuple):
+    """How each word stands to its partner: (words, pairs) each."""
+
+    partners: Tensor  # a position, or -1
+    partner_ids: Tensor
+    their_before: Tensor  # the position of the word before the partner, or -1
+    new_before: Tensor  # the words before the two differ
+    new_after: Tensor
+    is_moved: Tensor
+    is_swapped: Tensor  # roles trade places around it
+    synonyms: Tensor  # these two are 0 but for a word that is left over
+    antonyms: Tensor
 
 
 class Equivalence(nn.Module):
@@ -97,8 +113,7 @@ class Equivalence(nn.Module):
         left = self._words(batch, batch.left, left_keys, ours.flags, left_aligned)
         right = self._words(batch, batch.right, right_keys, theirs.flags, right_aligned)
         similarity = batch.similarities[self.table + ".similarity"]
-        left_partners = _partners(similarity, left, right)
-        right_partners = _partners(similarity.transpose(0, 1), right, left)
+        left_partners, right_partners = _partners(similarity, left, right)
         return (
             self._differences(batch, left, right, similarity, left_partners, right_partners),
             self._differences(
@@ -138,96 +153,133 @@ class Equivalence(nn.Module):
         theirs: Tensor,
     ) -> Differences:
         details = spelling_details(batch.entries[self.spellings])
-        is_inner, is_linked = own.aligned.is_inner, own.aligned.is_inner & own.aligned.is_matched
-        matches, has_partner = own.aligned.matches, partners >= 0
-        partner_ids = at(other.ids, partners)
-        their_before = at(other.before + 1, partners) - 1
-        new_before = has_partner & (at(own.keys, own.before) != at(other.keys, their_before))
-        new_after = has_partner & (
-            at(own.keys, own.after) != at(other.keys, at(other.after + 1, partners) - 1)
-        )
-        is_content = is_linked & ~has(own.cues | at(other.cues, matches), cue_flags.FUNCTION)
-        is_moved = (
-            is_linked & ~has(own.flags, spelling_flags.ARTICLE) & crosses(matches, is_content)
-        )
-        swaps = order_of(
-            is_linked.to(similarity),
-            matches,
-            own.cues * is_inner,
-            other.cues * other.aligned.is_inner,
-        ).swaps
-        synonyms = synonymy(details, own.ids, partner_ids) * own.is_left_over
-        antonyms = opposition(batch.entries[self.cues], own.ids, partner_ids) * own.is_left_over
-
-        always = spelling_flags.EXACT | spelling_flags.QUESTION_MARK | spelling_flags.MARKED
-        is_special = has(
-            own.flags, spelling_flags.NAME | spelling_flags.DECISIVE | spelling_flags.UNKNOWN
-        )
-        is_special = (is_special | has(own.cues, cue_flags.NEGATOR)) & (
-            synonyms < self.least_synonymy
-        )
-        both = own.flags | at(other.flags, matches)
-        is_exact = (
-            is_linked & has(both, spelling_flags.EXACT) & ~has(both, spelling_flags.UNIT)
-        )  # $5, 5 dollars
-        # The preposition before this word's match, where this one stands before that word
-        governed = at(own.aligned.is_matched * (matches + 1), own.after) - 1
-        rival = at(other.before + 1, governed) - 1
-        is_replaced = is_inner & has(own.flags & at(other.flags, rival), spelling_flags.PREPOSITION)
-        is_replaced = is_replaced & (own.keys != at(other.keys, rival))
-        is_decisive = (
-            (own.is_left_over & (has(own.flags, always) | is_special | (antonyms >= 1)))
-            | (
-                is_replaced
-                & (synonymy(details, own.ids, at(other.ids, rival)) < self.least_synonymy)
-            )
-            | (is_exact & crosses(matches, is_exact))
-            | (is_moved & has(own.cues, cue_flags.NEGATOR))
-            | (swaps > 0.5)
-        )
-
-        positions = torch.arange(partners.size(0), device=partners.device).unsqueeze(1)
+        changes = _changes(details, batch.entries[self.cues], own, other, partners)
+        is_decisive = _is_decisive(details, own, other, changes, self.least_synonymy)
         weights = batch.entries[self.table].weights
-        own_weights, partner_weights = by_id(weights, own.ids), by_id(weights, partner_ids)
-        lemmas = details.lemmas[own.ids]
-        columns = [
-            own.is_left_over,
-            has_partner,
-            has_partner & (at(theirs, partners) == positions),
-            similarity.gather(1, partners.clamp(min=0).unsqueeze(1))[:, 0] * has_partner,
-            own.is_left_over & (lemmas >= 0) & (lemmas == details.lemmas[partner_ids]),
-            synonyms,
-            antonyms,
-            own_weights / (own_weights + 1),
-            partner_weights / (partner_weights + 1),
-            is_moved,
-            new_before,
-            new_after,
-            at(own.is_left_over, own.before),
-            at(own.is_left_over, own.after),
-            swaps > 0.5,
-            has(own.cues, cue_flags.NEGATIVE),
-            is_decisive,
-        ]
-        places = (own.is_left_over | is_moved | is_decisive).nonzero()
-        word, pair = places[:, 0], places[:, 1]
+        columns = _inputs(details, weights, own, changes, similarity, theirs)
+        columns.append(is_decisive)
+        places = (own.is_left_over | changes.is_moved | is_decisive).nonzero()
+        cells = places[:, 0] * partners.size(1) + places[:, 1]
         # The words before count only where they differ, so that a shared opening changes nothing.
         seen = [
             own.ids,
-            partner_ids,
-            at(own.ids, own.before) * new_before,
-            at(other.ids, their_before) * new_before,
+            changes.partner_ids,
+            at(own.ids, own.before) * changes.new_before,
+            at(other.ids, changes.their_before) * changes.new_before,
         ]
         return Differences(
             places,
-            torch.stack([column[word, pair].to(similarity) for column in columns], 1),
-            details.classes[torch.stack(seen, 2)[word, pair]],
-            is_decisive[word, pair],
+            torch.stack([take(column, cells).to(similarity) for column in columns], 1),
+            take(details.classes, torch.stack([take(ids, cells) for ids in seen], 1)),
+            take(is_decisive, cells),
         )
 
 
-def _partners(similarity: Tensor, own: _Words, other: _Words) -> Tensor:
-    """(words, pairs): a word's match; for one left over, the first closest that is too; or -1."""
-    best, closest = similarity.detach().masked_fill(~other.is_left_over, -1.0).max(1)
-    found = torch.where(own.aligned.is_matched, own.aligned.matches, closest)
-    return found.masked_fill(~own.aligned.is_matched & ~(own.is_left_over & (best >= 0)), -1)
+def _changes(
+    details: SpellingDetails, cues: Entries, own: _Words, other: _Words, partners: Tensor
+) -> _Changes:
+    is_inner, matches = own.aligned.is_inner, own.aligned.matches
+    is_linked = is_inner & own.aligned.is_matched
+    partner_ids = at(other.ids, partners)
+    their_before = at(other.before + 1, partners) - 1
+    their_after = at(other.after + 1, partners) - 1
+    is_content = is_linked & ~has(own.cues | at(other.cues, matches), cue_flags.FUNCTION)
+    order = order_of(
+        is_linked.float(), matches, own.cues * is_inner, other.cues * other.aligned.is_inner
+    )
+    return _Changes(
+        partners=partners,
+        partner_ids=partner_ids,
+        their_before=their_before,
+        new_before=(partners >= 0) & (at(own.keys, own.before) != at(other.keys, their_before)),
+        new_after=(partners >= 0) & (at(own.keys, own.after) != at(other.keys, their_after)),
+        is_moved=is_linked & ~has(own.flags, spelling_flags.ARTICLE) & crosses(matches, is_content),
+        is_swapped=order.swaps > 0.5,
+        synonyms=synonymy(details, own.ids, partner_ids) * own.is_left_over,
+        antonyms=opposition(cues, own.ids, partner_ids) * own.is_left_over,
+    )
+
+
+def _is_decisive(
+    details: SpellingDetails, own: _Words, other: _Words, changes: _Changes, least_synonymy: float
+) -> Tensor:
+    """(words, pairs): one of the exact rules applies."""
+    always = spelling_flags.EXACT | spelling_flags.QUESTION_MARK | spelling_flags.MARKED
+    special = spelling_flags.NAME | spelling_flags.DECISIVE | spelling_flags.UNKNOWN
+    is_negator = has(own.cues, cue_flags.NEGATOR)
+    is_special = (has(own.flags, special) | is_negator) & (changes.synonyms < least_synonymy)
+
+    matches, is_linked = own.aligned.matches, own.aligned.is_inner & own.aligned.is_matched
+    both = own.flags | at(other.flags, matches)
+    # A unit may move: $5, 5 dollars
+    is_exact = is_linked & has(both, spelling_flags.EXACT) & ~has(both, spelling_flags.UNIT)
+    return (
+        (own.is_left_over & (has(own.flags, always) | is_special | (changes.antonyms >= 1)))
+        | _is_replaced_preposition(details, own, other, least_synonymy)
+        | (is_exact & crosses(matches, is_exact))
+        | (changes.is_moved & is_negator)
+        | changes.is_swapped
+    )
+
+
+def _is_replaced_preposition(
+    details: SpellingDetails, own: _Words, other: _Words, least_synonymy: float
+) -> Tensor:
+    """(words, pairs): the match of the next word has another preposition before it."""
+    governed = at(own.aligned.is_matched * (own.aligned.matches + 1), own.after) - 1
+    rival = at(other.before + 1, governed) - 1
+    return (
+        own.aligned.is_inner
+        & has(own.flags & at(other.flags, rival), spelling_flags.PREPOSITION)
+        & (own.keys != at(other.keys, rival))
+        & (synonymy(details, own.ids, at(other.ids, rival)) < least_synonymy)
+    )
+
+
+def _inputs(
+    details: SpellingDetails,
+    weights: Tensor,
+    own: _Words,
+    changes: _Changes,
+    similarity: Tensor,
+    theirs: Tensor,
+) -> list[Tensor]:
+    """All of the network's inputs but the last, (words, pairs) each. `theirs` are partners."""
+    partners, has_partner = changes.partners, changes.partners >= 0
+    positions = torch.arange(partners.size(0), device=partners.device).unsqueeze(1)
+    own_weights, partner_weights = take(weights, own.ids), take(weights, changes.partner_ids)
+    lemmas = take(details.lemmas, own.ids)
+    return [
+        own.is_left_over,
+        has_partner,
+        has_partner & (at(theirs, partners) == positions),
+        similarity.gather(1, partners.clamp(min=0).unsqueeze(1))[:, 0] * has_partner,
+        own.is_left_over & (lemmas >= 0) & (lemmas == take(details.lemmas, changes.partner_ids)),
+        changes.synonyms,
+        changes.antonyms,
+        own_weights / (own_weights + 1),
+        partner_weights / (partner_weights + 1),
+        changes.is_moved,
+        changes.new_before,
+        changes.new_after,
+        at(own.is_left_over, own.before),
+        at(own.is_left_over, own.after),
+        changes.is_swapped,
+        has(own.cues, cue_flags.NEGATIVE),
+    ]
+
+
+def _partners(similarity: Tensor, left: _Words, right: _Words) -> tuple[Tensor, Tensor]:
+    """Each side's: a word's match; for one left over, the first closest that is too; or -1."""
+    is_open = left.is_left_over.unsqueeze(1) & right.is_left_over
+    offered = similarity.detach().masked_fill(~is_open, -1.0)
+    return _match_or_closest(left, offered, 1), _match_or_closest(right, offered, 0)
+
+
+def _match_or_closest(own: _Words, offered: Tensor, axis: int) -> Tensor:
+    # Quicker than `max`, which is not vectorised across the other axes.
+    best, size = offered.amax(axis, keepdim=True), offered.size(axis)
+    countdown = torch.arange(size, 0, -1, dtype=best.dtype, device=best.device).view(-1, 1, 1)
+    first = offered.clone().eq_(best).mul_(countdown.transpose(0, axis)).amax(axis)
+    closest = (size - first.long()).masked_fill(best.squeeze(axis) < 0, -1)
+    return torch.where(own.aligned.is_matched, own.aligned.matches, closest)

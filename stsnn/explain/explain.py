@@ -121,14 +121,16 @@ def _by_view(
 def _strengths(seen: list[_ViewedPair], same: Tensor) -> Tensor:
     """(left words, right words): the mean of the model's word similarities that cover the cell."""
     totals = torch.zeros(same.shape, dtype=torch.float32)
-    counts = torch.zeros_like(totals)
+    counts = torch.zeros_like(totals, dtype=torch.uint8)
     for one in seen:
-        cells = one.left.cpu().unsqueeze(1), one.right.cpu()
+        # A view of all words needs no indexing, which copies a long pair's matrices.
+        is_whole = (len(one.left), len(one.right)) == same.shape
+        cells = ... if is_whole else (one.left.cpu().unsqueeze(1), one.right.cpu())
         for name in {name for feature in one.view.features for name in feature.matrices()}:
             matrix = one.batch.similarities[name].cpu()
             totals[cells] += matrix[: len(one.left), : len(one.right), 0]
             counts[cells] += 1
-    return (totals / counts.clamp(min=1)).masked_fill(same.cpu(), 1.0)
+    return totals.div_(counts.clamp_(min=1)).masked_fill_(same.cpu(), 1.0)
 
 
 def _links(strengths: Tensor) -> list[tuple[int, int, float]]:
@@ -136,8 +138,8 @@ def _links(strengths: Tensor) -> list[tuple[int, int, float]]:
     if strengths.numel() == 0:
         return []
     rows, columns = (torch.arange(size) for size in strengths.shape)
-    apart = (rows.float().unsqueeze(1) / len(rows) - columns.float() / len(columns)).abs()
-    ranked = strengths - 1e-3 * apart
+    apart = (rows.float().unsqueeze(1) / len(rows) - columns.float() / len(columns)).abs_()
+    ranked = apart.mul_(-1e-3).add_(strengths)
     cells = itertools.chain(
         zip(rows.tolist(), ranked.argmax(1).tolist(), strict=True),
         zip(ranked.argmax(0).tolist(), columns.tolist(), strict=True),

@@ -75,7 +75,21 @@ def quantities(side: Side, entries: Entries) -> Quantities:
     totals, is_first = read_quantities(
         kinds, values, position + pair * (flags.size(0) + 2), follows_and
     )
-    return Quantities(totals, pair[is_first], ids[is_first], places, is_first.cumsum(0) - 1)
+    found = Quantities(totals, pair[is_first], ids[is_first], places, is_first.cumsum(0) - 1)
+    return _without_repeats(found) if flags.size(0) > 256 and totals.size(0) > 0 else found
+
+
+def _without_repeats(numbers: Quantities) -> Quantities:
+    """Every number meets every number of the other text, and a long text can hold thousands."""
+    rows = torch.stack([numbers.pairs.double(), numbers.values, numbers.first_ids.double()], 1)
+    rows, inverse = torch.unique(rows, return_inverse=True, dim=0)
+    return Quantities(
+        rows[:, 1].contiguous(),
+        rows[:, 0].long(),
+        rows[:, 2].to(numbers.first_ids),
+        numbers.places,
+        inverse[numbers.owners],
+    )
 
 
 def _equal_numbers(left: Quantities, right: Quantities, count: int) -> tuple[Tensor, Tensor]:

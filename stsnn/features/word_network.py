@@ -151,7 +151,7 @@ def partners(similarity: Tensor, batch: PairBatch) -> tuple[Tensor, Tensor]:
     in_reach = batch.in_reach
     if in_reach is not None:
         ranks.masked_fill_(~in_reach, -1e9)
-    left = (ranks + _tie_breaks(batch.right.mask, ranks)).amax(1)
+    left = torch.add(ranks, _tie_breaks(batch.right.mask, ranks), out=levels).amax(1)
     right = ranks.add_(_tie_breaks(batch.left.mask, ranks).unsqueeze(1)).amax(0)
     return _position(left), _position(right)
 

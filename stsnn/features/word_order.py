@@ -119,8 +119,8 @@ def _sure_links(
     a rival draws level, so it does not matter which of two tied partners a device picks.
     """
     left_best, right_best = best_matches(batch, matrix)
-    floor = torch.maximum(left_best.unsqueeze(1) - margin, right_best.clamp(min=least) - margin)
-    strengths = (batch.similarities[matrix] - floor).relu_()
+    strengths = torch.minimum(margin - left_best.unsqueeze(1), margin - right_best.clamp(min=least))
+    strengths = strengths.add_(batch.similarities[matrix]).relu_()
     own, partners = strengths.max(1)
     with_rivals = strengths.sum(1) + strengths.sum(0).gather(0, partners)
     return ((3 * own - with_rivals) / margin).clamp(0.0, 1.0), partners

@@ -284,9 +284,15 @@ class SimilarityModel(nn.Module):
             if name in tables:
                 matrices = table.similarities(batch.entries[name], batch.left.ids, batch.right.ids)
                 for measure, matrix in matrices.items():
-                    if table.same_word_scores_1:
-                        matrix = torch.maximum(matrix, batch.same.to(matrix.dtype))
-                    if in_reach is not None:
-                        matrix = matrix * in_reach
-                    batch.similarities[name + "." + measure] = matrix
+                    ones = same if table.same_word_scores_1 else None
+                    batch.similarities[name + "." + measure] = _settled(matrix, ones, in_reach)
         return batch
+
+
+def _settled(matrix: Tensor, ones: Tensor | None, in_reach: Tensor | None) -> Tensor:
+    """Word similarities with 1 at `ones` and 0 out of reach; in place, unless they are trained."""
+    if matrix.requires_grad:
+        matrix = matrix.clone() if ones is None else torch.maximum(matrix, ones.to(matrix.dtype))
+    elif ones is not None:
+        matrix.masked_fill_(ones, 1.0)
+    return matrix if in_reach is None else matrix.masked_fill_(~in_reach, 0.0)

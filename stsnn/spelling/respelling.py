@@ -127,7 +127,7 @@ def counted_words(own: Tokens, other: Tokens) -> Tensor:
     """(words, pairs): not padding, not skipped, and not the `?` of two texts that both ask."""
     both_ask = has(own.flags[0] & other.flags[0], spelling_flags.ASKS)
     passed = (both_ask.int() * spelling_flags.QUESTION_MARK) | spelling_flags.SKIPPED
-    return (own.keys != 0) & ((own.flags & passed) == 0)
+    return own.keys.to(torch.bool) & ~(own.flags & passed).to(torch.bool)
 
 
 def is_only_respelled(left: Tokens, right: Tokens) -> Tensor:

@@ -79,5 +79,5 @@ def split_pairs(left: Tensor, right: Tensor, dimensions: int) -> tuple[list[Tens
 
 def join_pairs(blocks: list[Tensor]) -> Tensor:
     """(pairs, left words, right words) blocks as one (left words, right words, pairs) tensor."""
-    whole = torch.cat(blocks)
+    whole = torch.cat(blocks) if len(blocks) > 1 else blocks[0]
     return whole.flatten(1).t().contiguous().view(whole.size(1), whole.size(2), whole.size(0))

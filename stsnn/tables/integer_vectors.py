@@ -1,13 +1,13 @@
 """Word vectors of small whole numbers, whose cosines are the same bits on every engine."""
 
 from torch import Tensor, nn
-from torch.nn import functional
 
 from stsnn.stored import Trainable
 from stsnn.tables import pieces, quantising
 from stsnn.tables.base import Entries, Table, cosine_matrix
 from stsnn.tables.vocabulary import Vocabulary
 from stsnn.text.lexicon import Lexicon
+from stsnn.text.ragged import take
 
 
 class IntegerVectors(Table):
@@ -64,11 +64,7 @@ class IntegerVectors(Table):
         self, entries: Entries, left_ids: Tensor, right_ids: Tensor
     ) -> dict[str, Tensor]:
         """Word cosines, negative ones raised to 0."""
-        scales = entries.details[0].unsqueeze(1)
-        left = functional.embedding(left_ids, scales).squeeze(2)
-        both = left.unsqueeze(1) * functional.embedding(right_ids, scales).squeeze(2)
-        return {
-            "similarity": (cosine_matrix(entries.vectors, left_ids, right_ids) * both).clamp_(
-                0.0, 1.0
-            )
-        }
+        scales = entries.details[0]
+        both = take(scales, left_ids).unsqueeze(1) * take(scales, right_ids)
+        products = cosine_matrix(entries.vectors, left_ids, right_ids)
+        return {"similarity": both.mul_(products).clamp_(0.0, 1.0)}

@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-from stsnn.text import kinds
+from stsnn.text import kinds, ragged
 
 
 class Folding(nn.Module):
@@ -28,7 +28,7 @@ class Folding(nn.Module):
 
     def forward(self, data: Tensor) -> Tensor:
         codes = self.byte_codes.index_select(0, data.int())
-        leads = (data >= 0xC0).nonzero()  # (non-ASCII characters, 1)
+        leads = ragged.find_few(data, 0xC0).unsqueeze(1)  # (non-ASCII characters, 1)
         if leads.size(0) == 0:
             return codes
 
@@ -40,7 +40,7 @@ class Folding(nn.Module):
         """The last byte of each character that has or is an accent, and that accent's key."""
         if self.range_marks.size(0) == 0:
             return self.range_marks.long(), self.range_marks.long()
-        leads = (data >= 0xC0).nonzero()
+        leads = ragged.find_few(data, 0xC0).unsqueeze(1)
         _, code_points, is_own_byte = _decode(data, leads)
         keys = self.range_marks[torch.searchsorted(self.range_starts, code_points, right=True) - 1]
         marked = keys.nonzero().squeeze(1)

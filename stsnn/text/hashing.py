@@ -12,9 +12,13 @@ from stsnn.text import ragged
 def scramble(values: Tensor) -> Tensor:
     """SplitMix64's output function on int64: each input bit reaches each output bit."""
     # The multipliers are written as signed numbers; the masks make the shifts logical.
-    values = (values ^ ((values >> 30) & 0x3FFFFFFFF)) * -0x40A7B892E31B1A47
-    values = (values ^ ((values >> 27) & 0x1FFFFFFFFF)) * -0x6B2FB644ECCEEE15
-    return values ^ ((values >> 31) & 0x1FFFFFFFF)
+    values = _fold(values, 30, 0x3FFFFFFFF).mul_(-0x40A7B892E31B1A47)
+    values = _fold(values, 27, 0x1FFFFFFFFF).mul_(-0x6B2FB644ECCEEE15)
+    return _fold(values, 31, 0x1FFFFFFFF)
+
+
+def _fold(values: Tensor, shift: int, mask: int) -> Tensor:
+    return (values >> shift).bitwise_and_(mask).bitwise_xor_(values)
 
 
 def position_keys(count: int, device: torch.device) -> Tensor:
@@ -27,6 +31,17 @@ def hash_words(characters: Tensor, offsets: Tensor) -> Tensor:
 
     The keys are independent of each other. Powers of one base would collide on long words.
     """
+    block = 1 << 15  # words, so that their characters' keys stay in cache
+    if characters.is_cuda or offsets.size(0) <= block:
+        return _hash_block(characters, offsets)
+    hashes: list[Tensor] = []
+    for first in range(0, offsets.size(0) - 1, block):
+        own = offsets[first : first + block + 1]
+        hashes.append(_hash_block(characters[int(own[0]) : int(own[-1])], own - own[0]))
+    return torch.cat(hashes)
+
+
+def _hash_block(characters: Tensor, offsets: Tensor) -> Tensor:
     positions = ragged.positions_within(offsets, characters.size(0))
     longest = int(positions.max()) + 1 if characters.size(0) > 0 else 0
     keys = position_keys(longest, characters.device).index_select(0, positions)

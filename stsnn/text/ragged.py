@@ -26,6 +26,20 @@ def differences(totals: Tensor, offsets: Tensor) -> Tensor:
     return (totals.index_select(0, (offsets - 1).clamp_(min=0)) * (offsets > 0)).diff()
 
 
+def find_few(values: Tensor, least: int) -> Tensor:
+    """The positions of the uint8 `values` that reach `least`, where most blocks of them have none.
+
+    >>> find_few(torch.tensor([7, 200, 0], dtype=torch.uint8), 128).tolist()
+    [1]
+    """
+    if values.is_cuda or values.size(0) < 1 << 14:
+        return (values >= least).nonzero().squeeze(1)
+    blocks = functional.pad(values, [0, -values.size(0) % 256]).view(-1, 256)
+    chosen = (blocks.amax(1) >= least).nonzero().squeeze(1)
+    block, place = (blocks.index_select(0, chosen) >= least).nonzero().unbind(1)
+    return take(chosen, block) * 256 + place
+
+
 def positions_but(skipped: Tensor, total: int) -> Tensor:
     """The positions below `total`, less a few ascending ones. Quicker than a dense `nonzero`.
 

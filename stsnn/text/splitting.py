@@ -34,7 +34,7 @@ def split_text(
     clitics: list[str],
 ) -> SplitText:
     """`byte_codes` is what `Folding` makes of `data`."""
-    silent = (~byte_codes.to(torch.bool)).nonzero().squeeze(1)
+    silent = ragged.find_few((~byte_codes.to(torch.bool)).to(torch.uint8), 1)
     byte_positions = ragged.positions_but(silent, byte_codes.size(0))
     codes = byte_codes.index_select(0, byte_positions)
     offsets = byte_offsets - torch.searchsorted(silent, byte_offsets)
@@ -55,22 +55,28 @@ def split_text(
         continues.index_fill_(0, find_digit_breaks(codes, offsets, rare), 0)
 
     in_word = (codes >= kinds.SYMBOL).index_fill_(0, joiners.kept, 1)
-    places = in_word.nonzero().squeeze(1)
-    text_starts = torch.searchsorted(places, offsets)
-    is_blank = text_starts.diff() == 0
+    places, character_offsets, word_offsets = _locate_words(in_word, continues, offsets)
+    is_blank = word_offsets.diff() == 0
     if bool(is_blank.any()):
         # A text without words, such as "???", is compared by its punctuation.
-        is_wordless = is_blank.repeat_interleave(offsets.diff())
-        places = (in_word | (is_wordless & (codes >= kinds.PUNCTUATION))).nonzero().squeeze(1)
-        text_starts = torch.searchsorted(places, offsets)
+        in_word |= is_blank.repeat_interleave(offsets.diff()) & (codes >= kinds.PUNCTUATION)
+        places, character_offsets, word_offsets = _locate_words(in_word, continues, offsets)
         is_blank = ragged.sums(byte_codes != (kinds.SPACE | ord(" ")), byte_offsets) == 0
 
     characters = codes.index_select(0, places).bitwise_and_(kinds.CODE_POINT)
-    starts_word = functional.pad(~continues.index_select(0, places), [0, 1], value=1.0)
-    character_offsets = starts_word.nonzero().squeeze(1)
-    word_offsets = torch.searchsorted(character_offsets, text_starts)
     words = packed_words(characters, character_offsets, word_offsets)
     return SplitText(words, is_blank, places, codes, offsets, byte_positions, data, byte_offsets)
+
+
+def _locate_words(
+    in_word: Tensor, continues: Tensor, offsets: Tensor
+) -> tuple[Tensor, Tensor, Tensor]:
+    """`SplitText.places`, the words' offsets among those, and the texts' among the words."""
+    places = in_word.nonzero().squeeze(1)
+    starts_word = functional.pad(~continues.index_select(0, places), [0, 1], value=1.0)
+    character_offsets = starts_word.nonzero().squeeze(1)
+    word_places = places.index_select(0, character_offsets[:-1])
+    return places, character_offsets, torch.searchsorted(word_places, offsets)
 
 
 def word_marks(text: SplitText, positions: Tensor, keys: Tensor) -> Tensor:
