@@ -14,6 +14,8 @@ from stsnn.model.device import choose_device
 from stsnn.storage.checkpoint import save_checkpoint
 
 ROOT = Path(__file__).parents[1]
+# The cases that trained parts are measured or tuned on, and so never see
+CASES = ("contrasts", "decisive", "tuning_contrasts")
 
 
 def main() -> None:
@@ -35,7 +37,7 @@ def main() -> None:
     output = arguments.output or ROOT / "checkpoints" / arguments.config.stem
     try:
         config = Config.from_yaml(arguments.config)
-        cases = tuple(sorted((ROOT / "tests/cases").glob("*.tsv")))
+        cases = tuple(ROOT / f"tests/cases/{name}.tsv" for name in CASES)
         context = BuildContext(
             arguments.data,
             arguments.cache,
