@@ -211,6 +211,7 @@ def _is_decisive(
 
     matches, is_linked = own.aligned.matches, own.aligned.is_inner & own.aligned.is_matched
     both = own.flags | at(other.flags, matches)
+    is_first = torch.arange(matches.size(0), device=matches.device).unsqueeze(1) == 0
     # A unit may move: $5, 5 dollars
     is_exact = is_linked & has(both, spelling_flags.EXACT) & ~has(both, spelling_flags.UNIT)
     return (
@@ -218,6 +219,7 @@ def _is_decisive(
         | _is_replaced_preposition(details, own, other, least_synonymy)
         | (is_exact & crosses(matches, is_exact))
         | (changes.is_moved & is_negator)
+        | (changes.is_moved & is_first & has(own.flags, spelling_flags.OPENER))  # an inversion
         | changes.is_swapped
     )
 

@@ -46,17 +46,16 @@ def _spans(words: Words, details: SpellingDetails, texts: Texts, found: Candidat
     short, long = _spelled(words, texts, found.shorts), _spelled(words, texts, found.longs)
     is_plain = ~has(short.flags, spelling_flags.NUMBER | spelling_flags.MARKED)
     is_plain = is_plain & ~has(long.flags, spelling_flags.MARKED) & (short.lengths <= 24)
-    is_single = is_plain & take(texts.is_own, found.longs) & (long.lengths <= 24)
+    is_prose = is_plain & ~has(short.flags | long.flags, spelling_flags.EXACT)  # no path or formula
+    is_single = is_prose & take(texts.is_own, found.longs) & (long.lengths <= 24)
     is_single = is_single & has(long.flags, spelling_flags.WORD)
-    # A path or a formula has no typos, but its units and names may be short.
-    is_typed = is_single & ~has(short.flags | long.flags, spelling_flags.EXACT)
     gap, is_brief = long.lengths - short.lengths, (short.lengths >= 2) & (short.lengths <= 6)
     spans = torch.zeros_like(gap)
 
-    rows = _rows(is_typed & has(short.flags, spelling_flags.UNKNOWN) & (gap.abs() <= 1))
+    rows = _rows(is_single & has(short.flags, spelling_flags.UNKNOWN) & (gap.abs() <= 1))
     if rows.size(0) > 0:
         _prevail(spans, rows, rules.is_typo(words.characters, _at(short, rows), _at(long, rows)))
-    rows = _rows(is_plain & (gap < 0) & ~has(long.flags, spelling_flags.ARTICLE))
+    rows = _rows(is_prose & (gap < 0) & ~has(long.flags, spelling_flags.ARTICLE))
     if rows.size(0) > 0:
         _prevail(spans, rows, _joined(words, texts, _at(short, rows), take(found.longs, rows)))
     rows = _rows(is_single & is_brief & has(short.flags, spelling_flags.SHORT) & (gap >= 2))

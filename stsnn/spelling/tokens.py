@@ -98,10 +98,12 @@ def _by_context(flags: Tensor, word_offsets: Tensor) -> Tensor:
     code = spelling_flags.SIGN | spelling_flags.NUMBER | spelling_flags.LETTER
     is_soft = has(flags, spelling_flags.SOFT_SIGN)
     is_plain = is_soft & ~has(before | after, code | spelling_flags.SOFT_SIGN)
+    opens_phrase = spelling_flags.FUNCTION | spelling_flags.PREPOSITION | spelling_flags.OPENER
     is_exact = (
         (has(flags, code) & ~has(flags, spelling_flags.LOOSE_NUMBER))
         | (is_soft & ~is_plain)
         | (has(before | after, spelling_flags.SIGN) & ~has(flags, spelling_flags.QUESTION_MARK))
         | (has(before, spelling_flags.NUMBER) & has(flags, spelling_flags.UNIT))
+        | (has(flags, spelling_flags.ARTICLE) & ((after == 0) | has(after, opens_phrase)))  # gate A
     )
     return (is_exact.int() * spelling_flags.EXACT) | (is_plain.int() * spelling_flags.SKIPPED)

@@ -21,6 +21,8 @@ CONTROL = PUNCTUATION | 0x1F  # the last of the control characters
 EQUALS = SYMBOL | ord("=")
 EXCLAMATION = PUNCTUATION | ord("!")
 HYPHEN = PUNCTUATION | ord("-")
+MINUS = SYMBOL | 0x2212
 OPEN_BRACKET = PUNCTUATION | ord("(")
 PERIOD = PUNCTUATION | ord(".")
+SLASH = PUNCTUATION | ord("/")
 QUOTE = PUNCTUATION | ord('"')

@@ -47,8 +47,8 @@ def split_text(
     # In a run of joinable characters, only the first starts a word.
     joinable = (codes >= kinds.DIGIT).index_fill_(0, torch.cat([joiners.kept, joiners.dropped]), 1)
     if "signs" in joiner_rules:
-        signs = find_signs(codes, offsets, rare, joinable)
-        codes.index_copy_(0, signs, codes[signs] + (kinds.SYMBOL - kinds.PUNCTUATION))
+        signs, sign_codes = find_signs(codes, offsets, rare, joinable)
+        codes.index_copy_(0, signs, sign_codes)
     continues = functional.pad(joinable[:-1] & joinable[1:], [1, 1])
     continues.index_fill_(0, torch.cat([offsets, joiners.clitics]), 0)
     if "digit_breaks" in joiner_rules:

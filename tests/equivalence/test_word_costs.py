@@ -14,6 +14,7 @@ from tests.spelled import batch_of, make_spelled_model, phrase_pairs, spelled_pa
 
 PAIRS = EDGE_PAIRS + phrase_pairs() + spelled_pairs(500, 2) + spelled_pairs(6, 3, max_phrases=50)
 EXACT_RULES = {
+    "inversion",
     *("exact word", "question mark", "accent", "name", "decisive word", "unknown word"),
     *("negator", "antonym", "preposition", "order of a code", "moved negator", "swapped roles"),
 }

@@ -100,6 +100,7 @@ class Judge(Reader):
                 "preposition": self._replaces_a_preposition(token),
                 "order of a code": any(token is word for word in exact) and _crosses(token, exact),
                 "moved negator": is_moved and self.cues.has(token, cue_flags.NEGATOR),
+                "inversion": is_moved and token.at == 0 and token.has(flag.OPENER),
                 "swapped roles": is_swapped,
             }
             rules = [name for name, does in applies.items() if does]

@@ -14,11 +14,14 @@ from tests.reference.tables import MASK, word_hash
 # A mark that no word takes in is a word of its own, by the first of these that fits.
 SIGNS = {
     "range": r"(?<=\d)-(?=\d)",
-    "loose hyphen": r"(?<![a-z\d])-|-(?![a-z\d])",
+    "subtraction": r"(?<![a-z\d][a-z])(?<=[a-z])-(?=[a-z](?![a-z\d]))",
+    "minus": r"(?<=[a-z\d])-(?![a-z\d])",
+    "loose hyphen": r"(?<![a-z\d])-",
+    "path": r"\.(?=\.?/)",
     "opening period": r"(?<!\.)\.(?=[a-z\d])",
-    "not": r"!(?=[a-z\d=(])",
-    "feet": r"(?<=\d)'",
-    "inches": r'(?<=\d)"(?=[^ ]|.[^ ])',
+    "not": r"!(?=[a-z\d=(])|(?<=\d)!",
+    "feet": r"(?<=\d)'|'(?=\()",
+    "inches": r'(?<=\d)"(?= {0,3}[^ ])',
     "any other": r"""[^-.!'", a-z\d$=\x00-\x1f]""",
 }
 _DIGIT_BREAK = re.compile(r"(?<=[a-z])(?=\d)|(?<=\d)(?=[a-z])(?!(?:st|nd|rd|th)(?![a-z\d]))")
@@ -70,6 +73,7 @@ def _pieces(characters):
     for rule, pattern in SIGNS.items():
         found = {match.start() for match in re.finditer(pattern, finer, re.DOTALL)} - taken
         pieces += [(at, at + 1, rule) for at in found]
+        taken |= found
     return sorted(pieces) or [(*match.span(), "wordless") for match in re.finditer("[^ ]", shape)]
 
 
@@ -83,7 +87,7 @@ def located_words(text):
     spelled = plain.spelled_characters(characters)
     return [
         Word(
-            "".join(spelled[start:end]),
+            "\u2212" if rule == "minus" else "".join(spelled[start:end]),
             origins[start],
             next((at for at in origins if at > origins[end - 1]), len(text)),
             [

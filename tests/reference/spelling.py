@@ -147,6 +147,8 @@ class Reader:
             "soft sign in a code": is_soft and in_code,
             "beside a sign": beside & flag.SIGN and not token.has(flag.QUESTION_MARK),
             "unit": before & flag.NUMBER and token.has(flag.UNIT),
+            "lone article": token.has(flag.ARTICLE)
+            and (not after or after & (flag.FUNCTION | flag.PREPOSITION | flag.OPENER)),
         }
         reasons = [name for name, applies in exact.items() if applies]
         is_skipped = is_soft and not in_code
@@ -208,6 +210,9 @@ class Reader:
         run = initialled(short, words) if is_brief and short.has(flag.INITIALS) else []
         if run and not run[-1].same:
             return "initials" if len(run) == len(short) else "initials with gaps", run
+        if short.has(flag.EXACT) or first.has(flag.EXACT):
+            self.reached["no typo in a code"] += bool(slip(short, first))
+            return "", []
         for run in (words[:2], words[:3]):
             if len(run) > 1 and "".join(run) == short and not first.has(flag.ARTICLE):
                 return f"joined {len(run)}", run
@@ -218,9 +223,7 @@ class Reader:
         if may_be_short and abbreviates(short, first):
             return "abbreviation", [first]
         if short.has(flag.UNKNOWN) and len(first) >= 4 and (kind := slip(short, first)):
-            if short.has(flag.EXACT) or first.has(flag.EXACT):
-                self.reached["no typo in a code"] += 1
-            elif first.has(flag.NAME) and kind != "swapped":
+            if first.has(flag.NAME) and kind != "swapped":
                 self.reached["another name"] += 1
             else:
                 return kind, [first]

@@ -12,6 +12,7 @@ from tests.spelled import SPELLING, batch_of, make_spelled_model, phrase_pairs, 
 
 PAIRS = EDGE_PAIRS + phrase_pairs() + spelled_pairs(700) + spelled_pairs(20, 1, max_phrases=25)
 TOKEN_RULES = {
+    "lone article",
     *("standard spelling", "accent that does not count", "asks", "too long to ask"),
     *("number", "number of several words", "and in a number"),
     *("opaque number", "fraction", "leading zero"),

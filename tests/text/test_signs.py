@@ -50,7 +50,7 @@ def assert_as_the_oracle(texts):
     ("text", "expected"),
     [
         ("Well-known, 'quoted' \"words\"... Yes!", "well known quoted words yes"),
-        ("Is it? :) C++ B-", "is it ? : ) c + + b -"),
+        ("Is it? :) C++ B-", "is it ? : ) c + + b \u2212"),
         ("if (!ready) a != b", "if ( ! ready ) a ! = b"),
         ("4-2 48 - 6 -5", "4 - 2 48 - 6 -5"),
         ("notes/plan.txt 4.2.1 U.S.", "notes / plan . txt 4.2.1 us"),

@@ -58,7 +58,7 @@ def fine_tuned(
 
 
 def by_text(folder: Path, texts: Sequence[str], compute: Callable[[list[str]], Tensor]) -> Tensor:
-    """A float16 row for each text. Only texts that `folder` lacks are computed, a shard at a time."""
+    """A float16 row for each text. Those that `folder` lacks are computed, a shard at a time."""
     folder.mkdir(parents=True, exist_ok=True)
     shards = [safetensors.torch.load_file(path) for path in sorted(folder.glob("*.safetensors"))]
     known = [text for shard in shards for text in json.loads(shard["texts"].numpy().tobytes())]

@@ -130,7 +130,7 @@ def narrowed(table: WordVectors, dimensions: int) -> IntegerVectors:
 def initial_network(
     matches: IntegerVectors, words: int, dimensions: int, units: int, seed: int
 ) -> WordNetworkWeights:
-    """Random layers. The narrow vectors start as the main directions of the first words of `matches`."""
+    """Random layers. The narrow vectors start as the first dimensions of `matches`."""
     generator = torch.Generator().manual_seed(seed)
     inputs = word_network.INPUTS + 2 * dimensions
     return WordNetworkWeights(

@@ -1,4 +1,4 @@
-"""Near duplicates, labelled by whether an entailment model finds that each text entails the other."""
+"""Near duplicates, labelled by an entailment model: does each text entail the other?"""
 
 import json
 import random

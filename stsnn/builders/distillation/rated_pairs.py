@@ -30,7 +30,7 @@ def teacher_rated(
 ) -> list[RatedPair]:
     """Edited copies with their originals and each other, neighbours, random pairs, the corpus' own.
 
-    The teacher misses contradictions, so a pair with one of the labels of `ceilings` stays below it.
+    The teacher misses contradictions, so `ceilings` caps the corpus' pairs by their label.
     """
     generator = torch.Generator().manual_seed(seed)
     originals, corpus = data.originals, len(data.neighbours)

@@ -74,7 +74,7 @@ def train_costs(
         inputs, classes, sizes, labels = map(torch.cat, zip(*drawn, strict=True))
         each = model.equivalence.costs_of(inputs, classes, torch.zeros(len(inputs)), weights)
         total = torch.zeros(len(sizes)).index_add(0, torch.repeat_interleave(sizes), each) + 1e-4
-        # Cross-entropy, with the logarithm of a large cost, so that one loose paraphrase weighs little
+        # Cross-entropy, but logarithmic in a large cost, so a loose paraphrase weighs little
         surprise = torch.where(total < 2, total, 2 + 2 * (total / 2).log())
         (labels * surprise - (1 - labels) * (-(-total).expm1()).log()).mean().backward()
         optimizer.step()

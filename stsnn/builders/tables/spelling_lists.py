@@ -4,29 +4,28 @@ from stsnn.tables import spelling_flags
 
 # Each unit's names. The first is its standard spelling.
 _UNITS = """
-millimeter millimeters millimetre millimetres mm; centimeter centimeters centimetre centimetres cm;
-meter meters metre metres; kilometer kilometers kilometre kilometres km kms; inch inches;
-foot feet ft; yard yards yd yds; mile miles mi; acre acres; hectare hectares;
-microgram micrograms mcg ug μg; milligram milligrams mg; gram grams gramme grammes gm;
-kilogram kilograms kilo kilos kg kgs; ounce ounces oz; pound pounds lb lbs; ton tons; tonne tonnes;
-milliliter milliliters millilitre millilitres ml; centiliter centiliters centilitre centilitres cl;
-liter liters litre litres ltr; gallon gallons; pint pints; quart quarts qt; cup cups;
-teaspoon teaspoons tsp; tablespoon tablespoons tbsp; millisecond milliseconds msec; seconds sec secs;
-minute minutes mins; hour hours hr hrs; day days; week weeks wk wks; month months mos;
-year years yr yrs; decade decades; byte bytes; bit bits; kilobyte kilobytes kb; megabyte megabytes mb;
-gigabyte gigabytes gb; terabyte terabytes tb; kbps; mbps; gbps; hertz hz; kilohertz khz;
-megahertz mhz; gigahertz ghz; watt watts; kilowatt kilowatts kw; kwh; volt volts; ampere amperes amp amps;
-mah; calorie calories; kilocalorie kilocalories kcal; degree degrees deg °; celsius centigrade;
-fahrenheit; kelvin; mph; kph kmh; rpm; psi; pixel pixels px; piece pieces pcs; percent pct %;
-dollar dollars usd $; euro euros eur €; gbp £; yen jpy ¥; rupee rupees inr ₹; cent cents ¢; pence;
-am; pm; bc bce
+millimeter millimeters millimetre millimetres mm; centimeter centimeters centimetre centimetres
+cm; meter meters metre metres; kilometer kilometers kilometre kilometres km kms; inch inches; foot
+feet ft; yard yards yd yds; mile miles mi; acre acres; hectare hectares; microgram micrograms mcg
+ug μg; milligram milligrams mg; gram grams gramme grammes gm; kilogram kilograms kilo kilos kg
+kgs; ounce ounces oz; pound pounds lb lbs; ton tons; tonne tonnes; milliliter milliliters
+millilitre millilitres ml; centiliter centiliters centilitre centilitres cl; liter liters litre
+litres ltr; gallon gallons; pint pints; quart quarts qt; cup cups; teaspoon teaspoons tsp;
+tablespoon tablespoons tbsp; millisecond milliseconds msec; seconds sec secs; minute minutes mins;
+hour hours hr hrs; day days; week weeks wk wks; month months mos; year years yr yrs; decade
+decades; byte bytes; bit bits; kilobyte kilobytes kb; megabyte megabytes mb; gigabyte gigabytes
+gb; terabyte terabytes tb; kbps; mbps; gbps; hertz hz; kilohertz khz; megahertz mhz; gigahertz
+ghz; watt watts; kilowatt kilowatts kw; kwh; volt volts; ampere amperes amp amps; mah; calorie
+calories; kilocalorie kilocalories kcal; degree degrees deg °; celsius centigrade; fahrenheit;
+kelvin; mph; kph kmh; rpm; psi; pixel pixels px; piece pieces pcs; percent pct %; dollar dollars
+usd $; euro euros eur €; gbp £; yen jpy ¥; rupee rupees inr ₹; cent cents ¢; pence; am; pm; bc bce
 """
 UNITS = [names.split() for names in _UNITS.split(";")]
 
 _SAME_WORDS = """
 a an; am 'm; are 're; have 've; will 'll wo; can ca; and &; x ×; okay ok; versus vs; until till;
-toward towards; among amongst; while whilst; afterward afterwards; through thru; gray grey;
-please pls plz; thanks thx; mister mr; etcetera etc; ( （; ) ）
+toward towards; among amongst; while whilst; afterward afterwards; through thru; gray grey; please
+pls plz; thanks thx; mister mr; etcetera etc; - \u2212
 """
 SAME_WORDS = [names.split() for names in _SAME_WORDS.split(";")] + UNITS
 
@@ -34,13 +33,13 @@ _MONTHS = "january february march april may june july august september october n
 _DAYS = "monday tuesday wednesday thursday friday saturday sunday"
 # Words that have other readings too, so they stand for these only against a text that has them
 _LONG_FORMS = """
-i 1; v 5; x 10; m meter; g gram; l liter; h hour; s seconds; w watt; c celsius; f fahrenheit;
-in inch; min minute; mo month; ms millisecond; gal gallon; cal calorie; ha hectare; £ pound;
-# number; no number; 's is; 'd would; u you; ur your; sept september; tues tuesday;
-thur thursday; thurs thursday; cannot can not; cant can not; dont do not; doesnt does not;
-didnt did not; isnt is not; arent are not; wasnt was not; werent were not; wont will not;
-wouldnt would not; couldnt could not; shouldnt should not; hasnt has not; havent have not;
-im i am; ive i have; youre you are; theyre they are; whats what 's; thats that 's;
+i 1; v 5; x 10; m meter; g gram; l liter; h hour; s seconds; w watt; c celsius; f fahrenheit; in
+inch; min minute; mo month; ms millisecond; gal gallon; cal calorie; ha hectare; £ pound; #
+number; no number; 's is; 'd would; u you; ur your; sept september; tues tuesday; thur thursday;
+thurs thursday; cannot can not; cant can not; dont do not; doesnt does not; didnt did not; isnt is
+not; arent are not; wasnt was not; werent were not; wont will not; wouldnt would not; couldnt
+could not; shouldnt should not; hasnt has not; havent have not; im i am; ive i have; youre you
+are; theyre they are; whats what 's; thats that 's; percent per cent; % per cent; ≥ > =; ≤ < =;
 gonna going to; wanna want to; gotta got to; eg for example; ie that is; xmas christmas
 """
 LONG_FORMS = {name[:3]: [name] for name in f"{_MONTHS} {_DAYS}".split() if name != "may"} | {
@@ -57,36 +56,41 @@ everyone everybody; all every each; last previous; next following
 SYNONYMS = [words.split() for words in _SYNONYMS.split(";")]
 
 _PLACED = (
-    "under below beneath underneath above behind outside inside beyond between before after until "
+    "under below beneath underneath above behind outside inside beyond between before after"
+    " until "
     "till since against without except despite"
 )
 _VAGUE = (
     "in on at to from for of by with into onto upon atop over near beside alongside through via "
     "across along around about regarding concerning during within toward towards among off than"
 )
-_AUXILIARIES = "is are was were am do does did has have had can ca could will wo would shall should may might must"
+_AUXILIARIES = (
+    "is are was were am do does did has have had can ca could will wo would shall "
+    "should may might must"
+)
+_QUESTION_WORDS = "when why where who whom whose how"
 FLAGGED = {
     spelling_flags.UNIT: [name for names in UNITS for name in names]
     + "min mo ms gal cal ha".split(),
     spelling_flags.DECISIVE: (
-        f"{_PLACED} {_MONTHS.replace(' may', '')} {_DAYS} when why where who whom whose how "
+        f"{_PLACED} {_MONTHS.replace(' may', '')} {_DAYS} {_QUESTION_WORDS} "
         "today tomorrow yesterday tonight morning afternoon evening noon midnight "
         "north south east west unless $ € £ ¥ ₹ ¢ % ° #"
     ).split(),
     spelling_flags.PREPOSITION: f"{_PLACED} {_VAGUE}".split(),
     spelling_flags.ARTICLE: ["a", "an", "the"],
     spelling_flags.FUNCTION: "a an the of and & for in on to at by with".split(),
-    spelling_flags.OPENER: f"{_AUXILIARIES} what whats which when why where who whom whose how".split(),
+    spelling_flags.OPENER: f"{_AUXILIARIES} {_QUESTION_WORDS} what whats which".split(),
     spelling_flags.SHORT: (
-        "min max temp prof gen gov sen rep rev capt col inc corp co dept univ ave apt est fig vol ed "
-        "sec ref doc app admin info ad"
+        "min max temp prof gen gov sen rep rev capt col inc corp co dept univ ave apt est "
+        "fig vol ed sec ref doc app admin info ad"
     ).split(),
     spelling_flags.INITIALS: "us it who hr mph rpm psi pm".split(),
     spelling_flags.ACCENTED: (
-        "cafe cafes resume naive cliche fiance fiancee facade decor creme brulee entree puree saute "
-        "sauteed souffle jalapeno pinata deja matinee protege debut elite role"
+        "cafe cafes resume naive cliche fiance fiancee facade decor creme brulee entree puree "
+        "saute sauteed souffle jalapeno pinata deja matinee protege debut elite role"
     ).split(),
-    spelling_flags.SIGN: [*"+=<>|~^*/\\@_[]{}.!'\"÷±≤≥√∞→←", "\u0338"],
+    spelling_flags.SIGN: [*"+=<>|~^*/\\@_[]{}.!'\"÷±≤≥√∞→←\u2212", "\u0338"],
     spelling_flags.SOFT_SIGN: [*"():;-·•。、¿¡®™©"],
     spelling_flags.QUESTION_MARK: ["?"],
     spelling_flags.LETTER: [*"bcdefghjklmnopqrstuvwxyz"],

@@ -104,7 +104,7 @@ def _base_form(word: str, wordnet: Any) -> str:
 
 
 def _is_rightly_spelled(word: str, usage: WordUsage) -> bool:
-    """For a word that WordNet lacks: seen again, and a name or not one slip from a far commoner word."""
+    """For a word outside WordNet: seen twice, and a name or no slip of a far commoner word."""
     count = usage.counts[word]
     if count < 2 or _is_name(word, set(), usage) or count >= 100 or len(word) < 4:
         return count >= 2
