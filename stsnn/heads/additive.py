@@ -7,6 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from stsnn.heads.base import Head, HeadInput, LinearPart
+from stsnn.heads.groups import columns_by_group
 from stsnn.stored import Trainable
 
 
@@ -30,7 +31,7 @@ class AdditiveHead(Head):
         super().__init__()
         if not isinstance(units, int) or units < 1:
             raise ValueError(f"units must be 1 or more, not {units!r}")
-        columns = _columns_by_group(list(feature_names), groups or {})
+        columns = columns_by_group(list(feature_names), groups or {})
         self.group_names, self.units = list(columns), units
         sees = torch.zeros(len(feature_names), len(columns), dtype=torch.float32)
         for group, (own, _) in enumerate(columns.values()):
@@ -74,24 +75,3 @@ class AdditiveHead(Head):
         gates = nn.functional.pad(features, [1, 0], value=1.0).index_select(1, self.gates)
         by_group = hidden.view(gates.size(0), gates.size(1), self.units)
         return (by_group * gates.unsqueeze(2)).flatten(1)
-
-
-def _columns_by_group(
-    names: list[str], groups: Mapping[str, Mapping[str, Any]]
-) -> dict[str, tuple[list[int], int]]:
-    """Each group's columns, and its gate's or -1."""
-    if not isinstance(groups, Mapping):
-        raise ValueError("'groups' must map each group's name to its features")
-    columns: dict[str, tuple[list[int], int]] = {}
-    for name, group in groups.items():
-        keys = set(group) if isinstance(group, Mapping) else set()
-        if keys - {"gate"} != {"features"} or not group["features"]:
-            raise ValueError(f"group {name!r} takes a list of 'features', and at most a 'gate'")
-        gate = [group["gate"]] if "gate" in group else []
-        for feature in [*gate, *group["features"]]:
-            if feature not in names:
-                raise ValueError(f"group {name!r}: {feature!r} is not among {', '.join(names)}")
-        own = [names.index(feature) for feature in [*gate, *group["features"]]]
-        columns[str(name)] = (own, own[0] if gate else -1)
-    grouped = {column for own, _ in columns.values() for column in own}
-    return columns | {name: ([at], -1) for at, name in enumerate(names) if at not in grouped}

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import safetensors.torch
+import torch
 from torch import Tensor
 
 from stsnn.annotate.tagger import Tagger
@@ -16,17 +17,16 @@ from stsnn.errors import CheckpointError, UnknownRuleError
 from stsnn.model.config import Config
 from stsnn.model.similarity import SimilarityModel
 from stsnn.model.torch_state import plain_torch
+from stsnn.storage.arrays import StoredCheckpoint, read_stored
 from stsnn.storage.atomic import replacing
 from stsnn.storage.manifest import (
     MANIFEST,
     Sources,
     digest,
-    read_file,
-    read_manifest,
     reading,
 )
-from stsnn.storage.migrations import FORMAT_VERSION, migrate_manifest, migrate_parts
-from stsnn.stored import StoredModule, pack_spellings
+from stsnn.storage.migrations import FORMAT_VERSION, Manifest
+from stsnn.stored import StoredModule
 from stsnn.tables import TABLE_TYPES
 from stsnn.text.tokenizer import Tokenizer
 
@@ -37,14 +37,19 @@ class Checkpoint:
     sources: dict[str, Sources]  # by part
 
 
-@plain_torch()
 def load_checkpoint(folder: Path) -> Checkpoint:
-    with reading(folder):
-        stored = read_manifest(folder)
-        manifest = migrate_manifest(stored)
+    return checkpoint_of(read_stored(folder))
+
+
+@plain_torch()
+def checkpoint_of(stored: StoredCheckpoint, device: str = "cpu") -> Checkpoint:
+    with reading(stored.folder):
+        manifest = stored.manifest
         config = Config.from_mapping(manifest["config"])
-        tensors = {part: _read_tensors(folder, entry) for part, entry in stored["files"].items()}
-        migrate_parts(tensors, stored["format_version"], pack_spellings)
+        tensors = {
+            part: {name: torch.from_numpy(array.copy()) for name, array in arrays.items()}
+            for part, arrays in stored.parts.items()
+        }
         if unknown := set(tensors) - {*config.part_names(), "head", "references"}:
             raise UnknownRuleError(f"unknown part {min(unknown)!r}")
         types: dict[str, Any] = {"folding": Tokenizer, "tagger": Tagger, "word_forms": WordForms}
@@ -59,7 +64,8 @@ def load_checkpoint(folder: Path) -> Checkpoint:
         model.head.load_state_dict(tensors["head"])
         for name, (_, feature) in model.z_scores().items():
             feature.references = tensors["references"][name]
-        return Checkpoint(model.eval(), manifest["sources"])
+        sources = manifest["sources"]
+    return Checkpoint(model.eval().to(torch.device(device)), sources)
 
 
 def make_part(kind: Any, tensors: dict[str, Tensor]) -> Any:
@@ -79,7 +85,30 @@ def save_checkpoint(checkpoint: Checkpoint, folder: Path, borrow_from: Sequence[
     interrupted at any point leaves the old checkpoint whole. A file that a sibling folder named in
     `borrow_from` already has is referred to there, which is how shipped models share their tables.
     """
-    model = checkpoint.model
+    parts = _tensors_by_part(checkpoint.model)
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        old_files = _listed_files(folder)
+        files = {part: _write_tensors(folder, part, parts[part], borrow_from) for part in parts}
+        manifest = _manifest(checkpoint, files)
+        with replacing(folder / MANIFEST) as file:
+            file.write(json.dumps(manifest, indent=2).encode() + b"\n")
+        for stale in old_files - _listed_files(folder):
+            stale.unlink()
+    except OSError as error:
+        raise CheckpointError(f"cannot save to {folder}: {error.strerror}") from error
+
+
+def stored_form(checkpoint: Checkpoint) -> StoredCheckpoint:
+    """What saving it and reading it back would give."""
+    parts = {
+        part: {name: tensor.detach().cpu().numpy().copy() for name, tensor in tensors.items()}
+        for part, tensors in _tensors_by_part(checkpoint.model).items()
+    }
+    return StoredCheckpoint(Path(), _manifest(checkpoint, {}), parts)
+
+
+def _tensors_by_part(model: SimilarityModel) -> dict[str, dict[str, Tensor]]:
     modules = model.parts() | {"head": model.head}
     parts = {
         part: module.stored_tensors() if isinstance(module, StoredModule) else module.state_dict()
@@ -87,24 +116,17 @@ def save_checkpoint(checkpoint: Checkpoint, folder: Path, borrow_from: Sequence[
     }
     if z_scores := model.z_scores():
         parts["references"] = {name: feature.references for name, (_, feature) in z_scores.items()}
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        old_files = _listed_files(folder)
-        manifest = {
-            "format_version": FORMAT_VERSION,
-            "feature_names": model.feature_names,
-            "config": dataclasses.asdict(model.config.spelled_out()),
-            "files": {
-                part: _write_tensors(folder, part, parts[part], borrow_from) for part in parts
-            },
-            "sources": checkpoint.sources,
-        }
-        with replacing(folder / MANIFEST) as file:
-            file.write(json.dumps(manifest, indent=2).encode() + b"\n")
-        for stale in old_files - _listed_files(folder):
-            stale.unlink()
-    except OSError as error:
-        raise CheckpointError(f"cannot save to {folder}: {error.strerror}") from error
+    return parts
+
+
+def _manifest(checkpoint: Checkpoint, files: dict[str, dict[str, str]]) -> Manifest:
+    return {
+        "format_version": FORMAT_VERSION,
+        "feature_names": checkpoint.model.feature_names,
+        "config": dataclasses.asdict(checkpoint.model.config.spelled_out()),
+        "files": files,
+        "sources": checkpoint.sources,
+    }
 
 
 def serialise(tensors: dict[str, Tensor], metadata: dict[str, str] | None = None) -> bytes:
@@ -117,14 +139,6 @@ def _listed_files(folder: Path) -> set[Path]:
     manifest = folder / MANIFEST
     listing = manifest.read_text(encoding="utf-8", errors="replace") if manifest.exists() else ""
     return {path for path in folder.glob("*.safetensors") if json.dumps(path.name) in listing}
-
-
-def _read_tensors(folder: Path, entry: dict[str, str]) -> dict[str, Tensor]:
-    content = read_file(folder, entry)
-    try:
-        return safetensors.torch.load(content)
-    except safetensors.SafetensorError as error:
-        raise ValueError(f"{entry['name']} is not a safetensors file ({error})") from error
 
 
 def _write_tensors(

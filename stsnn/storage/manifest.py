@@ -1,4 +1,4 @@
-"""Finding a checkpoint and reading its files, without torch. See docs/checkpoints.md."""
+"""Finding a checkpoint and reading its manifest, without torch. See docs/checkpoints.md."""
 
 import contextlib
 import hashlib
@@ -73,13 +73,5 @@ def read_manifest(folder: Path) -> Manifest:
     return manifest
 
 
-def read_file(folder: Path, entry: dict[str, str]) -> bytes:
-    """The verified content of one of a manifest's `files`. Call it inside `reading`."""
-    content = (folder / entry["name"]).read_bytes()
-    if digest(content) != entry["sha256"]:
-        raise ValueError(f"{entry['name']} does not match its checksum")
-    return content
-
-
-def digest(content: bytes) -> str:
+def digest(content: bytes | memoryview) -> str:
     return hashlib.sha256(content).hexdigest()
