@@ -1,0 +1,206 @@
+// The module stsnn._native. stsnn/runtime/native_engine.py is its only caller, and brings the
+// threads.
+#include <nanobind/nanobind.h>
+#include <nanobind/ndarray.h>
+#include <nanobind/stl/map.h>
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/pair.h>
+#include <nanobind/stl/shared_ptr.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/string_view.h>
+#include <nanobind/stl/vector.h>
+
+#include <algorithm>
+#include <memory>
+
+#include "comparer.h"
+#include "model_file.h"
+#include "unzip.h"
+
+namespace nb = nanobind;
+
+namespace stsnn {
+namespace {
+
+template <typename T>
+using Column = nb::ndarray<T, nb::ndim<1>, nb::c_contig, nb::device::cpu>;
+using Rows = Column<const int64_t>;
+using Results = nb::ndarray<float, nb::ndim<2>, nb::c_contig, nb::device::cpu>;
+using Arrays = std::map<std::string, nb::ndarray<nb::ro, nb::c_contig, nb::device::cpu>>;
+using TextColumn = std::pair<Column<const uint8_t>, Rows>;  // Arrow's layout: bytes and offsets
+using WithoutGil = nb::call_guard<nb::gil_scoped_release>;
+
+Tensors as_tensors(const Arrays& arrays) {
+  // In the order of `Type`
+  const nb::dlpack::dtype types[] = {
+      nb::dtype<uint8_t>(), nb::dtype<int8_t>(),  nb::dtype<uint16_t>(), nb::dtype<int16_t>(),
+      nb::dtype<int32_t>(), nb::dtype<int64_t>(), nb::dtype<float>(),    nb::dtype<double>()};
+  Tensors tensors;
+  for (const auto& [name, array] : arrays) {
+    const auto type =
+        static_cast<Type>(std::find(std::begin(types), std::end(types), array.dtype()) - types);
+    require(type != Type::COUNT && array.ndim() <= 2, name, "has the wrong type or shape");
+    tensors.by_name[name] = {type, array.ndim() > 0 ? array.shape(0) : 1,
+                             array.ndim() > 1 ? array.shape(1) : 1, array.data()};
+  }
+  return tensors;
+}
+
+const Kernels& kernels_named(const std::optional<std::string>& name) {
+  const Kernels* kernels = find_kernels(name ? name->c_str() : nullptr);
+  if (kernels == nullptr) throw nb::value_error("this processor has no such kernels");
+  return *kernels;
+}
+
+struct OwnedModel {
+  OwnedModel(Arrays given, const std::optional<std::string>& kernels)
+      : arrays(std::move(given)), model(as_tensors(arrays), kernels_named(kernels)) {}
+
+  Arrays arrays;
+  Model model;
+};
+
+struct Texts {
+  [[nodiscard]] TextAt at(int64_t row) const { return rows.at(static_cast<size_t>(row)); }
+
+  const Model* model = nullptr;  // only to be compared with the one in use
+  std::vector<std::shared_ptr<const Analysis>> parts;
+  std::vector<TextAt> rows;
+};
+
+void expect(bool holds, const char* message) {
+  if (!holds) throw nb::value_error(message);
+}
+
+Texts analyse(const OwnedModel& owned, const std::vector<TextColumn>& columns) {
+  size_t count = 0;
+  size_t bytes = 0;
+  for (const auto& [data, offsets] : columns) {
+    const int64_t* first = offsets.data();
+    const int64_t* end = first + offsets.size();
+    expect(first != end && *first >= 0 && std::is_sorted(first, end) &&
+               static_cast<size_t>(end[-1]) <= data.size(),
+           "the offsets must rise within the data");
+    count += offsets.size() - 1;
+    bytes += end[-1] - *first;
+  }
+  const auto analysis = std::make_shared<Analysis>();
+  analysis->reserve(count, bytes, owned.model.dimensions());
+  Texts texts{&owned.model, {analysis}, {}};
+  texts.rows.reserve(count);
+  Analyser analyser;
+  for (const auto& [data, offsets] : columns) {
+    const auto* characters = reinterpret_cast<const char*>(data.data());
+    for (size_t row = 0; row + 1 < offsets.size(); ++row) {
+      analyser.add(
+          owned.model,
+          {characters + offsets(row), static_cast<size_t>(offsets(row + 1) - offsets(row))},
+          *analysis);
+      texts.rows.push_back({analysis.get(), texts.rows.size()});
+    }
+  }
+  return texts;
+}
+
+Texts join(const OwnedModel& owned, const std::vector<const Texts*>& parts) {
+  Texts whole{&owned.model, {}, {}};
+  for (const Texts* part : parts) {
+    expect(part != nullptr && part->model == whole.model, "the texts are another model's");
+    whole.parts.insert(whole.parts.end(), part->parts.begin(), part->parts.end());
+    whole.rows.insert(whole.rows.end(), part->rows.begin(), part->rows.end());
+  }
+  return whole;
+}
+
+// The width of `results` says which: the score; the score and the equivalence; or the head's
+// inputs.
+void compare(const OwnedModel& owned, const Texts& texts, const Rows& left, const Rows& right,
+             const Results& results) {
+  const size_t width = results.shape(1);
+  expect(texts.model == &owned.model, "the texts are another model's");
+  expect(left.size() == results.shape(0) && right.size() == left.size() &&
+             (width == 1 || width == 2 || width == owned.model.feature_count + 2),
+         "the results have the wrong shape");
+  Comparer comparer;
+  for (size_t row = 0; row < left.size(); ++row) {
+    comparer.take(owned.model, texts.at(left(row)), texts.at(right(row)));
+    float* values = results.data() + row * width;
+    if (width > 2) {
+      comparer.head_inputs(values);
+      continue;
+    }
+    values[0] = comparer.score();
+    if (width == 2) values[1] = comparer.equivalence();
+  }
+}
+
+void copy_vectors(const OwnedModel& owned, const Texts& texts, const Rows& rows,
+                  const Results& vectors) {
+  const size_t width = owned.model.dimensions();
+  expect(texts.model == &owned.model, "the texts are another model's");
+  expect(vectors.shape(0) == rows.size() && vectors.shape(1) == width,
+         "the results have the wrong shape");
+  for (size_t at = 0; at < rows.size(); ++at) {
+    const TextAt text = texts.at(rows(at));
+    std::copy_n(&text.analysis->vectors[text.row * width], width, vectors.data() + at * width);
+  }
+}
+
+template <typename Of>
+void fill_hashes(const Texts& texts, const Column<int64_t>& hashes, Of hash_of) {
+  expect(hashes.size() == texts.rows.size(), "the results have the wrong shape");
+  std::transform(texts.rows.begin(), texts.rows.end(), hashes.data(), [&](TextAt text) {
+    return static_cast<int64_t>(hash_of(*text.analysis, text.row));
+  });
+}
+
+Hash identity(const Analysis& analysis, size_t row) {
+  return analysis.texts[row].is_blank ? 0 : analysis.texts[row].identity | 1U;
+}
+
+float score_one(const OwnedModel& owned, std::string_view left, std::string_view right) {
+  Comparer comparer;
+  comparer.take(owned.model, left, right);
+  return comparer.score();
+}
+
+}  // namespace
+}  // namespace stsnn
+
+NB_MODULE(_native, module) {     // NOLINT(performance-unnecessary-value-param)
+  using namespace stsnn;         // NOLINT(google-build-using-namespace)
+  nb::set_leak_warnings(false);  // a scorer that lives until the process ends is no leak
+  const nb::exception<ModelError> model_error(module, "ModelError", PyExc_ValueError);
+  const nb::exception<TextError> text_error(module, "TextError", PyExc_ValueError);
+  module.def("unzip", unzip);
+  module.def("has_kernels",
+             [](const std::string& name) { return find_kernels(name.c_str()) != nullptr; });
+  module.def("model_file", [](const Arrays& arrays) {
+    const std::string bytes = write_model_file(as_tensors(arrays));
+    return nb::bytes(bytes.data(), bytes.size());
+  });
+
+  nb::class_<Texts>(module, "Texts")
+      .def("__len__", [](const Texts& texts) { return texts.rows.size(); })
+      .def(
+          "identities",
+          [](const Texts& texts, const Column<int64_t>& out) { fill_hashes(texts, out, identity); },
+          nb::arg().noconvert())
+      .def(
+          "number_hashes",
+          [](const Texts& texts, const Column<int64_t>& out) {
+            fill_hashes(texts, out, number_hash);
+          },
+          nb::arg().noconvert());
+
+  nb::class_<OwnedModel>(module, "Model")
+      .def(nb::init<Arrays, const std::optional<std::string>&>(), nb::arg("arrays"),
+           nb::arg("kernels").none())
+      .def_prop_ro("kernels", [](const OwnedModel& owned) { return owned.model.kernels.name; })
+      .def_prop_ro("dimensions", [](const OwnedModel& owned) { return owned.model.dimensions(); })
+      .def("score", score_one, WithoutGil())
+      .def("analyse", analyse, nb::keep_alive<0, 1>(), WithoutGil())
+      .def("join", join, nb::keep_alive<0, 1>(), WithoutGil())
+      .def("compare", compare, nb::arg(), nb::arg(), nb::arg(), nb::arg().noconvert(), WithoutGil())
+      .def("copy_vectors", copy_vectors, nb::arg(), nb::arg(), nb::arg().noconvert(), WithoutGil());
+}

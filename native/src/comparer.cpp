@@ -1,0 +1,60 @@
+#include "comparer.h"
+
+#include <algorithm>
+
+namespace stsnn {
+
+void Comparer::take(const Model& model, TextAt left, TextAt right) {
+  model_ = &model;
+  pair_.take(model, left, right);
+}
+
+void Comparer::take(const Model& model, std::string_view left, std::string_view right) {
+  analysis_.clear();
+  try {
+    analyser_.add(model, left, analysis_);
+    analyser_.add(model, right, analysis_);
+  } catch (const TextError& error) {
+    throw TextError(std::string(analysis_.texts.empty() ? "the first text " : "the second text ") +
+                    error.what());
+  }
+  take(model, TextAt{&analysis_, 0}, TextAt{&analysis_, 1});
+}
+
+float Comparer::score_by_rule() const {
+  const auto& [left, right] = pair_.sides;
+  if (left.text->is_blank || right.text->is_blank) return 0;
+  if (left.text->identity == right.text->identity) return 5;
+  return pair_.is_only_respelled() ? model_->settings.respelled_score : -1;
+}
+
+float Comparer::score() {
+  if (const float ruled = score_by_rule(); ruled >= 0) return ruled;
+  const Head& head = model_->head;
+  values_.resize(1 + model_->feature_count);
+  hidden_.resize(head.units);
+  values_[0] = 1;  // the gate of a group that has none
+  features_.compute(*model_, pair_, &values_[1]);
+  model_->kernels.head_units(&values_[1], model_->feature_count, head.slopes.data(),
+                             head.shifts.data(), head.units, hidden_.data());
+  for (size_t unit = 0; unit < head.gates.size(); ++unit) {
+    hidden_[unit] = (hidden_[unit] - head.resting[unit]) * values_[head.gates[unit]];
+  }
+  const float score =
+      head.bias + model_->kernels.dot(hidden_.data(), head.weights.data(), head.units);
+  return std::min(std::max(0.0F, score), model_->settings.highest_score);
+}
+
+float Comparer::equivalence() {
+  if (pair_.sides[0].text->is_blank || pair_.sides[1].text->is_blank) return 0;
+  return equivalence_.compute(*model_, pair_);
+}
+
+void Comparer::head_inputs(float* values) {
+  features_.compute(*model_, pair_, values);
+  values += model_->feature_count;
+  values[0] = static_cast<float>(pair_.sides[0].size + pair_.sides[1].size) / 2;
+  values[1] = score_by_rule() < 0 ? 1 : 0;
+}
+
+}  // namespace stsnn

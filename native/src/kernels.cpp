@@ -1,0 +1,239 @@
+// Compiled once for each instruction set, so it must not use an inline function that another file
+// might share: the linker could give that file this one's instructions.
+#include "kernels.h"
+
+namespace stsnn {
+namespace {
+
+#if defined(__AVX512F__)
+constexpr size_t LANES = 16;
+#elif defined(__AVX2__)
+constexpr size_t LANES = 8;
+#else
+constexpr size_t LANES = 4;  // SSE2 and NEON
+#endif
+
+using Floats = float __attribute__((vector_size(4 * LANES)));
+using Integers = int32_t __attribute__((vector_size(4 * LANES)));
+
+template <typename Vector, typename Element>
+Vector load(const Element* from) {
+  Vector vector;
+  __builtin_memcpy(&vector, from, sizeof(vector));
+  return vector;
+}
+
+template <typename Vector, typename Element>
+void store(Element* to, Vector vector) {
+  __builtin_memcpy(to, &vector, sizeof(vector));
+}
+
+template <typename Vector>
+Vector larger(Vector first, Vector second) {
+  return first > second ? first : second;
+}
+
+// Halves the vector until one lane is left, by shuffles that the compiler picks.
+template <size_t COUNT, typename Element>
+Element largest(const Element* lanes) {
+  if constexpr (COUNT == 1) {
+    return lanes[0];
+  } else {
+    typedef Element Half __attribute__((vector_size(2 * COUNT)));  // NOLINT(modernize-use-using)
+    Element halved[COUNT / 2];
+    store(halved, larger(load<Half>(lanes), load<Half>(lanes + COUNT / 2)));
+    return largest<COUNT / 2>(halved);
+  }
+}
+
+template <typename Element, typename Vector>
+Element largest_lane(Vector vector) {
+  Element lanes[LANES];
+  store(lanes, vector);
+  return largest<LANES>(lanes);
+}
+
+// exp(-|x|), to about 2e-7: a power of two times a Taylor series.
+Floats exp_of_minus_size(Floats x) {
+  const Floats zero{};
+  x = larger(-larger(x, -x), zero - 80.0F);
+  const Integers power = __builtin_convertvector(x * 1.44269504F - 0.5F, Integers);
+  const Floats rest = x - __builtin_convertvector(power, Floats) * 0.693147181F;
+  Floats series = zero + 1.0F;
+  for (int term = 6; term > 0; --term)
+    series = 1.0F + series * rest * (1.0F / static_cast<float>(term));
+  const Integers bits = (power + 127) << 23;
+  return series * load<Floats>(&bits);
+}
+
+template <typename Element>
+void add(float* __restrict sum, const Element* __restrict vector, float factor, size_t dimensions) {
+  for (size_t at = 0; at < dimensions; ++at) sum[at] += factor * static_cast<float>(vector[at]);
+}
+
+float dot(const float* first, const float* second, size_t dimensions) {
+  Floats sums{};
+  size_t at = 0;
+  for (; at + LANES <= dimensions; at += LANES)
+    sums += load<Floats>(first + at) * load<Floats>(second + at);
+  float sum = 0;
+  for (; at < dimensions; ++at) sum += first[at] * second[at];
+  for (size_t lane = 0; lane < LANES; ++lane) sum += sums[lane];
+  return sum;
+}
+
+void widen(const MatchedWords& words, size_t count) {
+  for (size_t word = 0; word < count; ++word) {
+    const int8_t* __restrict narrow = words.vectors[word];
+    int16_t* __restrict wide = words.widened + word * MATCH_DIMENSIONS;
+    // NOLINTNEXTLINE(bugprone-signed-char-misuse): they are numbers
+    for (size_t at = 0; at < MATCH_DIMENSIONS; ++at) wide[at] = narrow[at];
+    words.is_own[word] = 1;
+  }
+}
+
+int32_t dot_product(const int16_t* __restrict first, const int16_t* __restrict second) {
+  int32_t sum = 0;
+#pragma GCC unroll 1  // once unrolled, GCC no longer sees a dot product
+  for (size_t at = 0; at < MATCH_DIMENSIONS; ++at) sum += first[at] * second[at];
+  return sum;
+}
+
+Integers lane_numbers() {
+  Integers numbers{};
+  for (size_t lane = 0; lane < LANES; ++lane) numbers[lane] = static_cast<int32_t>(lane);
+  return numbers;
+}
+
+void similarities(const Matrix& matrix, const MatchedWords& left, const MatchedWords& right) {
+  widen(left, matrix.rows);
+  widen(right, matrix.columns);
+  const int16_t* __restrict theirs = right.widened;
+  const uint64_t* __restrict keys = right.keys;
+  uint8_t* __restrict is_own = right.is_own;
+  for (size_t row = 0; row < matrix.rows; ++row) {
+    float* __restrict cells = matrix.cells + row * matrix.stride;
+    const int16_t* __restrict ours = left.widened + row * MATCH_DIMENSIONS;
+    const size_t low = matrix.low[row];
+    const size_t width = matrix.high[row] - low;
+    const uint64_t key = left.keys[row];
+    int32_t shared = 0;
+    for (size_t at = 0; at < width; ++at) {
+      const auto same = static_cast<int32_t>(keys[low + at] == key);
+      shared |= same;
+      is_own[low + at] &= same ^ 1;
+      // Far above any dot product, so that the same word is clamped to 1
+      const int32_t product = dot_product(ours, theirs + (low + at) * MATCH_DIMENSIONS);
+      store(cells + at, product + same * (3 << 29));
+    }
+    left.is_own[row] = shared ^ 1;
+  }
+  // A pass of its own, as a wide load would wait for the narrow stores just before it.
+  const Floats zero{};
+  for (size_t row = 0; row < matrix.rows; ++row) {
+    float* cells = matrix.cells + row * matrix.stride;
+    for (int32_t column = matrix.low[row]; column < matrix.high[row];
+         column += LANES, cells += LANES) {
+      const auto dots = load<Integers>(cells);
+      const Floats scales = load<Floats>(right.scales + column) * left.scales[row];
+      const Floats cosines = larger(__builtin_convertvector(dots, Floats) * scales, zero);
+      store(cells, (cosines > 1.0F) | (dots >= 1 << 30) ? zero + 1.0F : cosines);
+    }
+  }
+}
+
+Integers levels(const float* cells) {
+  return __builtin_convertvector(load<Floats>(cells) * 255.0F, Integers);
+}
+
+// A rank holds the match and its two neighbours' matches, and then the position, the first highest.
+void best_matches(const Matrix& matrix, const MatchedWords& left, const MatchedWords& right) {
+  for (size_t column = 0; column < matrix.columns; column += LANES) {
+    store(right.best + column, Floats{});
+    store(right.partners + column, Integers{});
+  }
+  const Integers numbers = lane_numbers();
+  for (size_t row = 0; row < matrix.rows; ++row) {
+    const int32_t* low = matrix.low + row;
+    const float* cells = matrix.cells + row * matrix.stride;
+    const float* before = cells - matrix.stride + (low[0] - low[-1] - 1);
+    const float* after = cells + matrix.stride + (low[0] - low[1] + 1);
+    Floats best{};
+    Integers partner{};
+    for (int32_t at = 0, column = *low; column < matrix.high[row]; at += LANES, column += LANES) {
+      const auto own = load<Floats>(cells + at);
+      best = larger(best, own);
+      store(right.best + column, larger(load<Floats>(right.best + column), own));
+      const Integers columns = numbers + column;
+      Integers ranks =
+          (4 * levels(cells + at) + levels(before + at) + levels(after + at)) * 8192 + 8191;
+      ranks = columns < matrix.high[row] ? ranks : Integers{} - 1;
+      partner = larger(partner, ranks - columns);
+      const auto theirs = load<Integers>(right.partners + column);
+      store(right.partners + column, larger(theirs, ranks - static_cast<int32_t>(row)));
+    }
+    left.best[row] = largest_lane<float>(best);
+    left.partners[row] = 8191 - largest_lane<int32_t>(partner) % 8192;
+  }
+  for (size_t column = 0; column < matrix.columns; column += LANES) {
+    store(right.partners + column, 8191 - (load<Integers>(right.partners + column) & 8191));
+  }
+}
+
+template <size_t UNITS>
+void add_units(const Network& network, size_t first, const float* inputs, size_t stride,
+               Floats* outputs) {
+  Floats hidden[UNITS];
+  for (size_t unit = 0; unit < UNITS; ++unit)
+    hidden[unit] = Floats{} + network.hidden_biases[first + unit];
+  const float* weights = network.hidden_weights + first * network.inputs;
+  for (size_t input = 0; input < network.inputs; ++input) {
+    const auto values = load<Floats>(inputs + input * stride);
+    for (size_t unit = 0; unit < UNITS; ++unit)
+      hidden[unit] += values * weights[unit * network.inputs + input];
+  }
+  for (size_t unit = 0; unit < UNITS; ++unit) {
+    const Floats active = larger(hidden[unit], Floats{});
+    for (size_t output = 0; output < NETWORK_OUTPUTS; ++output) {
+      outputs[output] += active * network.output_weights[output * network.units + first + unit];
+    }
+  }
+}
+
+void word_network(const Network& network, const float* inputs, float* outputs, size_t words,
+                  size_t stride) {
+  for (size_t word = 0; word < words; word += LANES) {
+    Floats sums[NETWORK_OUTPUTS];
+    for (size_t output = 0; output < NETWORK_OUTPUTS; ++output)
+      sums[output] = Floats{} + network.output_biases[output];
+    size_t unit = 0;
+    // Eight sums at a time hide the latency of a multiply-add.
+    for (; unit + 8 <= network.units; unit += 8)
+      add_units<8>(network, unit, inputs + word, stride, sums);
+    for (; unit < network.units; ++unit) add_units<1>(network, unit, inputs + word, stride, sums);
+    for (size_t output = 0; output < NETWORK_OUTPUTS; ++output)
+      store(outputs + output * stride + word, sums[output]);
+    store(outputs + NETWORK_OUTPUTS * stride + word,
+          1.0F + exp_of_minus_size(sums[NETWORK_OUTPUTS - 1]));
+  }
+}
+
+void head_units(const float* features, size_t count, const float* slopes, const float* shifts,
+                size_t units, float* hidden) {
+  for (size_t unit = 0; unit < units; unit += LANES) {
+    auto sums = load<Floats>(shifts + unit);
+    for (size_t at = 0; at < count; ++at)
+      sums += load<Floats>(slopes + at * units + unit) * features[at];
+    const Floats small = exp_of_minus_size(2.0F * sums);
+    const Floats size = (1.0F - small) / (1.0F + small);
+    store(hidden + unit, sums < 0.0F ? -size : size);
+  }
+}
+
+}  // namespace
+
+extern const Kernels STSNN_KERNELS;
+const Kernels STSNN_KERNELS = {STSNN_KERNELS_NAME, add<int8_t>,  add<float>,   dot,
+                               similarities,       best_matches, word_network, head_units};
+
+}  // namespace stsnn

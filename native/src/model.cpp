@@ -1,0 +1,77 @@
+#include "model.h"
+
+#include <cmath>
+
+namespace stsnn {
+namespace {
+
+constexpr size_t FEATURES_BESIDE_LEVELS = 19;
+
+float number(const Tensors& tensors, const char* name, double low, double high) {
+  return static_cast<float>(tensors.setting(std::string("settings.") + name, low, high));
+}
+
+Network read_network(const Tensors& tensors, size_t narrow_dimensions) {
+  const size_t inputs = NETWORK_SCALARS + 2 * narrow_dimensions;
+  const Tensor& hidden = tensors.floats("network.hidden_weights", ANY, inputs);
+  return {inputs,
+          hidden.rows,
+          hidden.as<float>(),
+          tensors.floats("network.hidden_biases", hidden.rows).as<float>(),
+          tensors.floats("network.output_weights", NETWORK_OUTPUTS, hidden.rows).as<float>(),
+          tensors.floats("network.output_biases", NETWORK_OUTPUTS).as<float>()};
+}
+
+}  // namespace
+
+Settings::Settings(const Tensors& tensors)
+    : reach(static_cast<int32_t>(number(tensors, "reach", 1, 8192))),
+      respelling_reach(static_cast<int32_t>(number(tensors, "respelling_reach", 1, reach))),
+      question_words(static_cast<size_t>(number(tensors, "question_words", 0, 8192))),
+      levels(static_cast<size_t>(number(tensors, "levels", 1, 100))),
+      respelled_score(number(tensors, "respelled_score", 0, 5)),
+      highest_score(number(tensors, "highest_score", 0, 5)),
+      unmatched_scale(number(tensors, "unmatched_scale", 1e-6, 1e6)),
+      length_scale(number(tensors, "scale", 1e-6, 1e6)),
+      link_floor(number(tensors, "link_floor", 0, 1)),
+      link_margin(number(tensors, "link_margin", 1e-6, 1)),
+      decisive_cost(number(tensors, "decisive_cost", 0, 1e6)),
+      least_synonymy(number(tensors, "least_synonymy", 0, 2)) {}
+
+Head::Head(const Tensors& tensors, size_t features)
+    : bias(tensors.floats("head.bias", 1).as<float>()[0]) {
+  const Tensor& stored = tensors.floats("head.slopes", features, ANY);
+  const size_t count = stored.columns;
+  units = (count + MAX_LANES - 1) / MAX_LANES * MAX_LANES;
+  const auto append = [&](std::vector<float>& to, const float* row) {
+    to.insert(to.end(), row, row + count);
+    to.resize(to.size() + units - count);
+  };
+  for (size_t feature = 0; feature < features; ++feature)
+    append(slopes, stored.as<float>() + feature * count);
+  append(shifts, tensors.floats("head.shifts", count).as<float>());
+  append(weights, tensors.floats("head.weight", count).as<float>());
+  for (const float shift : shifts) resting.push_back(std::tanh(shift));
+  gates = tensors.integers("head.gates", 0, static_cast<int64_t>(features) + 1, count);
+}
+
+CostNetwork::CostNetwork(const Tensors& tensors)
+    : class_vectors(tensors.floats("costs.class_vectors", ANY, ANY)),
+      hidden_weights(
+          tensors.floats("costs.hidden_weights", COST_SCALARS + 4 * class_vectors.columns, ANY)),
+      hidden_biases(tensors.floats("costs.hidden_biases", hidden_weights.columns).as<float>()),
+      output_weights(tensors.floats("costs.output_weights", hidden_weights.columns).as<float>()),
+      output_bias(tensors.floats("costs.output_biases", 1).as<float>()[0]) {}
+
+Model::Model(const Tensors& tensors, const Kernels& chosen_kernels)
+    : kernels(chosen_kernels),
+      settings(tensors),
+      tokenizer(tensors),
+      vocabulary(tensors),
+      narrow_vectors(tensors.floats("network.vectors", vocabulary.network_words + 1, ANY)),
+      network(read_network(tensors, narrow_vectors.columns)),
+      feature_count(FEATURES_BESIDE_LEVELS + settings.levels),
+      head(tensors, feature_count),
+      costs(tensors) {}
+
+}  // namespace stsnn

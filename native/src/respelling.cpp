@@ -1,0 +1,125 @@
+#include "respelling.h"
+
+#include <algorithm>
+#include <string_view>
+
+namespace stsnn {
+namespace {
+
+using Spelled = std::u32string_view;
+
+constexpr size_t MAX_LETTERS = 24;
+constexpr size_t MAX_INITIALLED_WORDS = 9;
+
+Spelled spelled(const Side& side, size_t word) {
+  return {side.spelled(word), side.tokens[word].length};
+}
+
+size_t common_prefix(Spelled first, Spelled second) {
+  return std::mismatch(first.begin(), first.end(), second.begin(), second.end()).first -
+         first.begin();
+}
+
+// 2 or 3 if `word` is as many words run together, and otherwise 0.
+size_t joined_words(Spelled word, const Side& other, size_t first) {
+  size_t length = other.tokens[first].length;
+  for (size_t count = 2; count <= 3 && first + count <= other.size; ++count) {
+    length += other.tokens[first + count - 1].length;
+    if (length == word.size()) return word == Spelled(other.spelled(first), length) ? count : 0;
+  }
+  return 0;
+}
+
+bool is_typo(Spelled typed, Spelled meant, bool is_name) {
+  if (meant.size() < 4) return false;
+  const size_t at = common_prefix(typed, meant);
+  const auto agree = [&](size_t typed_skip, size_t meant_skip) {
+    return typed.substr(std::min(at + typed_skip, typed.size())) ==
+           meant.substr(std::min(at + meant_skip, meant.size()));
+  };
+  if (typed.size() != meant.size())
+    return !is_name && (typed.size() > meant.size() ? agree(1, 0) : agree(0, 1));
+  const bool swapped = at + 1 < typed.size() && typed[at] == meant[at + 1] &&
+                       typed[at + 1] == meant[at] && agree(2, 2);
+  return swapped || (!is_name && meant.size() >= 5 && agree(1, 1));
+}
+
+bool is_abbreviation(Spelled word, Spelled full) {
+  if (word.find_first_of(U"aeiou", common_prefix(word, full)) != Spelled::npos) return false;
+  size_t at = 0;
+  for (size_t letter = 1; letter < word.size() && at != Spelled::npos; ++letter)
+    at = full.find(word[letter], at + 1);
+  return at != Spelled::npos;
+}
+
+size_t initialled_words(Spelled word, const Side& other, size_t first) {
+  size_t used = 0;
+  for (size_t at = first; at < std::min(other.size, first + MAX_INITIALLED_WORDS); ++at) {
+    if (*other.spelled(at) == word[used]) {
+      if (++used == word.size()) return other.is_own[at] != 0 ? at + 1 - first : 0;
+    } else if (used == 0 || !has(other.flags[at], spelling::FUNCTION)) {
+      break;
+    }
+  }
+  return 0;
+}
+
+size_t listed_words(const std::array<Hash, 2>& keys, const Side& other, size_t first) {
+  const size_t count = keys[1] == 0 ? 1 : 2;
+  if (first + count > other.size) return 0;
+  bool is_new = false;
+  for (size_t at = 0; at < count; ++at) {
+    if (other.words[first + at]->key != keys[at]) return 0;
+    is_new = is_new || other.is_own[first + at] != 0;
+  }
+  return is_new ? count : 0;
+}
+
+// How many words from `first` on the word stands for. Of several rules, the earliest here holds.
+size_t words_stood_for(const Model& model, const Side& own, size_t word, const Side& other,
+                       size_t first) {
+  using namespace spelling;  // NOLINT(google-build-using-namespace)
+  const Flags ours = own.flags[word];
+  const Flags theirs = other.flags[first];
+  if (has(ours, LONG_FORM)) {
+    const auto& keys = model.vocabulary.long_forms[own.words[word]->long_form];
+    if (const size_t count = listed_words(keys, other, first); count > 0) return count;
+  }
+  const Spelled letters = spelled(own, word);
+  const Spelled full = spelled(other, first);
+  if (has(ours, NUMBER) || has(theirs, MARKED) || letters.size() > MAX_LETTERS) return 0;
+  const bool is_brief = letters.size() >= 2 && letters.size() <= 6;
+  if (is_brief && has(ours, INITIALS)) {
+    if (const size_t count = initialled_words(letters, other, first); count > 0) return count;
+  }
+  if (has(ours | theirs, EXACT)) return 0;  // a path or a formula
+  if (full.size() < letters.size() && !has(theirs, ARTICLE)) {
+    if (const size_t count = joined_words(letters, other, first); count > 0) return count;
+  }
+  if (!has(ours, SHORT | UNKNOWN) || other.is_own[first] == 0 || full.size() > MAX_LETTERS ||
+      !has(theirs, WORD))
+    return 0;
+  if (full.size() >= letters.size() + 2)
+    return is_brief && has(ours, SHORT) && is_abbreviation(letters, full) ? 1 : 0;
+  const bool may_be_typo = has(ours, UNKNOWN) && letters.size() <= full.size() + 1;
+  return may_be_typo && is_typo(letters, full, has(theirs, NAME)) ? 1 : 0;
+}
+
+}  // namespace
+
+void find_respellings(const Model& model, const Side& own, const Side& other,
+                      std::vector<Respelling>& found) {
+  found.clear();
+  for (size_t word = 0; word < own.size; ++word) {
+    if (own.is_own[word] == 0 || has(own.flags[word], spelling::MARKED)) continue;
+    const Span span = span_within(model.settings.respelling_reach, word, own.size, other.size);
+    for (size_t first = span.low; first < static_cast<size_t>(span.high); ++first) {
+      if (other.initials[first] != own.initials[word]) continue;
+      if (const size_t count = words_stood_for(model, own, word, other, first); count > 0) {
+        found.push_back({word, first, count});
+      }
+    }
+  }
+}
+
+}  // namespace stsnn
