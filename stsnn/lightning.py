@@ -29,11 +29,11 @@ class SimilarityModule(TrainingModule):
     ) -> None:
         tuned = copy_for_tuning(scorer._checkpoint, "gradient")
         super().__init__(tuned.model, train, loss, alpha, learning_rate, temperature)
-        self._tuned = tuned
+        self._tuned, self._engine = tuned, scorer._wanted_engine
 
     def to_scorer(self) -> Scorer:
         """A scorer with the weights as they are now."""
-        return Scorer(ready_to_score(copy_of(self._tuned)))
+        return Scorer(ready_to_score(copy_of(self._tuned)), self._engine)
 
 
 class PairsDataModule(PairLoaders):
@@ -51,5 +51,5 @@ class PairsDataModule(PairLoaders):
         batch_size: int = defaults.BATCH_SIZE,
         seed: int = 0,
     ) -> None:
-        labelled = as_labelled(scorer.module, pairs, labels, domains, label_range)
+        labelled = as_labelled(scorer._checkpoint.model, pairs, labels, domains, label_range)
         super().__init__(labelled, validation, batch_size, seed)

@@ -1,27 +1,35 @@
 """The object that users hold."""
 
+import contextlib
 import os
+import threading
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import torch
 from numpy.typing import NDArray
 
-from stsnn.explain.explain import explain
+from stsnn.errors import InputError
 from stsnn.explain.explanation import Explanation
-from stsnn.model.device import choose_device
-from stsnn.model.similarity import SimilarityModel
-from stsnn.model.torch_state import plain_torch
 from stsnn.runtime.domains import Domain
+from stsnn.runtime.engines import device_for, native_engine
+from stsnn.runtime.native_engine import NativeEngine
 from stsnn.runtime.pairs import as_pairs
-from stsnn.runtime.tensor_engine import tensor_runner
+from stsnn.runtime.runner import Runner
 from stsnn.search import rank as search
 from stsnn.search.deduplicate import Deduplication, deduplicate
-from stsnn.storage.checkpoint import Checkpoint, load_checkpoint, save_checkpoint
+from stsnn.storage.arrays import StoredCheckpoint, read_stored
 from stsnn.storage.manifest import find_checkpoint
-from stsnn.training.fine_tune import fine_tune
-from stsnn.training.labelled import LabelRange, as_labelled
+
+# What imports torch is imported by the methods that need it.
+if TYPE_CHECKING:
+    import torch
+
+    from stsnn.model.similarity import SimilarityModel
+    from stsnn.storage.checkpoint import Checkpoint
+    from stsnn.training.labelled import LabelRange
+
+_LOADING = threading.Lock()
 
 
 class Scorer:
@@ -32,30 +40,72 @@ class Scorer:
     gets NaN. Threads may share a scorer.
     """
 
-    def __init__(self, checkpoint: Checkpoint) -> None:
-        self._checkpoint = checkpoint
-        self._runner = tensor_runner(checkpoint.model)
+    def __init__(
+        self, model: "Checkpoint | StoredCheckpoint", engine: str = "tensor", device: str = "cpu"
+    ) -> None:
+        """`device` is for a stored model; tensor modules stay where they are."""
+        self._model, self._wanted_engine = model, engine
+        if not isinstance(model, StoredCheckpoint):
+            device = str(model.model.device())
+        self._device, native = device, None
+        if engine != "tensor" and device == "cpu":
+            native = native_engine(self._stored(), is_required=engine == "native")
+        self._runner = Runner(native) if native else self._tensor_runner()
 
     def __repr__(self) -> str:
-        return f"<stsnn.Scorer: {len(self.feature_names)} features, on {self.module.device()}>"
+        return f"<stsnn.Scorer: {len(self.feature_names)} features, {self.engine} engine, on {self._runner.engine.device}>"
 
     @property
-    def module(self) -> SimilarityModel:
-        """The `nn.Module` that does the scoring."""
+    def engine(self) -> str:
+        """Which engine scores: "native" or "tensor"."""
+        return self._runner.engine.name
+
+    @property
+    def module(self) -> "SimilarityModel":
+        """The `nn.Module` that defines the model.
+
+        From then on the tensor engine does the scoring, so that any change to the module counts.
+        """
+        if self.engine != "tensor":
+            self._runner = self._tensor_runner()
         return self._checkpoint.model
+
+    @property
+    def _checkpoint(self) -> "Checkpoint":
+        from stsnn.storage.checkpoint import checkpoint_of
+
+        with _LOADING:
+            if isinstance(self._model, StoredCheckpoint):
+                self._model = checkpoint_of(self._model, self._device)
+            return self._model
+
+    def _stored(self) -> StoredCheckpoint:
+        if isinstance(model := self._model, StoredCheckpoint):
+            return model
+        from stsnn.storage.checkpoint import stored_form
+
+        return stored_form(model)
+
+    def _tensor_runner(self) -> Runner:
+        from stsnn.runtime.tensor_engine import tensor_runner
+
+        return tensor_runner(self._checkpoint.model)
 
     @property
     def feature_names(self) -> list[str]:
         """The columns of `features`, in order."""
-        return list(self.module.feature_names)
+        return list(self._runner.engine.feature_names)
 
     @property
     def domains(self) -> list[str]:
         """The domains that have a head of their own; a linear model has none."""
-        return list(self.module.domains)
+        return list(self._runner.engine.domains)
 
     def score(self, a: str, b: str, domain: str | None = None) -> float:
         """The score of one pair."""
+        if isinstance(engine := self._runner.engine, NativeEngine) and domain is None:
+            with contextlib.suppress(TypeError, ValueError):  # `predict` says what is wrong
+                return float(engine.model.score(a, b))
         return float(self.predict([(a, b)], domain=domain)[0])
 
     def predict(
@@ -95,7 +145,9 @@ class Scorer:
 
     def explain(self, a: str, b: str, domain: str | None = None) -> Explanation:
         """Aligned and unmatched words, contrasts, differences, and each part of the score."""
-        return explain(self.module, a, b, domain)
+        from stsnn.explain.explain import explain
+
+        return explain(self._checkpoint.model, a, b, domain)
 
     def similarity_matrix(
         self, left: Any, right: Any, *, domain: str | None = None
@@ -135,7 +187,7 @@ class Scorer:
         method: str = "ridge",
         domains: Domain = None,
         *,
-        label_range: LabelRange = None,
+        label_range: "LabelRange" = None,
         alpha: float | None = None,
         seed: int = 0,
         **options: Any,
@@ -147,24 +199,50 @@ class Scorer:
         are for gradient descent: train, loss, epochs, patience, validation, batch_size,
         learning_rate, temperature, warm_start and resume.
         """
-        labelled = as_labelled(self.module, pairs, labels, domains, label_range)
-        return Scorer(fine_tune(self._checkpoint, labelled, method, alpha, seed, options))
+        from stsnn.training.fine_tune import fine_tune
+        from stsnn.training.labelled import as_labelled
+
+        labelled = as_labelled(self._checkpoint.model, pairs, labels, domains, label_range)
+        return Scorer(
+            fine_tune(self._checkpoint, labelled, method, alpha, seed, options), self._wanted_engine
+        )
 
     def save(self, folder: str | os.PathLike[str]) -> None:
         """Write a folder that `stsnn.load` opens, and that is whole by itself."""
+        from stsnn.storage.checkpoint import save_checkpoint
+
         save_checkpoint(self._checkpoint, Path(folder).expanduser())
 
-    def export(self, path: str | os.PathLike[str], domain: str | None = None) -> None:
-        """Write one TorchScript file that takes texts and returns this scorer's scores."""
-        from stsnn.export.torchscript import export  # the only code that touches torch.jit
+    def export(
+        self,
+        path: str | os.PathLike[str],
+        domain: str | None = None,
+        *,
+        format: str = "torchscript",
+    ) -> None:
+        """Write one file that gives this scorer's scores: "torchscript", or "native" for the C library."""
+        if format == "native":
+            from stsnn.export import native
 
-        export(self._checkpoint, Path(path).expanduser(), domain)
+            native.export(self._stored(), Path(path).expanduser(), domain)
+        elif format == "torchscript":
+            from stsnn.export import torchscript  # the only code that touches torch.jit
+
+            torchscript.export(self._checkpoint, Path(path).expanduser(), domain)
+        else:
+            raise InputError(f"the format is torchscript or native, not {format!r}")
 
 
-@plain_torch()
-def load(model: str | os.PathLike[str] = "default", device: str | torch.device = "auto") -> Scorer:
-    """Open a shipped model by name, or a saved folder, on `auto`, `cpu` or `cuda`."""
-    chosen = choose_device(device)
-    checkpoint = load_checkpoint(find_checkpoint(model if isinstance(model, str) else Path(model)))
-    checkpoint.model.to(chosen)
-    return Scorer(checkpoint)
+def load(
+    model: str | os.PathLike[str] = "default",
+    device: "str | torch.device" = "auto",
+    *,
+    engine: str = "auto",
+) -> Scorer:
+    """Open a shipped model by name, or a saved folder, on `auto`, `cpu` or `cuda`.
+
+    The engine `auto` is `native` on a CPU, for `default`'s kind of model, and otherwise `tensor`.
+    """
+    chosen = device_for(device, engine)
+    folder = find_checkpoint(model if isinstance(model, str) else Path(model))
+    return Scorer(read_stored(folder), engine, chosen)

@@ -46,9 +46,9 @@ def block_scorer(runner: Runner, options: ScoreOptions) -> Score:
     def score(pairs: Pairs) -> NDArray[np.float32]:
         nonlocal needs_references
         if needs_references:
-            from stsnn.runtime.references import refer_within_file
+            from stsnn.runtime.references import refer_engine_within_file
 
-            refer_within_file(runner.engine.module(), pairs)
+            refer_engine_within_file(runner.engine, pairs)
             needs_references = False
         if options.equivalence:
             return runner.scores_and_equivalence(pairs, None, options.domain, options.skip_errors)

@@ -2,14 +2,11 @@
 
 import contextlib
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol
+from typing import Any, Literal, NamedTuple, Protocol
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
-
-if TYPE_CHECKING:
-    from stsnn.model.similarity import SimilarityModel
 
 Rows = NDArray[np.intp]
 Floats = NDArray[np.float32]
@@ -28,6 +25,7 @@ class Limits(NamedTuple):
 class Engine(Protocol):
     """Its methods may be called from several threads, each inside `running`."""
 
+    name: str
     domains: list[str]
     feature_names: list[str]
     has_search_vectors: bool
@@ -36,12 +34,6 @@ class Engine(Protocol):
 
     @property
     def device(self) -> str: ...
-
-    def module(self) -> "SimilarityModel":
-        """The tensor modules that define its model."""
-
-    def contrast_check(self) -> "Engine":
-        """An engine whose features are 1 where two texts differ in a number or a negation."""
 
     def limits(self) -> Limits: ...
 
@@ -76,3 +68,10 @@ class Engine(Protocol):
         self, analysis: Analysis, queries: Rows, among: Rows, count: int
     ) -> tuple[Floats, Rows]:
         """(queries, count) each: the highest cosines of sentence vectors, and their texts."""
+
+
+class ModuleEngine(Engine, Protocol):
+    """An engine that runs any config. Only such a one can lack equivalence, or have z-scores."""
+
+    def contrast_check(self) -> Engine:
+        """An engine whose features are 1 where two texts differ in a number or a negation."""

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from stsnn.errors import InputError, RowError
 from stsnn.runtime.chunks import MAX_TEXT_BYTES
+from stsnn.runtime.extension import extension
 
 _SIDES = ("first", "second")
 _TEXT_TYPES = (pa.string(), pa.large_string(), pa.string_view(), pa.null())
@@ -49,10 +50,11 @@ class Pairs:
 
     def unusable(self) -> NDArray[np.bool_]:
         """Which rows have a missing or an over-long text."""
-        missing = [
-            side.is_null().to_numpy(zero_copy_only=False) for side in (self.left, self.right)
-        ]
-        return np.asarray((missing | (self.sizes() > MAX_TEXT_BYTES)).any(axis=0))
+        is_unusable: NDArray[np.bool_] = self.sizes().max(axis=0) > MAX_TEXT_BYTES
+        for side in (self.left, self.right):
+            if side.null_count:
+                is_unusable |= side.is_null().to_numpy(zero_copy_only=False)
+        return is_unusable
 
     def check(self) -> None:
         """Raise a `RowError` for the first unusable row."""
@@ -81,6 +83,12 @@ def as_pairs(pairs: Any) -> Pairs:
     """Two-string rows, or a two-column array, DataFrame or Arrow table, taken by position."""
     if isinstance(pairs, Pairs):
         return pairs
+    if extension() is not None and (buffers := extension().unzip(pairs)) is not None:
+        left, right = (
+            pa.LargeStringArray.from_buffers(len(pairs), *map(pa.py_buffer, side))
+            for side in (buffers[:2], buffers[2:])
+        )
+        return Pairs(left, right)
     if isinstance(pairs, pa.Table | pa.RecordBatch):
         _check_width(pairs.num_columns)
         left, right = pairs.columns

@@ -6,11 +6,19 @@ from torch.nn import functional
 
 from stsnn.errors import InputError
 from stsnn.model.similarity import SimilarityModel
+from stsnn.runtime.engine import Engine
 from stsnn.runtime.pairs import Pairs
-from stsnn.runtime.tensor_engine import tensor_runner
+from stsnn.runtime.tensor_engine import TensorEngine, tensor_runner
 
 STORED_REFERENCES = 256
 WITHIN_FILE_ROWS = 2048
+_NO_Z_SCORES = "this model has no z-scores, so --within-file would change nothing"
+
+
+def refer_engine_within_file(engine: Engine, pairs: Pairs) -> None:
+    if not isinstance(engine, TensorEngine):
+        raise InputError(_NO_Z_SCORES)
+    refer_within_file(engine.model, pairs)
 
 
 def store_references(model: SimilarityModel, pairs: Pairs) -> None:
@@ -22,7 +30,7 @@ def store_references(model: SimilarityModel, pairs: Pairs) -> None:
 def refer_within_file(model: SimilarityModel, pairs: Pairs) -> None:
     """As KLUE does: each first text against the file's second texts, and the reverse."""
     if not model.z_scores():
-        raise InputError("this model has no z-scores, so --within-file would change nothing")
+        raise InputError(_NO_Z_SCORES)
     _adopt(model, pairs.take(np.flatnonzero(~pairs.unusable())[:WITHIN_FILE_ROWS]), sides=2)
 
 

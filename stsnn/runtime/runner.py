@@ -5,7 +5,7 @@ import functools
 import itertools
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
+from typing import TypeVar, cast
 
 import numpy as np
 import pyarrow as pa
@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from stsnn.errors import DeviceError, InputError
 from stsnn.runtime.chunks import LONG_TEXT_BYTES, ROW_BYTES, chunk_ends
 from stsnn.runtime.domains import Domain, domain_positions
-from stsnn.runtime.engine import Analysis, Engine, Floats, Output, Rows
+from stsnn.runtime.engine import Analysis, Engine, Floats, ModuleEngine, Output, Rows
 from stsnn.runtime.pairs import Pairs, text_sizes
 
 Result = TypeVar("Result")
@@ -66,7 +66,7 @@ class Runner:
 
     @functools.cached_property
     def contrast_check(self) -> "Runner":
-        return Runner(self.engine.contrast_check())
+        return Runner(cast(ModuleEngine, self.engine).contrast_check())
 
     def features(
         self, pairs: Pairs, batch_size: int | None = None, skip_errors: bool = False

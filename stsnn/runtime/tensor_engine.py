@@ -30,6 +30,7 @@ _TILE = 8192  # texts that the queries of `nearest` meet at once
 
 
 class TensorEngine:
+    name = "tensor"
     memory_errors: tuple[type[BaseException], ...] = (torch.OutOfMemoryError,)
 
     def __init__(self, model: SimilarityModel) -> None:
@@ -42,9 +43,6 @@ class TensorEngine:
     @property
     def device(self) -> str:
         return str(self.model.device())
-
-    def module(self) -> SimilarityModel:
-        return self.model
 
     def contrast_check(self) -> "TensorEngine":
         return TensorEngine(contrast_check(self.model))

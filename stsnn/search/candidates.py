@@ -2,6 +2,7 @@
 
 from stsnn.runtime.engine import Floats, Rows
 from stsnn.runtime.runner import Collection, Runner
+from stsnn.storage.manifest import SHIPPED
 
 
 class Neighbours:
@@ -22,6 +23,5 @@ class Neighbours:
 def _borrowed(device: str) -> Runner:
     from stsnn.runtime.tensor_engine import tensor_runner
     from stsnn.storage.checkpoint import load_checkpoint
-    from stsnn.storage.manifest import SHIPPED
 
     return tensor_runner(load_checkpoint(SHIPPED / "default").model.to(device))

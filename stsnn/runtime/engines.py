@@ -1,0 +1,69 @@
+"""Choosing the engine that runs a model."""
+
+import ctypes
+import functools
+import logging
+import sys
+from pathlib import Path
+
+from stsnn.errors import ConfigError, DependencyError, DeviceError, InputError
+from stsnn.runtime.extension import extension
+from stsnn.runtime.native_engine import NativeEngine
+from stsnn.runtime.native_model import native_arrays
+from stsnn.storage.arrays import StoredCheckpoint
+from stsnn.storage.manifest import reading
+
+ENGINES = ("auto", "native", "tensor")
+
+_NO_EXTENSION = "stsnn was installed without its native engine, which needs GCC or Clang"
+
+
+def device_for(device: object, engine: str) -> str:
+    """The device's name. torch is asked only if there may be a GPU."""
+    if engine not in ENGINES:
+        raise InputError(f"the engine is auto, native or tensor, not {engine!r}")
+    name = str(device)
+    if name == "cpu" or (name == "auto" and (engine == "native" or not _may_have_gpu())):
+        return "cpu"
+    if engine == "native":
+        raise DeviceError(f"the native engine runs on the CPU, not on {name!r}")
+    from stsnn.model.device import choose_device
+
+    return str(choose_device(name))
+
+
+def native_engine(stored: StoredCheckpoint, is_required: bool) -> NativeEngine | None:
+    """None where the tensor engine has to run the model."""
+    with reading(stored.folder):
+        arrays = native_arrays(stored)
+    if arrays is None:
+        cause = "it serves `default` and the models that are fine-tuned from it"
+    elif extension() is None:
+        if is_required:
+            raise DependencyError(_NO_EXTENSION)
+        _say_once()
+        return None
+    else:
+        try:
+            return NativeEngine(arrays, stored.manifest["feature_names"])
+        except extension().ModelError as error:
+            cause = str(error)
+    if is_required:
+        raise ConfigError(f"the native engine cannot run this model: {cause}")
+    return None
+
+
+@functools.cache
+def _say_once() -> None:
+    # Not a warning, which `-W error` would make fatal
+    logging.getLogger("stsnn").warning("%s; using the slower tensor engine", _NO_EXTENSION)
+
+
+def _may_have_gpu() -> bool:
+    if "torch" in sys.modules or Path("/dev/kfd").exists():  # ROCm's torch calls its GPUs cuda too
+        return True
+    try:
+        ctypes.CDLL("nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1")
+    except OSError:
+        return False
+    return True

@@ -1,0 +1,110 @@
+"""The C++ engine, for `default`'s kind of model on a CPU. Nothing here imports torch."""
+
+import contextlib
+import os
+import sys
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from stsnn.runtime.engine import Analysis, Floats, Limits, Output, Rows
+from stsnn.runtime.extension import extension
+from stsnn.runtime.pairs import text_buffers
+from stsnn.storage.arrays import Arrays
+
+CHUNK_BYTES = 2**18  # its analysis stays in cache, and Ctrl-C waits for no more than one
+_MOST_WORKERS = 32  # each holds the GIL for a few percent of its time
+_TILE = 8192  # texts that the queries of `nearest` meet at once
+
+
+class NativeEngine:
+    name = "native"
+    device = "cpu"
+    has_search_vectors = has_equivalence = True
+    memory_errors: tuple[type[BaseException], ...] = (MemoryError,)
+
+    def __init__(
+        self, arrays: Arrays, feature_names: list[str], kernels: str | None = None
+    ) -> None:
+        """`kernels` is "portable", "avx2" or "avx512"; by default, the best that the CPU has."""
+        self.arrays, self.feature_names = arrays, feature_names
+        self.domains: list[str] = []
+        self.model = extension().Model(arrays, kernels)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return NativeEngine, (self.arrays, self.feature_names)
+
+    def limits(self) -> Limits:
+        return Limits(CHUNK_BYTES, min(self.threads(), _MOST_WORKERS))
+
+    def threads(self) -> int:
+        """torch's limit where a program has imported it, and otherwise `OMP_NUM_THREADS`."""
+        if torch_limit := getattr(sys.modules.get("torch"), "get_num_threads", None):
+            return int(torch_limit())
+        cores = (
+            len(os.sched_getaffinity(0))
+            if hasattr(os, "sched_getaffinity")
+            else os.cpu_count() or 1
+        )
+        limit = os.environ.get("OMP_NUM_THREADS", "").split(",")[0]
+        return (int(limit) if limit.isdecimal() else 0) or cores
+
+    def running(self, threads: int | None = None) -> contextlib.nullcontext[None]:
+        return contextlib.nullcontext()
+
+    def analyse(self, columns: Sequence[pa.LargeStringArray]) -> Analysis:
+        return self.model.analyse([text_buffers(column) for column in columns])
+
+    def join(self, parts: Sequence[Analysis]) -> Analysis:
+        return self.model.join(list(parts))
+
+    def compare(
+        self,
+        analysis: Analysis,
+        left: Rows,
+        right: Rows,
+        domains: Rows,
+        output: Output,
+        batch_size: int,
+    ) -> Floats:
+        width = {"scores": 1, "equivalence": 2, "head_inputs": len(self.feature_names) + 2}[output]
+        results = np.empty((len(left), width), np.float32)
+        self.model.compare(analysis, left, right, results)
+        return results[:, 0] if output == "scores" else results
+
+    def identities(self, analysis: Analysis) -> NDArray[np.int64]:
+        analysis.identities(hashes := np.empty(len(analysis), np.int64))
+        return hashes
+
+    def search_keys(self, analysis: Analysis) -> NDArray[np.int64]:
+        analysis.number_hashes(hashes := np.empty(len(analysis), np.int64))
+        return hashes
+
+    def nearest(
+        self, analysis: Analysis, queries: Rows, among: Rows, count: int
+    ) -> tuple[Floats, Rows]:
+        asked = self._vectors(analysis, queries)
+        best, texts = np.empty((len(queries), 0), np.float32), np.empty((len(queries), 0), np.intp)
+        for tile in np.split(among, range(_TILE, len(among), _TILE)):
+            cosines, places = _highest(asked @ self._vectors(analysis, tile).T, count)
+            best, order = _highest(np.hstack([best, cosines]), count)
+            texts = np.take_along_axis(np.hstack([texts, tile[places]]), order, 1)
+        return best, texts
+
+    def _vectors(self, analysis: Analysis, texts: Rows) -> Floats:
+        vectors = np.empty((len(texts), self.model.dimensions), np.float32)
+        self.model.copy_vectors(analysis, texts, vectors)
+        return vectors
+
+
+def _highest(values: Floats, count: int) -> tuple[Floats, Rows]:
+    """Each row's highest, in falling order, and their columns."""
+    columns = np.broadcast_to(np.arange(values.shape[1]), values.shape)
+    if count < values.shape[1]:
+        columns = np.sort(np.argpartition(values, -count)[:, -count:])
+    order = np.argsort(-np.take_along_axis(values, columns, 1), kind="stable")
+    columns = np.take_along_axis(columns, order, 1)
+    return np.take_along_axis(values, columns, 1), columns
