@@ -1,17 +1,23 @@
 """TSV, CSV, and plain lines."""
 
+import codecs
 import collections
 import csv
 import itertools
 import re
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import cast
+
+import numpy as np
+import pyarrow as pa
 
 from stsnn.errors import InputError
 from stsnn.files.columns import has_usual_names, is_semeval_input
 from stsnn.files.grid import SAMPLE_ROWS, GridFile, Record
-from stsnn.files.source import MAX_ROW, TOO_LONG, ReadOptions, format_of, is_number
+from stsnn.files.runs import THE_REST, Run, find_runs
+from stsnn.files.source import MAX_ROW, TOO_LONG, Block, ReadOptions, format_of, is_number
 
 _LIMIT_LOCK = threading.Lock()  # or one thread could restore the limit that another has raised
 _QUOTED_CELL = re.compile(r'(?<![^,;|\t\r\n])"[^"]*(""[^"]*)*"(?![^,;|\t\r\n])')
@@ -37,6 +43,46 @@ class DelimitedFile(GridFile):
 
     def records(self) -> Iterator[Record]:
         return self._records(self.quoting)
+
+    def records_to_check(self, width: int, names: list[str]) -> Iterator[tuple[int, Record]]:
+        header, count = "".join(names).encode(), 0
+        for part in self._parts(self.quoting):
+            if not isinstance(part, Run):
+                yield (count := count + 1), part
+                continue
+            sizes = part.sizes()
+            chosen = sizes == len(header) + header.count(b'"') * part.has_doubled_quotes
+            chosen[np.flatnonzero(sizes)[-1:]] = True
+            for at in np.flatnonzero(chosen | (part.widths != width)).tolist():
+                yield count + at + 1, (int(part.lines[at]), part.row(at))
+            count += len(sizes)
+
+    def blocks(self, columns: Sequence[int]) -> Iterator[Block]:
+        """Cut by rows wherever the runs end, since a within-file score depends on its block."""
+        size = self.rows_in_a_block(self.path.stat().st_size)
+        held, start, left = [], self._first_row, self.row_count
+        for piece in self._pieces(columns) if left else ():
+            held.append(piece)
+            if sum(map(len, held)) < start + min(size, left):
+                continue
+            arrays = [*map(pa.concat_arrays, zip(*(x.columns for x in held), strict=True))]
+            places = [*itertools.chain.from_iterable(x.places for x in held)]
+            while left and (stop := start + min(size, left)) <= len(places):
+                yield Block([array[start:stop] for array in arrays], places[start:stop])
+                start, left = stop, left - (stop - start)
+            if not left:
+                return
+            held, start = [Block([array[start:] for array in arrays], places[start:])], 0
+        if left:
+            raise self.error("it became shorter while it was read")
+
+    def _pieces(self, columns: Sequence[int]) -> Iterator[Block]:
+        for kind, parts in itertools.groupby(self._parts(self.quoting), type):
+            if kind is Run:
+                for run in cast(Iterator[Run], parts):
+                    yield Block(list(map(run.column, columns)), run.lines.tolist())
+            else:
+                yield from (self.block_of(records, columns) for records in self.batches(parts))
 
     def check_width(self, row: list[str], width: int, line: int) -> None:
         reason = f"{len(row)} cells where {width} are expected"
@@ -81,13 +127,13 @@ class DelimitedFile(GridFile):
         """pandas and Excel quote a TSV's cells as a CSV's; in STS's files, a quote is text."""
         if self.delimiter != "\t":
             return "none" if self.delimiter == "\n" else "csv"
-        if not any('\t"' in f"\t{line}" for line in self.lines(self._newline)):
+        if not any(map(_has_opening_quote, self._parts("none"))):
             return "none"
         try:
-            quoted = collections.Counter(len(row) for _, row in self._records("csv"))
+            quoted = self._widths("csv")
         except InputError:
             return "none"
-        plain = collections.Counter(len(row) for _, row in self._records("none"))
+        plain = self._widths("none")
         if plain != quoted:  # there are tabs or line breaks between quotes
             if (len(plain) == 1) == (len(quoted) == 1):
                 raise self.error("quotes may be text or enclose cells; pass --quoting csv or none")
@@ -101,16 +147,44 @@ class DelimitedFile(GridFile):
             all_quoted = all_quoted and (is_quoted or cell in ("", "NA") or is_number(cell))
         return "csv" if as_excel or all_quoted else "none"
 
-    def _records(self, quoting: str) -> Iterator[Record]:
-        """Blank lines are not rows."""
-        lines = enumerate(self.lines(self._newline), 1)
-        for line, text in itertools.islice(lines, self._first_line - 1, None):
-            if quoting == "csv" and '"' in text:
-                yield line, self._quoted_row(line, text, lines)
-            elif text.strip() or self.delimiter in text.rstrip("\r\n"):
-                yield line, text.rstrip("\r\n").split(self.delimiter)
+    def _widths(self, quoting: str) -> collections.Counter[int]:
+        widths: collections.Counter[int] = collections.Counter()
+        for part in self._parts(quoting):
+            if isinstance(part, Run):
+                widths += collections.Counter(dict(enumerate(np.bincount(part.widths).tolist())))
+            else:
+                widths[len(part[1])] += 1
+        return widths
 
-    def _quoted_row(self, line: int, text: str, rest: Iterator[tuple[int, str]]) -> list[str]:
+    def _records(self, quoting: str) -> Iterator[Record]:
+        return cast(Iterator[Record], self._parts(quoting, with_runs=False))
+
+    def _parts(self, quoting: str, with_runs: bool = True) -> Iterator[Record | Run]:
+        """Well-formed rows in runs, and the others one by one. Blank lines are not rows."""
+        is_utf8 = codecs.lookup(self.options.encoding).name in ("utf-8", "utf-8-sig")
+        with_runs &= is_utf8 and self.delimiter in _DELIMITERS
+        runs = find_runs(self.path, self.delimiter, quoting) if with_runs else [THE_REST]
+        lines = enumerate(self.lines(self._newline), 1)
+        read, done = 0, self._first_line - 1  # `lines` catches up only if it is needed again
+        for first, last, run in runs:
+            if run and first == done + 1:
+                yield run
+                done = last
+            for line, text in itertools.islice(lines, done - read, None) if done < last else ():
+                more = 0
+                if quoting == "csv" and '"' in text:
+                    row, more = self._quoted_row(line, text, lines)
+                    yield line, row
+                elif text.strip() or self.delimiter in text.rstrip("\r\n"):
+                    yield line, text.rstrip("\r\n").split(self.delimiter)
+                if (read := (done := line + more)) >= last:
+                    break
+
+    def _quoted_row(
+        self, line: int, text: str, rest: Iterator[tuple[int, str]]
+    ) -> tuple[list[str], int]:
+        """Its cells, and how many lines it took from `rest`."""
+
         def texts() -> Iterator[str]:
             yield text
             size = len(text)
@@ -122,9 +196,14 @@ class DelimitedFile(GridFile):
         with _LIMIT_LOCK:  # the limit belongs to the whole process, so it is raised for one row
             limit = csv.field_size_limit(MAX_ROW)
             try:
-                return next(csv.reader(texts(), delimiter=self.delimiter, strict=True))
+                reader = csv.reader(texts(), delimiter=self.delimiter, strict=True)
+                return next(reader), reader.line_num - 1
             except csv.Error as error:
                 advice = "if quotes are text, pass --quoting none"
                 raise self.error(f"a quote is not closed or not doubled; {advice}", line) from error
             finally:
                 csv.field_size_limit(limit)
+
+
+def _has_opening_quote(part: Record | Run) -> bool:
+    return part.has_opening_quote() if isinstance(part, Run) else any(x[:1] == '"' for x in part[1])

@@ -28,6 +28,10 @@ class GridFile(InputFile):
     def check_width(self, row: list[str], width: int, line: int) -> None:
         """Refuse a row that is not as wide as the others, if that shows a text was split."""
 
+    def records_to_check(self, width: int, names: list[str]) -> Iterator[tuple[int, Record]]:
+        """Numbered: at least the last filled one, and any of another width or like `names`."""
+        return enumerate(self.records(), 1)
+
     def blocks(self, columns: Sequence[int]) -> Iterator[Block]:
         rows = itertools.islice(self.records(), self._first_row, self._first_row + self.row_count)
         return (self.block_of(block, columns) for block in self.batches(rows))
@@ -66,9 +70,11 @@ class GridFile(InputFile):
 
         # A pass over the whole file finds a broken row before any is scored.
         self.row_count, widest = 0, width
-        for count, (line, row) in enumerate(itertools.islice(self.records(), first, None), 1):
+        for count, (line, row) in self.records_to_check(width, names):
+            if count <= first:
+                continue
             if any(row):  # spreadsheets save empty rows after the last real one
-                self.row_count = count
+                self.row_count = count - first
             if len(row) > MAX_COLUMNS:
                 raise self.error(f"a row has over {MAX_COLUMNS:,} cells", line)
             if len(row) != width:

@@ -3,9 +3,9 @@
 import contextlib
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 import pyarrow as pa
-import pyarrow.parquet as pq
 from pyarrow.types import is_floating, is_integer
 
 from stsnn.files.source import Block, InputFile, ReadOptions
@@ -36,7 +36,9 @@ class ParquetFile(InputFile):
                 first += len(batch)
 
     @contextlib.contextmanager
-    def _open(self) -> Iterator[pq.ParquetFile]:
+    def _open(self) -> Iterator[Any]:
+        import pyarrow.parquet as pq  # slow to import
+
         try:
             # Buffered, or a row group of any size would be read whole.
             with pq.ParquetFile(self.path, buffer_size=1 << 20, pre_buffer=False) as file:

@@ -7,17 +7,19 @@ import functools
 import gzip
 import json
 import math
-import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, BinaryIO, cast
 
+import numpy as np
 import pyarrow as pa
-import pyarrow.parquet as pq
 
 from stsnn.errors import InputError
+from stsnn.files.cells import as_lines, holding, quoted, six_decimals
 from stsnn.files.source import Block, Formatted, InputFile, format_of
 from stsnn.files.spreadsheet import write_workbook
+from stsnn.runtime.pairs import is_text_type, text_sizes
 from stsnn.storage.atomic import writing_to
 
 SCORE_FIELD = pa.field("similarity", pa.float32())
@@ -53,8 +55,29 @@ def write_rows(source: InputFile, added: Sequence[pa.Field], rows: Extended, out
 
 def as_text(column: pa.Array) -> list[str]:
     """An added column's cells."""
-    spec = ".6f" if column.type == SCORE_FIELD.type else ""
-    return ["" if value is None else format(value, spec) for value in column.to_pylist()]
+    return list(_added_cells(column).to_pylist())
+
+
+def _added_cells(column: pa.Array) -> pa.LargeStringArray:
+    return six_decimals(column) if column.type == SCORE_FIELD.type else _cells(column)
+
+
+def _cells(column: pa.Array) -> pa.LargeStringArray:
+    if is_text_type(column.type) or pa.types.is_integer(column.type):
+        return column.cast(pa.large_string()).fill_null("")
+    return pa.array(map(_cell, _values(column)), pa.large_string())
+
+
+def _write_behind(write: Callable[[Block, list[pa.Array]], object], rows: Extended) -> None:
+    """Writes a block while the next is scored."""
+    with ThreadPoolExecutor(1) as writer:
+        going = writer.submit(object)
+        try:
+            for block, values in rows:
+                going.result()
+                going = writer.submit(write, block, values)
+        finally:
+            going.result()  # its rows come first, and so does its error
 
 
 def _write_text(
@@ -64,22 +87,26 @@ def _write_text(
     # A TSV is quoted as little as it can be, and not at all if the input was not, or is lines.
     was_plain = source.quoting == "none" and source.delimiter in "\t\n"
     is_plain = is_tsv and (was_plain or len(schema) == 1)
-    needs_quotes = re.compile('^"|[\t\r\n]' if is_tsv else f'["{mark}\t\r\n]').search
+    marks, openings = ("\t\r\n", '"') if is_tsv else (f'"{mark}\t\r\n', "")
 
-    def line(cells: Sequence[str], place: int | None) -> str:
-        if not is_plain:
-            cells = ['"' + x.replace('"', '""') + '"' if needs_quotes(x) else x for x in cells]
-        text = mark.join(cells)
-        if is_plain and ("\n" in text or text.count("\t") >= len(cells) > 1):
-            raise source.error("a cell holds a tab or a line break; write .csv instead", place)
-        return (text or ("" if is_tsv else '""')) + end
+    def write_lines(columns: list[pa.Array], places: Sequence[int | None]) -> None:
+        if is_plain:
+            found = [holding(cells, "\t\n" if len(columns) > 1 else "\n") for cells in columns]
+            for row in np.flatnonzero(np.any(found, axis=0))[:1]:
+                reason = "a cell holds a tab or a line break; write .csv instead"
+                raise source.error(reason, places[row])
+        else:
+            is_blank = len(columns) == 1 and not is_tsv and text_sizes(columns[0]) == 0
+            columns = [quoted(x, holding(x, marks, openings) | is_blank) for x in columns]
+        file.write(as_lines(columns, mark, end))
 
-    header = line(schema.names, None) if source.has_header else ""
-    file.write(("\ufeff" * source.has_mark + header).encode())  # by the mark, Excel knows UTF-8
-    for block, values in rows:
-        columns = (map(_cell, _values(column)) for column in block.columns)
-        cells = zip(*columns, *map(as_text, values), strict=True)
-        file.write("".join(map(line, cells, block.places)).encode())
+    def write(block: Block, values: list[pa.Array]) -> None:
+        write_lines([*map(_cells, block.columns), *map(_added_cells, values)], block.places)
+
+    file.write(("\ufeff" * source.has_mark).encode())  # by the mark, Excel knows UTF-8
+    if source.has_header:
+        write_lines([pa.array([name], pa.large_string()) for name in schema.names or [""]], [None])
+    _write_behind(write, rows)
 
 
 def _write_jsonl(source: InputFile, schema: pa.Schema, rows: Extended, file: BinaryIO) -> None:
@@ -99,9 +126,13 @@ def _write_jsonl(source: InputFile, schema: pa.Schema, rows: Extended, file: Bin
 
 
 def _write_parquet(_: InputFile, schema: pa.Schema, rows: Extended, file: BinaryIO) -> None:
+    import pyarrow.parquet as pq  # slow to import
+
+    def write(block: Block, values: list[pa.Array]) -> None:
+        writer.write_batch(pa.record_batch([*block.columns, *values], schema=schema))
+
     with pq.ParquetWriter(file, schema) as writer:
-        for block, values in rows:
-            writer.write_batch(pa.record_batch([*block.columns, *values], schema=schema))
+        _write_behind(write, rows)
 
 
 def _write_xlsx(source: InputFile, schema: pa.Schema, rows: Extended, file: BinaryIO) -> None:
