@@ -1,4 +1,4 @@
-"""What a short run would otherwise spend most of its time on, beyond importing torch."""
+"""What a short run would otherwise spend most of its time on."""
 
 import atexit
 import gc

@@ -45,12 +45,12 @@ def scores_and_labels(
     """The values are (2, rows), with NaN where a row has no score or no gold score."""
     with open_source(path, reading) as source:
         score, blocks = block_scorer(runner, options), []
-        with progress_bar(source) as progress:
+        with progress_bar(source) as advance:
             for pairs, labels in labelled_blocks(source, options.skip_errors):
                 blocks.append(
                     np.stack([score(pairs)[:, 0], to_scores(labels, reading.label_range)])
                 )
-                progress.update(len(pairs))
+                advance(len(pairs))
         both = np.concatenate(blocks, axis=1)
         if np.isnan(both).any(axis=0).all():
             raise source.error("no row has two texts and a gold score")

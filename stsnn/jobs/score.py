@@ -3,16 +3,16 @@
 import contextlib
 import dataclasses
 import shutil
+import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import BinaryIO, NoReturn
+from typing import BinaryIO
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
-from tqdm import tqdm
 
 from stsnn.files import writing
 from stsnn.files.columns import text_columns
@@ -87,18 +87,18 @@ def score_file(
         texts = text_columns(source)
         columns = range(len(source.schema)) if keeps_rows else texts
         left, right = map(columns.index, texts)
-        with progress_bar(source) as progress:
+        with progress_bar(source) as advance:
             for block in _read_ahead(source.blocks(columns)):
                 scores = score(pairs_in(source, block, left, right, options.skip_errors))
                 counts.skipped += int(np.isnan(scores[:, 0]).sum())
                 yield block, as_columns(scores)
-                progress.update(len(scores))
+                advance(len(scores))
 
     if not isinstance(output, Path):
         with open_source(path, reading) as source, _all_or_nothing(output) as file:
             for _, columns in scored(source, score, keeps_rows=False):
                 lines = map("\t".join, zip(*map(writing.as_text, columns), strict=True))
-                file.write("".join(line + "\n" for line in lines).encode())
+                file.write("\n".join([*lines, ""]).encode())
         return counts
 
     writing.check_output(output, path)
@@ -113,9 +113,16 @@ def score_file(
     return counts
 
 
-def progress_bar(source: InputFile) -> "tqdm[NoReturn]":
-    """On standard error, and only if that is a terminal."""
-    return tqdm(total=source.row_count, unit=" pairs", unit_scale=True, disable=None, leave=False)
+@contextlib.contextmanager
+def progress_bar(source: InputFile) -> Iterator[Callable[[int], object]]:
+    """On standard error, and only if that is a terminal. Call it with the rows just done."""
+    if not sys.stderr.isatty():
+        yield lambda _: None
+        return
+    from tqdm import tqdm  # slow to import
+
+    with tqdm(total=source.row_count, unit=" pairs", unit_scale=True, leave=False) as bar:
+        yield bar.update
 
 
 def _read_ahead(blocks: Iterator[Block]) -> Iterator[Block]:

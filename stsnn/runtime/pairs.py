@@ -154,7 +154,8 @@ def _text_column(values: Any, side: str) -> pa.LargeStringArray:
         if not isinstance(values, pa.Array | pa.ChunkedArray):
             column = pa.array(values, from_pandas=True)  # NaN and pd.NA become null
         if is_text_type(column.type) or column.null_count == len(column):
-            column = column.cast(pa.large_string())
+            if column.type != pa.large_string():  # a cast imports pyarrow.compute, which is slow
+                column = column.cast(pa.large_string())
             return column.combine_chunks() if isinstance(column, pa.ChunkedArray) else column
         values = column.to_pylist() if column is values else values
     except (pa.ArrowException, UnicodeEncodeError, OverflowError):

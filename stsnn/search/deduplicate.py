@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from tqdm import tqdm
 
 from stsnn.errors import InputError
 from stsnn.runtime.domains import domain_position
@@ -103,6 +102,8 @@ class _Search:
 
     def run(self, texts: Rows, progress: bool) -> dict[int, tuple[int, float]]:
         """Each removed text's cause and score."""
+        from tqdm import tqdm  # slow to import
+
         # Only texts with the same key can merge. Sorted by it, each group is one run.
         texts = texts[self.keys[texts].argsort(kind="stable")]
         kept = texts[:0]
