@@ -5,18 +5,23 @@ import importlib.metadata
 import json
 import os
 import platform
+import re
 from pathlib import Path
 
-from benchmarks import calls, peers, scale, stages
+from benchmarks import calls, files, peers, scale, stages
 from benchmarks.common import Rows, in_own_process
 
-SECTIONS = {
+HEADLINE = {
     "peers": peers.measure,
-    "stages": stages.measure,
+    "one-pair": calls.one_pair,
     "start-up": calls.start_up,
+    "threads": calls.threads,
+    "files": files.measure,
+}
+SECTIONS = HEADLINE | {
+    "stages": stages.measure,
     "ridge": calls.ridge,
     "export": calls.export,
-    "files": scale.files,
     "long": scale.long_texts,
     "dedupe": scale.dedupe,
 }
@@ -25,12 +30,23 @@ SECTIONS = {
 def describe_machine(device: str) -> str:
     import torch
 
-    name = platform.machine() if device == "cpu" else torch.cuda.get_device_name(device)
-    packages = {"stsnn", "torch", "sentence-transformers", "model2vec", "wordllama"}
+    name = _processor() if device == "cpu" else torch.cuda.get_device_name(device)
+    packages = {"stsnn", "torch", "pyarrow", "sentence-transformers", "model2vec", "wordllama"}
     found = {
         f"{d.name} {d.version}" for d in importlib.metadata.distributions() if d.name in packages
     }
     return f"{device} ({name}), {torch.get_num_threads()} threads; {', '.join(sorted(found))}"
+
+
+def _processor() -> str:
+    """With its family and model, since a virtual machine's name for it may say little."""
+    path = Path("/proc/cpuinfo")
+    about = dict(re.findall(r"(.+?)\t+: (.*)", path.read_text())) if path.exists() else {}
+    if "cpu family" not in about:
+        return platform.processor() or platform.machine()
+    wide = [flag for flag in ("avx2", "avx512f") if flag in about["flags"].split()]
+    model = f"family {about['cpu family']} model {about['model']}"
+    return ", ".join([about["model name"], model, *wide])
 
 
 def as_table(title: str, rows: Rows) -> str:
@@ -46,7 +62,9 @@ def as_table(title: str, rows: Rows) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
-        "sections", nargs="*", help=f"of {', '.join(SECTIONS)}; the first five by default"
+        "sections",
+        nargs="*",
+        help=f"of {', '.join(SECTIONS)}; the first {len(HEADLINE)} by default",
     )
     parser.add_argument("--data", type=Path, default=os.environ.get("STSNN_DATA"))
     parser.add_argument("--model", dest="models", nargs="+", default=["default"])
@@ -65,7 +83,7 @@ def main() -> None:
 
     sentences = "STS-B's sentences" if arguments.data else "made-up sentences"
     machine = f"{in_own_process(describe_machine, arguments.device)}; {sentences}"
-    chosen = arguments.sections or list(SECTIONS)[:5]
+    chosen = arguments.sections or list(HEADLINE)
     results = ((name, SECTIONS[name](arguments)) for name in chosen)
     if arguments.json:
         print(json.dumps({"machine": machine, **dict(results)}, indent=2))

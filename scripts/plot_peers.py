@@ -1,4 +1,4 @@
-"""Draw the README's plot from the output of `benchmark.py peers --json`, on standard input."""
+"""Draw the README's plot from the output of `benchmark.py --json`, on standard input."""
 
 import json
 import sys
@@ -10,7 +10,9 @@ from matplotlib.figure import Figure
 def main() -> None:
     systems = json.load(sys.stdin)["peers"]
     figure = Figure(figsize=(6.4, 3.2), layout="constrained")
-    axes = figure.add_subplot(xscale="log", xlim=(30, 4e5), ylim=(74, 85))
+    axes = figure.add_subplot(xscale="log", ylim=(74, 85))
+    rates = [row["pairs/s"] for row in systems.values()]
+    axes.set_xlim(min(rates) / 3, max(rates) * 2)
     axes.set(xlabel="pairs a second on the CPU", ylabel="STS-B test, Spearman x 100")
     axes.spines[["top", "right"]].set_visible(False)
     for name, row in systems.items():
@@ -21,7 +23,7 @@ def main() -> None:
             axes.annotate(
                 label, point, (0, 8), textcoords="offset points", ha="center", color=colour
             )
-        elif name == "model2vec":
+        elif name == "model2vec":  # timed with random weights, so it has no accuracy
             axes.axvline(row["pairs/s"], color=colour, linestyle=":")
             axes.text(
                 1.1 * row["pairs/s"], 74.3, "model2vec (speed only)", rotation=90, color=colour

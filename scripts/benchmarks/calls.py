@@ -1,34 +1,80 @@
-"""Start-up, single pairs, ridge, and the exported file beside the library."""
+"""Start-up, single pairs, threads, ridge, and the exported file beside the library."""
 
-import functools
+import os
 import statistics
-import subprocess
-import sys
 import tempfile
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from benchmarks.common import Arguments, Pairs, Rows, fresh_pairs, median_seconds, seconds
+from benchmarks.common import (
+    Arguments,
+    Pairs,
+    Rows,
+    command_seconds,
+    fresh_pairs,
+    in_own_process,
+    median_seconds,
+    seconds,
+)
+
+
+def one_pair(arguments: Arguments) -> Rows:
+    return dict(in_own_process(_one_pair, engine, arguments) for engine in ("auto", "tensor"))
+
+
+def _one_pair(engine: str, arguments: Arguments) -> tuple[str, dict[str, float]]:
+    import stsnn
+
+    scorer = stsnn.load(arguments.models[0], arguments.device, engine=engine)
+    pairs = next(fresh_pairs(arguments.data, 20_000 if scorer.engine == "native" else 200))
+    times = [1e6 * seconds(scorer.score, *pair) for pair in pairs]
+    return scorer.engine, {
+        "median µs": np.median(times),
+        "99th percentile": np.percentile(times, 99),
+    }
 
 
 def start_up(arguments: Arguments) -> Rows:
-    ten = "".join(f"{a}\t{b}\n" for a, b in next(fresh_pairs(arguments.data, 10))).encode()
     score = ["score", "-", "--model", arguments.models[0], "--device", arguments.device]
+    load = f"stsnn.load({arguments.models[0]!r}, {arguments.device!r})"
     commands = {
         "import torch": ["-c", "import torch"],
-        "stsnn score, ten pairs": ["-m", "stsnn", *score],
+        "stsnn score, one pair": ["-m", "stsnn", *score],
         "stsnn --help": ["-m", "stsnn", "--help"],
+        "load and score in Python": ["-c", f"import stsnn; {load}.score('a', 'b')"],
     }
-    run = functools.partial(subprocess.run, input=ten, capture_output=True, check=True)
-    times = [
-        [seconds(run, [sys.executable, *words]) for words in commands.values()] for _ in range(5)
-    ]
+    pair = b"A man is playing a guitar.\tA man plays the guitar.\n"
+    times = [[command_seconds(words, pair) for words in commands.values()] for _ in range(6)]
+    medians = np.median(times[1:], 0)  # the first turn caches files and bytecode
     return {
-        name: {"seconds": median}
-        for name, median in zip(commands, np.median(times, 0), strict=True)
+        name: {"seconds": median, "over import torch": median / medians[0]}
+        for name, median in zip(commands, medians, strict=True)
     }
+
+
+def threads(arguments: Arguments) -> Rows:
+    rates = in_own_process(_threads, arguments)
+    return {
+        f"threads: {count}": {"pairs/s": rate, "over one": rate / rates[0]}
+        for count, rate in enumerate(rates, 1)
+    }
+
+
+def _threads(arguments: Arguments) -> list[float]:
+    """The native engine reads its limit at each call, so one and two threads take turns."""
+    import stsnn
+
+    predict = stsnn.load(arguments.models[0], engine="native").predict
+    supply = fresh_pairs(arguments.data, arguments.pairs)
+
+    def rate(count: int) -> float:
+        os.environ["OMP_NUM_THREADS"] = str(count)
+        return float(arguments.pairs / seconds(predict, next(supply)))
+
+    turns = [[rate(1), rate(2)] for _ in range(arguments.turns * arguments.runs + 1)]
+    return list(np.median(turns[1:], 0))
 
 
 def ridge(arguments: Arguments) -> Rows:
@@ -51,7 +97,7 @@ def export(arguments: Arguments) -> Rows:
     from stsnn.runtime.pairs import as_pairs
     from stsnn.runtime.tensor_engine import pair_tensors
 
-    scorer = stsnn.load(arguments.models[0], arguments.device)
+    scorer = stsnn.load(arguments.models[0], arguments.device, engine="tensor")
     with tempfile.TemporaryDirectory() as folder:
         scorer.export(Path(folder) / "model.pt")
         megabytes = (Path(folder) / "model.pt").stat().st_size / 1e6
@@ -61,7 +107,7 @@ def export(arguments: Arguments) -> Rows:
         return [left for left, _ in pairs], [right for _, right in pairs]
 
     ways: dict[str, tuple[Any, Any]] = {
-        "library": (list, scorer.predict),
+        "tensor engine": (list, scorer.predict),
         "export, strings": (as_strings, lambda sides: model(*sides).cpu()),
         "export, bytes": (
             lambda pairs: pair_tensors(as_pairs(pairs), torch.device("cpu")),
@@ -80,6 +126,6 @@ def export(arguments: Arguments) -> Rows:
     ]
     rates = arguments.pairs / np.median(turns[1:], 0)
     for name, rate in zip(ways, rates, strict=True):
-        rows[name] |= {"pairs/s": rate, "over the library": rate / rates[0]}
+        rows[name] |= {"pairs/s": rate, "over the tensor engine": rate / rates[0]}
     rows["export, bytes"]["file MB"] = megabytes
     return rows

@@ -3,9 +3,11 @@
 import argparse
 import itertools
 import multiprocessing
+import os
 import random
 import resource
 import statistics
+import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterator
@@ -61,6 +63,15 @@ def _made_up(generator: random.Random) -> Pairs:
 def seconds(function: Callable[..., Any], *inputs: Any) -> float:
     start = time.perf_counter()
     function(*inputs)
+    return time.perf_counter() - start
+
+
+def command_seconds(words: list[str], stdin: bytes = b"") -> float:
+    """Of a new Python, which may cache bytecode as an install does."""
+    environment = os.environ | {"PYTHONDONTWRITEBYTECODE": ""}
+    start = time.perf_counter()
+    command = [sys.executable, *words]
+    subprocess.run(command, input=stdin, env=environment, capture_output=True, check=True)
     return time.perf_counter() - start
 
 

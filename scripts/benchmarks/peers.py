@@ -23,6 +23,9 @@ from benchmarks.common import (
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 # Not model2vec, whose weights are random here, nor the papers' models, which saw part of the set.
 _ACCURACY_COUNTS = ("default", "WordLlama", "all-MiniLM-L6-v2")
+_TENSOR = "tensor engine"  # the first model, on that engine
+# The share of `--pairs` that a slow peer gets, which is still many of its batches.
+_SHARES = {"WordLlama": 0.1, "all-MiniLM-L6-v2": 0.01}
 
 Predict = Callable[[Any], Any]
 
@@ -32,7 +35,7 @@ def measure(arguments: Arguments) -> Rows:
     transformer = "all-MiniLM-L6-v2" if on_cpu else "MiniLM's layers"
     systems = [
         *arguments.models,
-        *(["WordLlama", "model2vec"] if on_cpu else ["Arrow table"]),
+        *(["WordLlama", _TENSOR, "model2vec"] if on_cpu else ["Arrow table"]),
         transformer,
     ]
     # In turns, so that a slow spell of the machine does not fall on one system alone.
@@ -47,7 +50,10 @@ def measure(arguments: Arguments) -> Rows:
             "pairs/s": medians[system],
             "slowest": min(rates[system]),
             "fastest": max(rates[system]),
-            **{f"over {peer}": medians[system] / medians[peer] for peer in systems[-2:]},
+            **{
+                f"over {peer}": medians[system] / medians[peer]
+                for peer in systems[-3 if on_cpu else -2 :]
+            },
             **turns[0][system][1],
         }
         for system in systems
@@ -61,7 +67,7 @@ def _run(
     import pyarrow as pa
 
     predict = _PEERS[system](arguments.device) if system in _PEERS else _ours(system, arguments)
-    count = arguments.pairs // (100 if system == "all-MiniLM-L6-v2" else 1)
+    count = max(1, int(arguments.pairs * _SHARES.get(system, 1)))
     supply, rates = fresh_pairs(arguments.data, count), []
     for _ in range(arguments.runs + 1):
         pairs: Any = next(supply)
@@ -81,8 +87,9 @@ def _run(
 def _ours(system: str, arguments: Arguments) -> Predict:
     import stsnn
 
-    model = arguments.models[0] if system == "Arrow table" else system
-    return stsnn.load(model, arguments.device).predict
+    model = arguments.models[0] if system in ("Arrow table", _TENSOR) else system
+    engine = "tensor" if system == _TENSOR else "auto"
+    return stsnn.load(model, arguments.device, engine=engine).predict
 
 
 def _minilm(device: str) -> Predict:

@@ -1,13 +1,9 @@
-"""Large files, the longest texts, and deduplication."""
+"""The longest texts, and deduplication."""
 
 import random
-import tempfile
-from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.parquet as pq
 
 from benchmarks.common import (
     Arguments,
@@ -19,43 +15,6 @@ from benchmarks.common import (
     seconds,
     stsb_pairs,
 )
-
-
-def files(arguments: Arguments) -> Rows:
-    """Parquet to Parquet, at 10 and 100 times `--pairs`."""
-    pairs = next(fresh_pairs(arguments.data, 10 * arguments.pairs))
-    table, rows = pa.table(list(zip(*pairs, strict=True)), ["a", "b"]), {}
-    with tempfile.TemporaryDirectory() as folder:
-        for copies in (1, 10):
-            pq.write_table(pa.concat_tables([table] * copies), Path(folder) / "in.parquet")
-            in_memory = in_own_process(_in_memory, arguments)
-            taken, peak = in_own_process(_score_file, Path(folder), arguments)
-            rate = copies * len(table) / taken
-            rows[f"{copies * len(table):,} pairs"] = {
-                "seconds": taken,
-                "pairs/s": rate,
-                "over in memory": rate / in_memory,
-                "peak MB": peak,
-            }
-    return rows
-
-
-def _in_memory(arguments: Arguments) -> float:
-    import stsnn
-
-    predict = stsnn.load(arguments.models[0], arguments.device).predict
-    return float(
-        arguments.pairs / median_seconds(predict, fresh_pairs(arguments.data, arguments.pairs), 5)
-    )
-
-
-def _score_file(folder: Path, arguments: Arguments) -> tuple[float, float]:
-    import torch  # noqa: F401  (its import is timed under start-up)
-
-    from stsnn.cli.score import score
-
-    paths = folder / "in.parquet", folder / "out.parquet"
-    return seconds(score, *paths, arguments.models[0], arguments.device), peak_megabytes()
 
 
 def long_texts(arguments: Arguments) -> Rows:

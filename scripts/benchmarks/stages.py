@@ -1,4 +1,4 @@
-"""Microseconds a pair in each stage of a real `predict` call, on one thread."""
+"""Microseconds a pair in each stage of a `predict` call: the tensor engine, on one thread."""
 
 import collections
 import contextlib
@@ -27,7 +27,7 @@ def _stages(model: str, arguments: Arguments) -> dict[str, float]:
     from stsnn.model import batching, similarity
 
     torch.set_num_threads(1)
-    scorer = stsnn.load(model, arguments.device)
+    scorer = stsnn.load(model, arguments.device, engine="tensor")
     module = scorer.module
     stages: list[tuple[str, Any, str]] = [
         ("strings to Arrow", sys.modules["stsnn.scorer"], "as_pairs"),
