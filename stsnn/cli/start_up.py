@@ -1,7 +1,8 @@
-"""What a short run would otherwise spend most of its time on."""
+"""What a short run would otherwise spend most of its time and memory on."""
 
 import atexit
 import gc
+import os
 import sys
 from typing import Any
 
@@ -16,6 +17,8 @@ def trim_start_up() -> None:
     """For a process that will not hand Arrow a DataFrame."""
     gc.set_threshold(100_000)  # imports make many objects and little garbage
     atexit.register(gc.freeze)  # nor need the last collection walk them all
+    # Arrow's own allocator keeps some 50 MB of freed blocks.
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     import pyarrow as pa
 
     # Arrow looks for pandas once, as it makes its first array, and imports it if it is installed.

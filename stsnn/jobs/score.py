@@ -24,6 +24,7 @@ from stsnn.runtime.runner import Runner
 from stsnn.version import VERSION
 
 _GPU_BLOCK_ROWS = 262_144
+_NATIVE_THREAD_ROWS = 8192  # the blocks being read, scored and written are most of its memory
 
 
 @dataclasses.dataclass(frozen=True)
@@ -80,6 +81,9 @@ def score_file(
     counts, score = ScoreCounts(), block_scorer(runner, options)
     if runner.engine.device.startswith("cuda"):
         reading = dataclasses.replace(reading, block_rows=_GPU_BLOCK_ROWS)
+    elif runner.engine.name == "native":
+        most = _NATIVE_THREAD_ROWS * runner.engine.threads()
+        reading = dataclasses.replace(reading, block_rows=min(reading.block_rows, most))
 
     def scored(source: InputFile, score: Score, keeps_rows: bool) -> writing.Extended:
         if source.row_count == 0:
