@@ -89,6 +89,9 @@ def _run(folder: Path, suffix: str, arguments: Arguments) -> tuple[float, float,
 def _score_file(words: list[str]) -> tuple[float, float]:
     """Times the job, from opening the input to the output's sync. The peak is the command's."""
     from stsnn.cli import app
+    from stsnn.cli.start_up import trim_start_up
+
+    trim_start_up()  # before Arrow is imported, as in the command
     from stsnn.jobs import score
 
     job, times = score.score_file, []
