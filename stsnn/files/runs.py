@@ -13,6 +13,7 @@ RUN_BYTES = 2**19  # stays in cache through the passes over it
 TOP_BYTES = 2**14  # left to the caller: it may hold a byte-order mark, and is all of a small file
 THE_REST = (0, sys.maxsize, None)
 
+_MOST_COLUMNS = 1000  # a call for each column of so few rows would be the slower way
 _QUOTE, _RETURN, _NEWLINE = b'"\r\n'
 
 Positions = NDArray[np.intp]
@@ -100,7 +101,7 @@ def _cut(data: NDArray[np.uint8], stops: Positions, quotes: Positions, line: int
     firsts, lines = np.append(0, lasts[:-1] + 1), np.append(line, lines_after[lasts[:-1]])
     is_row = stops[lasts] > starts[firsts]
     widths = (lasts + 1 - firsts)[is_row]
-    if len(widths) == 0 or widths.min() == 1:
+    if len(widths) == 0 or widths.min() == 1 or widths.max() > _MOST_COLUMNS:
         return None
     is_quoted = (data[starts] == _QUOTE) & (len(quotes) > 0)
     bounds = np.column_stack([starts + is_quoted, stops - is_quoted])
