@@ -10,9 +10,9 @@ from matplotlib.figure import Figure
 def main() -> None:
     systems = json.load(sys.stdin)["peers"]
     figure = Figure(figsize=(6.4, 3.2), layout="constrained")
-    axes = figure.add_subplot(xscale="log", ylim=(74, 85))
+    axes = figure.add_subplot(xscale="log", ylim=(74, 88))
     rates = [row["pairs/s"] for row in systems.values()]
-    axes.set_xlim(min(rates) / 3, max(rates) * 2)
+    axes.set_xlim(min(rates) / 4, max(rates) * 2)
     axes.set(xlabel="pairs a second on the CPU", ylabel="STS-B test, Spearman x 100")
     axes.spines[["top", "right"]].set_visible(False)
     for name, row in systems.items():
