@@ -1,4 +1,5 @@
 #include <cstdio>
+#include <cstdlib>
 #include <exception>
 #include <string>
 
@@ -7,9 +8,8 @@
 #include "stsnn.h"
 
 struct stsnn_model {
-  explicit stsnn_model(const char* path)
-      : file(path),
-        model(stsnn::read_model_file(file.data(), file.size()), *stsnn::find_kernels()) {}
+  stsnn_model(const char* path, const stsnn::Kernels& kernels)
+      : file(path), model(stsnn::read_model_file(file.data(), file.size()), kernels) {}
 
   stsnn::MappedFile file;
   stsnn::Model model;
@@ -23,6 +23,13 @@ int fail(const char* context, const char* cause) {
   static_cast<void>(
       std::snprintf(last_error, sizeof(last_error), "%.700s: %.300s", context, cause));
   return -1;
+}
+
+const stsnn::Kernels& chosen_kernels() {
+  // NOLINTNEXTLINE(concurrency-mt-unsafe): unsafe only beside setenv
+  const stsnn::Kernels* kernels = stsnn::find_kernels(std::getenv("STSNN_KERNELS"));
+  stsnn::require(kernels != nullptr, "STSNN_KERNELS", "names no set that this processor has");
+  return *kernels;
 }
 
 std::string_view view_of(const stsnn_text& text) {
@@ -55,7 +62,7 @@ int each_pair(const stsnn_model* model, const stsnn_text* left, const stsnn_text
 
 stsnn_model* stsnn_open(const char* path) {
   try {
-    if (path != nullptr) return new stsnn_model(path);
+    if (path != nullptr) return new stsnn_model(path, chosen_kernels());
     fail("stsnn", "the path is NULL");
   } catch (const std::exception& error) {
     fail(path, error.what());
