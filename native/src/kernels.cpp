@@ -137,7 +137,7 @@ void similarities(const Matrix& matrix, const MatchedWords& left, const MatchedW
       const auto dots = load<Integers>(cells);
       const Floats scales = load<Floats>(right.scales + column) * left.scales[row];
       const Floats cosines = larger(__builtin_convertvector(dots, Floats) * scales, zero);
-      store(cells, (cosines > 1.0F) | (dots >= 1 << 30) ? zero + 1.0F : cosines);
+      store(cells, ((cosines > 1.0F) | (dots >= 1 << 30)) ? zero + 1.0F : cosines);
     }
   }
 }

@@ -237,7 +237,7 @@ void Tokenizer::split(std::string_view text, SplitText& result) const {
       const bool is_joined = (roles[at] & (KEPT | DROPPED)) != 0;
       if (rules_.signs && !is_joined && is_sign(codes + at)) {
         const bool ends_word =
-            code == mark('-') && is_wordy(codes[at - 1]) && !is_wordy(codes[at + 1]);
+            code == mark('-') && is_wordy((codes + at)[-1]) && !is_wordy(codes[at + 1]);
         roles[at] |= ends_word ? SIGN | MINUS : SIGN;
       }
     }
