@@ -36,7 +36,9 @@ def _stages(model: str, arguments: Arguments) -> dict[str, float]:
         *(("tags and lemmas", part, "forward") for part in [module.annotator] if part),
         ("distinct words", similarity, "index_words"),
         *(("table look-up", table, "forward") for table in module.tables.values()),
-        ("sentence vectors", similarity, "sentence_vectors"),
+        ("sentence vectors", batching, "sentence_vectors"),
+        *(("tokens", part, "read") for part in [module.spelling] if part),
+        *(("respelling", part, "forward") for part in [module.spelling] if part),
         *(("batching", batching, step) for step in ("plan_batches", "make_batch")),
         *(("similarity matrices", table, "similarities") for table in module.tables.values()),
         *(

@@ -27,6 +27,7 @@ class ViewAnalysis(NamedTuple):
     extents: Extents
     entries: dict[str, Entries]  # by table
     vectors: dict[str, Tensor]  # by table, (texts, dimensions): sentence vectors
+    unsummed: dict[str, Entries]  # the tables whose sentence vectors are left to each batch
     tokens: Tokens | None  # for a model that sees through spelling
 
 

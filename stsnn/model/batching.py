@@ -7,6 +7,7 @@ from stsnn.features import ngrams
 from stsnn.features.base import PairBatch, Side
 from stsnn.model.analysis import Extents, ViewAnalysis
 from stsnn.spelling.tokens import Tokens
+from stsnn.tables.base import sentence_vectors
 from stsnn.text import ragged
 
 
@@ -81,6 +82,10 @@ def _side(
     view: ViewAnalysis, texts: Tensor, padded: Tensor, is_shared: Tensor, tokens: Tokens | None
 ) -> Side:
     mask = padded > 0
+    vectors = {name: summed.index_select(0, texts) for name, summed in view.vectors.items()}
+    for name, entries in view.unsummed.items():
+        offsets = torch.arange(texts.size(0) + 1, device=texts.device) * padded.size(0)
+        vectors[name] = sentence_vectors(entries, padded.t().flatten(), offsets)
     return Side(
         ids=padded,
         mask=mask,
@@ -89,5 +94,5 @@ def _side(
         character_starts=view.extents.character_starts[texts],
         character_lengths=view.extents.character_lengths[texts],
         tokens=tokens,
-        vectors={name: vectors.index_select(0, texts) for name, vectors in view.vectors.items()},
+        vectors=vectors,
     )

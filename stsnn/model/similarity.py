@@ -151,17 +151,15 @@ class SimilarityModel(nn.Module):
         return self.compare_texts(analysis, left, left + left.size(0), batch_size, temperature)
 
     def analyse(self, text: SplitText) -> Analysis:
-        """All that depends on one text alone: its words, their look-ups, its sentence vectors."""
+        """All that depends on one text alone: its words and their look-ups."""
         annotation = self.annotate(text, self.forms)
         views: list[ViewAnalysis] = []
         spelled = text.words
         for view in self.views:
             words, is_chosen = view.words(annotation)
             ids, entries = self._look_up(words, view.entry_tables + view.vector_tables)
-            vectors = {
-                name: sentence_vectors(entries[name], ids, words.word_offsets)
-                for name in view.vector_tables
-            }
+            vectors: dict[str, Tensor] = {}
+            unsummed = {name: entries[name] for name in view.vector_tables}
             kept = {name: entries[name] for name in view.entry_tables}
             extents = extents_of(words, view.reads_characters)
             tokens: Tokens | None = None
@@ -176,12 +174,25 @@ class SimilarityModel(nn.Module):
                     words.hashes + marks,
                     words.word_offsets,
                 )
-            views.append(ViewAnalysis(words, is_chosen, ids, extents, kept, vectors, tokens))
+            views.append(
+                ViewAnalysis(words, is_chosen, ids, extents, kept, vectors, unsummed, tokens)
+            )
         lengths = text.words.word_offsets.diff()
         return Analysis(views, hash_texts(spelled), lengths, text.is_blank)
 
+    def with_vectors(self, analysis: Analysis) -> Analysis:
+        """With each text's sentence vectors. They are large, so this pays only for reused texts."""
+        views = []
+        for own in analysis.views:
+            vectors = {
+                name: sentence_vectors(entries, own.ids, own.words.word_offsets)
+                for name, entries in own.unsummed.items()
+            }
+            views.append(own._replace(vectors=own.vectors | vectors, unsummed={}))
+        return analysis._replace(views=views)
+
     def join(self, parts: Sequence[Analysis]) -> Analysis:
-        """The texts of each part in turn, under one lexicon."""
+        """The texts of each part in turn, under one lexicon. The parts are from `with_vectors`."""
         views = []
         for at, view in enumerate(self.views):
             own = [part.views[at] for part in parts]
@@ -194,7 +205,7 @@ class SimilarityModel(nn.Module):
             extents = extents_of(words, view.reads_characters)
             read = [part.tokens for part in own if part.tokens is not None]
             tokens = Tokens(*map(torch.cat, zip(*read, strict=True))) if read else None
-            views.append(ViewAnalysis(words, is_chosen, ids, extents, entries, vectors, tokens))
+            views.append(ViewAnalysis(words, is_chosen, ids, extents, entries, vectors, {}, tokens))
         per_text = zip(*(part[1:] for part in parts), strict=True)
         return Analysis(views, *map(torch.cat, per_text))
 

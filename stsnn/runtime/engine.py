@@ -50,8 +50,8 @@ class Engine(Protocol):
 
     def threads(self) -> int: ...
 
-    def analyse(self, columns: Sequence[pa.LargeStringArray]) -> Analysis:
-        """The texts of each column in turn."""
+    def analyse(self, columns: Sequence[pa.LargeStringArray], reused: bool = False) -> Analysis:
+        """The texts of each column in turn. `join` and `nearest` need them to be `reused`."""
 
     def join(self, parts: Sequence[Analysis]) -> Analysis: ...
 

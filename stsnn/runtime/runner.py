@@ -105,13 +105,13 @@ class Runner:
     def analyse(self, texts: pa.LargeStringArray) -> Collection:
         sizes = text_sizes(texts)
         parts = self._each_chunk(
-            lambda rows: self.engine.analyse([texts[rows[0] : rows[-1] + 1]]),
+            lambda rows: self.engine.analyse([texts[rows[0] : rows[-1] + 1]], reused=True),
             np.arange(len(texts)),
             sizes,
             self.engine.limits().workers,
         )
         with self.engine.running():
-            parts = parts or [self.engine.analyse([texts])]
+            parts = parts or [self.engine.analyse([texts], reused=True)]
             return Collection(
                 texts, sizes, parts[0] if len(parts) == 1 else self.engine.join(parts)
             )

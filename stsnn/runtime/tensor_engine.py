@@ -68,10 +68,11 @@ class TensorEngine:
         with plain_torch(), torch.inference_mode():
             yield
 
-    def analyse(self, columns: Sequence[pa.LargeStringArray]) -> Analysis:
+    def analyse(self, columns: Sequence[pa.LargeStringArray], reused: bool = False) -> Analysis:
         data = np.concatenate([text_buffers(column)[0] for column in columns])
         offsets = np.cumsum(np.concatenate([[0], *map(text_sizes, columns)]))
-        return self.model.analyse(self.model.tokenizer(self._tensor(data), self._tensor(offsets)))
+        found = self.model.analyse(self.model.tokenizer(self._tensor(data), self._tensor(offsets)))
+        return self.model.with_vectors(found) if reused else found
 
     def join(self, parts: Sequence[Analysis]) -> Analysis:
         return self.model.join(parts)

@@ -131,14 +131,18 @@ def counted_words(own: Tokens, other: Tokens) -> Tensor:
 
 def is_only_respelled(left: Tokens, right: Tokens) -> Tensor:
     """(pairs,): the words that count have the same keys in the same order, and there are some."""
-    ours = _sequence_hash(left.keys, counted_words(left, right))
-    return (ours == _sequence_hash(right.keys, counted_words(right, left))) & (ours != 0)
+    ours, theirs = left.keys * counted_words(left, right), right.keys * counted_words(right, left)
+    # Few pairs have the same keys in any order, and a sum is quicker to take than a hash.
+    pairs = _rows(ours.sum(0) == theirs.sum(0))
+    hashes = _sequence_hash(ours[:, pairs])
+    is_same = (hashes == _sequence_hash(theirs[:, pairs])) & (hashes != 0)
+    return is_same.new_zeros([ours.size(1)]).index_copy_(0, pairs, is_same)
 
 
-def _sequence_hash(keys: Tensor, counts: Tensor) -> Tensor:
+def _sequence_hash(keys: Tensor) -> Tensor:
+    """(pairs,): of the keys that are not 0, in their order."""
     factors = functional.pad(position_keys(keys.size(0), keys.device), [1, 0])
-    ranks = counts.cumsum(0, dtype=torch.int32) * counts
-    return (scramble(keys) * factors.index_select(0, ranks.flatten()).view_as(keys)).sum(0)
+    return (scramble(keys) * take(factors, (keys != 0).cumsum(0))).sum(0)
 
 
 def _rows(is_chosen: Tensor) -> Tensor:
