@@ -133,7 +133,8 @@ training:
   teacher_pairs:
     neighbours: 700000
     random: 60000
-    ceilings: {contradiction: 3.0, negation: 3.0, negative: 3.5}
+    scale: [[0, 0], [1, 0.7], [2, 1.65], [3, 2.7], [4, 3.85], [4.5, 4.52], [5, 5]]
+    bounds: {contradiction: [0, 2.8], negation: [0, 2.8], negative: [0, 3.3], paraphrase: [3.6, 5]}
   paws_scores: [3.4, 4.7]  # of a pair that is no paraphrase, and of one that is
   long_pairs:
     paragraphs: {count: 20000, sentences: 10}
@@ -141,22 +142,24 @@ training:
   rule_pairs:  # `score` is for similarity, and `same` for equivalence
     max_words: 14  # in a long sentence, people forgive a contrast more than these scores do
     rules:
-      negation: {pairs: 2000, score: 2.5}
-      antonym: {pairs: 2000, score: 2.5, same: 0}
-      number: {pairs: 2000, score: 2.75}
-      roles: {pairs: 2000, score: 2.5, same: 0}
+      negation: {pairs: 2000, score: 2.3}
+      antonym: {pairs: 2000, score: 2.3, same: 0}
+      number: {pairs: 2000, score: 2.55}
+      roles: {pairs: 2000, score: 2.3, same: 0}
       sign: {pairs: 600, score: 3.5}
       swapped_neighbours: {pairs: 1000, same: 0.1}
       negated_antonym: {pairs: 300, score: 4.0}
       converse: {pairs: 300, score: 4.0}
       passive: {pairs: 300, score: 4.8, same: 1}
       fronted: {pairs: 600, score: 4.9, same: 1}
-      conjuncts: {pairs: 300, score: 4.9, same: 1}
+      conjuncts: {pairs: 800, score: 4.9, same: 1}
       currency: {pairs: 150, score: 4.9, same: 1}
+      alternative: {pairs: 4000, same: 0}
+      other_word: {pairs: 2000, same: 0}
   joint:
-    pairs: {teacher: 800, human: 40, rules: 48, paws: 24, paragraphs: 8, pages: 0}
+    pairs: {teacher: 800, human: 48, rules: 48, paws: 24, paragraphs: 6, pages: 0}
     head_pairs: {paragraphs: 32, pages: 32}
-    loss_weights: {teacher: 1.0, human: 0.3, rules: 0.2, paws: 0.15, paragraphs: 0.04, pages: 0.04}
+    loss_weights: {teacher: 1.0, human: 0.4, rules: 0.2, paws: 0.15, paragraphs: 0.04, pages: 0.04}
     contrasts: [cues.negation, cues.antonyms, cues.number_conflict, matches.swapped_roles]
     head_steps: 1500
     steps: 2000
@@ -167,9 +170,10 @@ training:
     final_head_rate: 0.003
   equivalence:
     network: {dimensions: 8, units: 32}
-    stsb_ramp: [3.6, 4.6]  # the ratings that count as 0 and as 1
+    stsb_ramp: [3.5, 4.5]  # the ratings that count as 0 and as 1
     corpus_labels: {paraphrase: 1, rewrite: 0.8, split: 0.8, same-act: 0.8, negative: 0, negation: 0,
                     contradiction: 0, neutral: 0, nonsense: 0}
+    unlike: {pairs: 60000, below: 3.3, max_bytes: 50}  # of those that the teacher has rated
     entailment:
       name: cross-encoder/nli-deberta-v3-base
       terms: Apache-2.0
@@ -177,8 +181,8 @@ training:
       neighbours: 5000
       edits: 6000
     training:
-      pairs: {human: 48, paws: 16, corpus: 128, rules: 32, entailment: 128}
-      max_differences: {corpus: 8}
-      steps: 3000
+      pairs: {human: 48, paws: 16, corpus: 128, rules: 128, entailment: 128, unlike: 192}
+      max_differences: {corpus: 6}
+      steps: 4000
       rate: 0.01
-      class_decay: 0.3
+      class_decay: 0.15

@@ -17,6 +17,15 @@ Sentence = tuple[str, ...]  # folded words
 
 _AUXILIARIES = frozenset(("is", "are", "was", "were", "has", "have", "will", "can", "would"))
 _ARTICLES = ("a", "an", "the")
+# No word of a group means what another does.
+_ALTERNATIVES = [
+    group.split("/")
+    for group in (
+        "i/you/he/she/we/they me/him/us/them him/her my/your/his/her/our/their must/may/will "
+        "should/can must/can all/some/most/few always/sometimes/often and/or is/was are/were "
+        "will/did this/last/next if/because more/less"
+    ).split()
+]
 _RELATIONS = frozenset(word for pair in closed_classes.OPPOSITES for word in pair)
 
 
@@ -34,6 +43,7 @@ class Rules:
         self.spelled = {str(value): word for word, value in closed_classes.CARDINALS.items()}
         self.spelled |= {word: digits for digits, word in self.spelled.items() if word != "one"}
         self.random = random.Random(seed)
+        self.previous: Sentence = ()
 
     def negation(self, words: Sentence) -> Sentence | None:
         if negators := self._places(words, lambda word: word in ("not", "never")):
@@ -107,6 +117,22 @@ class Rules:
         added = self.random.choice([*"bcdfpqz+<>=/", "?"])
         at = len(words) if added == "?" else self.random.randint(1, len(words))
         return (*words[:at], added, *words[at:]) if added not in words else None
+
+    def alternative(self, words: Sentence) -> Sentence | None:
+        """Another pronoun, modal, quantifier, conjunction or tense."""
+        groups = [group for group in _ALTERNATIVES if not set(group).isdisjoint(words)]
+        for group in self.random.sample(groups, min(1, len(groups))):
+            at = self._places(words, group.__contains__)[0]
+            return _replaced(words, at, self.random.choice([w for w in group if w != words[at]]))
+        return None
+
+    def other_word(self, words: Sentence) -> Sentence | None:
+        """A content word gives way to a word of the sentence before."""
+        others, self.previous = [word for word in self.previous if word not in words], words
+        places = self._places(words, lambda word: not self._has(word, cue_flags.FUNCTION))
+        return (
+            _replaced(words, places[0], self.random.choice(others)) if places and others else None
+        )
 
     def swapped_neighbours(self, words: Sentence) -> Sentence | None:
         """From "chocolate milk" to "milk chocolate"."""

@@ -1,8 +1,11 @@
 """Building a model like `default`: distil its vectors, list its cues, then train all together."""
 
+import dataclasses
 import functools
 import logging
 from typing import Any
+
+import numpy as np
 
 from stsnn.builders.assemble import Parts, unfitted
 from stsnn.builders.corpora import sources
@@ -113,6 +116,12 @@ class DistilledBuild:
             ),
         }
         pools = {name: rated_pairs.labelled(found) for name, found in rows.items()}
+        # Without these, all that it saw of texts with few shared words would be loose paraphrases.
+        rated, unlike = self.pools["teacher"], settings["unlike"]
+        is_short = rated.pairs.sizes().max(axis=0) <= unlike["max_bytes"]
+        chosen = np.flatnonzero(is_short & (rated.labels < unlike["below"]))
+        pool = rated.take(np.random.default_rng(self._seed).permutation(chosen)[: unlike["pairs"]])
+        pools["unlike"] = dataclasses.replace(pool, labels=np.zeros_like(pool.labels))
         train_costs(model, pools, CostTraining(**settings["training"]), self._seed)
 
     @functools.cached_property

@@ -30,7 +30,8 @@ def teacher_rated(
 ) -> list[RatedPair]:
     """Edited copies with their originals and each other, neighbours, random pairs, the corpus' own.
 
-    The teacher misses contradictions, so `ceilings` caps the corpus' pairs by their label.
+    `scale` maps the teacher's scores to people's. It misses contradictions, so `bounds` holds the
+    corpus' pairs to their labels.
     """
     generator = torch.Generator().manual_seed(seed)
     originals, corpus = data.originals, len(data.neighbours)
@@ -54,9 +55,10 @@ def teacher_rated(
             (strangers + 1) % corpus,  # each source is in random order
         ]
     )
-    scores = teacher_scores(data, first, second)
-    ceilings = [settings["ceilings"].get(label, 5.0) for *_, label in data.pairs]
-    scores[: len(own)].clamp_(max=torch.tensor(ceilings))
+    rated = np.interp(teacher_scores(data, first, second), *zip(*settings["scale"], strict=True))
+    scores = torch.from_numpy(rated).float()
+    bounds = torch.tensor([settings["bounds"].get(pair[2], [0.0, 5.0]) for pair in data.pairs])
+    scores[: len(own)].clamp_(*bounds.view(-1, 2).unbind(1))
     rows = zip(first.tolist(), second.tolist(), scores.tolist(), strict=True)
     return [(data.sentences[a], data.sentences[b], score) for a, b, score in rows]
 

@@ -51,7 +51,8 @@ _SYNONYMS = """
 under below beneath underneath; above over; in inside within; in at; in into; to into; to toward;
 on upon; on onto; on atop; beside by alongside near; about around regarding concerning; about on;
 of for; of from; during in; through via; who whom; what which; not no never; nobody noone;
-everyone everybody; all every each; last previous; next following
+everyone everybody; all every each; last previous; next following;
+in through; on at; on through; on along; across through; us usa america; uk britain
 """
 SYNONYMS = [words.split() for words in _SYNONYMS.split(";")]
 
