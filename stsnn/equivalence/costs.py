@@ -72,10 +72,12 @@ class Equivalence(nn.Module):
         costs: str = "costs",
         decisive_cost: float = 4.0,
         least_synonymy: float = 0.9,
+        unmatched_cost: float = 2.4,
     ) -> None:
         super().__init__()
         self.spellings, self.cues, self.table, self.costs = spellings, cues, table, costs
         self.decisive_cost, self.least_synonymy = float(decisive_cost), float(least_synonymy)
+        self.unmatched_cost = float(unmatched_cost)
 
     def needs(self) -> list[tuple[str, str]]:
         return [(self.table, "similarity"), (self.costs, "word_costs")]
@@ -99,7 +101,12 @@ class Equivalence(nn.Module):
         seen = torch.cat([inputs, functional.embedding(classes, class_vectors).flatten(1)], 1)
         hidden = dense(seen, hidden_weights, hidden_biases).relu()
         learned = functional.softplus((hidden * output_weights).sum(1) + output_biases)
-        return learned + is_decisive.to(learned) * self.decisive_cost
+        # Whatever the network says, a left-over word costs by its weight, less its partner's
+        # likeness: the similarity, the same lemma or the synonymy. See `_inputs`.
+        unmatched = inputs[:, 0] * inputs[:, 7].square() * (1 - inputs[:, 3:6].amax(1))
+        return (
+            learned + unmatched * self.unmatched_cost + is_decisive.to(learned) * self.decisive_cost
+        )
 
     def differences(self, batch: PairBatch) -> tuple[Differences, Differences]:
         ours, theirs = batch.left.tokens, batch.right.tokens

@@ -46,9 +46,11 @@ def _spans(words: Words, details: SpellingDetails, texts: Texts, found: Candidat
     short, long = _spelled(words, texts, found.shorts), _spelled(words, texts, found.longs)
     is_plain = ~has(short.flags, spelling_flags.NUMBER | spelling_flags.MARKED)
     is_plain = is_plain & ~has(long.flags, spelling_flags.MARKED) & (short.lengths <= 24)
-    is_prose = is_plain & ~has(short.flags | long.flags, spelling_flags.EXACT)  # no path or formula
+    is_prose = is_plain & ~has(short.flags, spelling_flags.EXACT)  # no path or formula
     is_single = is_prose & take(texts.is_own, found.longs) & (long.lengths <= 24)
-    is_single = is_single & has(long.flags, spelling_flags.WORD)
+    is_single = (
+        is_single & has(long.flags, spelling_flags.WORD) & ~has(long.flags, spelling_flags.EXACT)
+    )
     gap, is_brief = long.lengths - short.lengths, (short.lengths >= 2) & (short.lengths <= 6)
     spans = torch.zeros_like(gap)
 

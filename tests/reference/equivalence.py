@@ -157,4 +157,6 @@ class Judge(Reader):
         seen = [token, partner, *([token.before, partner.before] if new_before else [None] * 2)]
         classes = [self.table.classes.get(word, 0) for word in seen]
         cost = self.costs.cost(inputs, classes) + self.rules.decisive_cost * bool(rules)
+        likeness = max(map(float, inputs[3:6]))
+        cost += self.rules.unmatched_cost * is_left_over * inputs[7] ** 2 * (1 - likeness)
         return Difference(token.at, list(map(float, inputs)), classes, rules, cost)

@@ -210,12 +210,13 @@ class Reader:
         run = initialled(short, words) if is_brief and short.has(flag.INITIALS) else []
         if run and not run[-1].same:
             return "initials" if len(run) == len(short) else "initials with gaps", run
+        for run in (words[:2], words[:3]):
+            may_join = not first.has(flag.ARTICLE) and not short.has(flag.EXACT)
+            if len(run) > 1 and "".join(run) == short and may_join:
+                return f"joined {len(run)}", run
         if short.has(flag.EXACT) or first.has(flag.EXACT):
             self.reached["no typo in a code"] += bool(slip(short, first))
             return "", []
-        for run in (words[:2], words[:3]):
-            if len(run) > 1 and "".join(run) == short and not first.has(flag.ARTICLE):
-                return f"joined {len(run)}", run
         if first.same or not first.has(flag.WORD) or len(first) > 24:
             return "", []
 
