@@ -168,6 +168,7 @@ training:
     vector_rate: 0.0015
     weight_rate: 0.002
     final_head_rate: 0.003
+    final_contrast_margin: 0.5
   equivalence:
     network: {dimensions: 8, units: 32}
     stsb_ramp: [3.5, 4.5]  # the ratings that count as 0 and as 1

@@ -34,6 +34,8 @@ from stsnn.tables.vectors import WordVectors
 
 log = logging.getLogger(__name__)
 
+_CONTRAST_BELOW = 3.0  # a rule whose pairs score less turns their meaning
+
 
 class DistilledBuild:
     """Each slow step is kept in the cache, under a name made from all that it depends on."""
@@ -51,7 +53,7 @@ class DistilledBuild:
         self.train_head(model, 0.02)
         log.info("training the head and the tables together")
         joint.train_together(model, self.pools, settings, self._seed)
-        self.train_head(model, settings.final_head_rate)
+        self.train_head(model, settings.final_head_rate, settings.final_contrast_margin)
         log.info("training equivalence")
         self.train_equivalence(model)
         return checkpoint
@@ -87,9 +89,11 @@ class DistilledBuild:
         checkpoint.sources["head"] = [*human, made]
         return checkpoint
 
-    def train_head(self, model: SimilarityModel, rate: float) -> None:
+    def train_head(self, model: SimilarityModel, rate: float, contrast_margin: float = 0.0) -> None:
         settings = joint.JointTraining(**self._recipe["joint"])
         samples = joint.pool_features(model, self.pools, self._seed)
+        features, labels = samples["rules"]
+        samples["rules"] = features, labels - contrast_margin * (labels < _CONTRAST_BELOW)
         joint.train_head(model.head, model.feature_names, samples, settings, self._seed, rate)
 
     def train_equivalence(self, model: SimilarityModel) -> None:

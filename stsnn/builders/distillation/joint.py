@@ -37,6 +37,7 @@ class JointTraining:
     network_rate: float
     head_pairs: dict[str, int]  # in place of `pairs`, while the head trains alone
     final_head_rate: float
+    final_contrast_margin: float  # contrasts then score so much lower, with the tables held still
 
 
 def pool_features(
