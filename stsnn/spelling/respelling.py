@@ -46,9 +46,11 @@ def _spans(words: Words, details: SpellingDetails, texts: Texts, found: Candidat
     short, long = _spelled(words, texts, found.shorts), _spelled(words, texts, found.longs)
     is_plain = ~has(short.flags, spelling_flags.NUMBER | spelling_flags.MARKED)
     is_plain = is_plain & ~has(long.flags, spelling_flags.MARKED) & (short.lengths <= 24)
-    is_prose = is_plain & ~has(short.flags | long.flags, spelling_flags.EXACT)  # no path or formula
+    is_prose = is_plain & ~has(short.flags, spelling_flags.EXACT)  # no path or formula
     is_single = is_prose & take(texts.is_own, found.longs) & (long.lengths <= 24)
-    is_single = is_single & has(long.flags, spelling_flags.WORD)
+    is_single = (
+        is_single & has(long.flags, spelling_flags.WORD) & ~has(long.flags, spelling_flags.EXACT)
+    )
     gap, is_brief = long.lengths - short.lengths, (short.lengths >= 2) & (short.lengths <= 6)
     spans = torch.zeros_like(gap)
 
@@ -131,14 +133,18 @@ def counted_words(own: Tokens, other: Tokens) -> Tensor:
 
 def is_only_respelled(left: Tokens, right: Tokens) -> Tensor:
     """(pairs,): the words that count have the same keys in the same order, and there are some."""
-    ours = _sequence_hash(left.keys, counted_words(left, right))
-    return (ours == _sequence_hash(right.keys, counted_words(right, left))) & (ours != 0)
+    ours, theirs = left.keys * counted_words(left, right), right.keys * counted_words(right, left)
+    # Few pairs have the same keys in any order, and a sum is quicker to take than a hash.
+    pairs = _rows(ours.sum(0) == theirs.sum(0))
+    hashes = _sequence_hash(ours[:, pairs])
+    is_same = (hashes == _sequence_hash(theirs[:, pairs])) & (hashes != 0)
+    return is_same.new_zeros([ours.size(1)]).index_copy_(0, pairs, is_same)
 
 
-def _sequence_hash(keys: Tensor, counts: Tensor) -> Tensor:
+def _sequence_hash(keys: Tensor) -> Tensor:
+    """(pairs,): of the keys that are not 0, in their order."""
     factors = functional.pad(position_keys(keys.size(0), keys.device), [1, 0])
-    ranks = counts.cumsum(0, dtype=torch.int32) * counts
-    return (scramble(keys) * factors.index_select(0, ranks.flatten()).view_as(keys)).sum(0)
+    return (scramble(keys) * take(factors, (keys != 0).cumsum(0))).sum(0)
 
 
 def _rows(is_chosen: Tensor) -> Tensor:

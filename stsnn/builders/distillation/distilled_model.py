@@ -1,8 +1,11 @@
 """Building a model like `default`: distil its vectors, list its cues, then train all together."""
 
+import dataclasses
 import functools
 import logging
 from typing import Any
+
+import numpy as np
 
 from stsnn.builders.assemble import Parts, unfitted
 from stsnn.builders.corpora import sources
@@ -31,6 +34,8 @@ from stsnn.tables.vectors import WordVectors
 
 log = logging.getLogger(__name__)
 
+_CONTRAST_BELOW = 3.0  # a rule whose pairs score less turns their meaning
+
 
 class DistilledBuild:
     """Each slow step is kept in the cache, under a name made from all that it depends on."""
@@ -48,7 +53,7 @@ class DistilledBuild:
         self.train_head(model, 0.02)
         log.info("training the head and the tables together")
         joint.train_together(model, self.pools, settings, self._seed)
-        self.train_head(model, settings.final_head_rate)
+        self.train_head(model, settings.final_head_rate, settings.final_contrast_margin)
         log.info("training equivalence")
         self.train_equivalence(model)
         return checkpoint
@@ -84,9 +89,11 @@ class DistilledBuild:
         checkpoint.sources["head"] = [*human, made]
         return checkpoint
 
-    def train_head(self, model: SimilarityModel, rate: float) -> None:
+    def train_head(self, model: SimilarityModel, rate: float, contrast_margin: float = 0.0) -> None:
         settings = joint.JointTraining(**self._recipe["joint"])
         samples = joint.pool_features(model, self.pools, self._seed)
+        features, labels = samples["rules"]
+        samples["rules"] = features, labels - contrast_margin * (labels < _CONTRAST_BELOW)
         joint.train_head(model.head, model.feature_names, samples, settings, self._seed, rate)
 
     def train_equivalence(self, model: SimilarityModel) -> None:
@@ -113,6 +120,12 @@ class DistilledBuild:
             ),
         }
         pools = {name: rated_pairs.labelled(found) for name, found in rows.items()}
+        # Without these, all that it saw of texts with few shared words would be loose paraphrases.
+        rated, unlike = self.pools["teacher"], settings["unlike"]
+        is_short = rated.pairs.sizes().max(axis=0) <= unlike["max_bytes"]
+        chosen = np.flatnonzero(is_short & (rated.labels < unlike["below"]))
+        pool = rated.take(np.random.default_rng(self._seed).permutation(chosen)[: unlike["pairs"]])
+        pools["unlike"] = dataclasses.replace(pool, labels=np.zeros_like(pool.labels))
         train_costs(model, pools, CostTraining(**settings["training"]), self._seed)
 
     @functools.cached_property
