@@ -236,7 +236,9 @@ float Equivalence::cost(const Model& model, const Pair& pair, size_t side, size_
   };
   const Word* const seen[4] = {&ours, &partner, &word_at(own, new_before ? place.before : -1),
                                &word_at(other, new_before ? theirs.before : -1)};
-  return learned_cost(model, inputs, seen, hidden_) +
+  const float likeness = std::max({inputs[3], inputs[4], synonymy});
+  const float unmatched = is_left_over ? inputs[7] * inputs[7] * (1 - likeness) : 0;
+  return learned_cost(model, inputs, seen, hidden_) + unmatched * model.settings.unmatched_cost +
          (is_decisive ? model.settings.decisive_cost : 0);
 }
 

@@ -36,7 +36,8 @@ Settings::Settings(const Tensors& tensors)
       link_floor(number(tensors, "link_floor", 0, 1)),
       link_margin(number(tensors, "link_margin", 1e-6, 1)),
       decisive_cost(number(tensors, "decisive_cost", 0, 1e6)),
-      least_synonymy(number(tensors, "least_synonymy", 0, 2)) {}
+      least_synonymy(number(tensors, "least_synonymy", 0, 2)),
+      unmatched_cost(number(tensors, "unmatched_cost", 0, 1e6)) {}
 
 Head::Head(const Tensors& tensors, size_t features)
     : bias(tensors.floats("head.bias", 1).as<float>()[0]) {

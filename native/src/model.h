@@ -20,7 +20,7 @@ struct Settings {
   int32_t reach, respelling_reach;
   size_t question_words, levels;
   float respelled_score, highest_score, unmatched_scale, length_scale, link_floor, link_margin;
-  float decisive_cost, least_synonymy;
+  float decisive_cost, least_synonymy, unmatched_cost;
 };
 
 // `AdditiveHead`, with its units padded to whole lanes.

@@ -92,12 +92,12 @@ size_t words_stood_for(const Model& model, const Side& own, size_t word, const S
   if (is_brief && has(ours, INITIALS)) {
     if (const size_t count = initialled_words(letters, other, first); count > 0) return count;
   }
-  if (has(ours | theirs, EXACT)) return 0;  // a path or a formula
+  if (has(ours, EXACT)) return 0;  // a path or a formula
   if (full.size() < letters.size() && !has(theirs, ARTICLE)) {
     if (const size_t count = joined_words(letters, other, first); count > 0) return count;
   }
   if (!has(ours, SHORT | UNKNOWN) || other.is_own[first] == 0 || full.size() > MAX_LETTERS ||
-      !has(theirs, WORD))
+      !has(theirs, WORD) || has(theirs, EXACT))
     return 0;
   if (full.size() >= letters.size() + 2)
     return is_brief && has(ours, SHORT) && is_abbreviation(letters, full) ? 1 : 0;

@@ -55,7 +55,7 @@ class NativeEngine:
     def running(self, threads: int | None = None) -> contextlib.nullcontext[None]:
         return contextlib.nullcontext()
 
-    def analyse(self, columns: Sequence[pa.LargeStringArray]) -> Analysis:
+    def analyse(self, columns: Sequence[pa.LargeStringArray], reused: bool = False) -> Analysis:
         return self.model.analyse([text_buffers(column) for column in columns])
 
     def join(self, parts: Sequence[Analysis]) -> Analysis:

@@ -49,7 +49,7 @@ _CONFIG = {
         ["reach", "respelling_reach", "question_words", "respelled_score", "highest_score"]
     ),
     "equivalence": {"type": "equivalence-1", "table": "matches", "costs": "costs"}
-    | dict.fromkeys(["decisive_cost", "least_synonymy"]),
+    | dict.fromkeys(["decisive_cost", "least_synonymy", "unmatched_cost"]),
 }
 
 
