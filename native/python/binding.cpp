@@ -72,33 +72,35 @@ void expect(bool holds, const char* message) {
   if (!holds) throw nb::value_error(message);
 }
 
-Texts analyse(const OwnedModel& owned, const std::vector<TextColumn>& columns) {
-  size_t count = 0;
-  size_t bytes = 0;
+std::vector<std::string_view> views_of(const std::vector<TextColumn>& columns) {
+  std::vector<std::string_view> views;
   for (const auto& [data, offsets] : columns) {
     const int64_t* first = offsets.data();
     const int64_t* end = first + offsets.size();
     expect(first != end && *first >= 0 && std::is_sorted(first, end) &&
                static_cast<size_t>(end[-1]) <= data.size(),
            "the offsets must rise within the data");
-    count += offsets.size() - 1;
-    bytes += end[-1] - *first;
-  }
-  const auto analysis = std::make_shared<Analysis>();
-  analysis->reserve(count, bytes, owned.model.dimensions());
-  Texts texts{&owned.model, {analysis}, {}};
-  texts.rows.reserve(count);
-  Analyser analyser;
-  for (const auto& [data, offsets] : columns) {
     const auto* characters = reinterpret_cast<const char*>(data.data());
-    for (size_t row = 0; row + 1 < offsets.size(); ++row) {
-      analyser.add(
-          owned.model,
-          {characters + offsets(row), static_cast<size_t>(offsets(row + 1) - offsets(row))},
-          *analysis);
-      texts.rows.push_back({analysis.get(), texts.rows.size()});
-    }
+    for (; first + 1 != end; ++first)
+      views.emplace_back(characters + first[0], first[1] - first[0]);
   }
+  return views;
+}
+
+Texts analyse(const OwnedModel& owned, const std::vector<TextColumn>& columns) {
+  const auto views = views_of(columns);
+  size_t bytes = 0;
+  for (const auto view : views) bytes += view.size();
+  const auto analysis = std::make_shared<Analysis>();
+  analysis->reserve(views.size(), bytes, owned.model.dimensions());
+  Analyser analysers[2];
+  for (size_t start = 0; start < views.size(); start += std::size(analysers)) {
+    const size_t count = std::min(std::size(analysers), views.size() - start);
+    for (size_t at = 0; at < count; ++at) analysers[at].split(owned.model, views[start + at]);
+    finish_analysing(owned.model, analysers, count, *analysis);
+  }
+  Texts texts{&owned.model, {analysis}, std::vector<TextAt>(views.size())};
+  for (size_t row = 0; row < views.size(); ++row) texts.rows[row] = {analysis.get(), row};
   return texts;
 }
 
@@ -114,16 +116,16 @@ Texts join(const OwnedModel& owned, const std::vector<const Texts*>& parts) {
 
 // The width of `results` says which: the score; the score and the equivalence; or the head's
 // inputs.
-void compare(const OwnedModel& owned, const Texts& texts, const Rows& left, const Rows& right,
-             const Results& results) {
+template <typename TextOf>
+void compare_rows(const OwnedModel& owned, TextOf text_of, const Rows& left, const Rows& right,
+                  const Results& results) {
   const size_t width = results.shape(1);
-  expect(texts.model == &owned.model, "the texts are another model's");
   expect(left.size() == results.shape(0) && right.size() == left.size() &&
              (width == 1 || width == 2 || width == owned.model.feature_count + 2),
          "the results have the wrong shape");
   Comparer comparer;
   for (size_t row = 0; row < left.size(); ++row) {
-    comparer.take(owned.model, texts.at(left(row)), texts.at(right(row)));
+    comparer.take(owned.model, text_of(left(row)), text_of(right(row)));
     float* values = results.data() + row * width;
     if (width > 2) {
       comparer.head_inputs(values);
@@ -132,6 +134,21 @@ void compare(const OwnedModel& owned, const Texts& texts, const Rows& left, cons
     values[0] = comparer.score();
     if (width == 2) values[1] = comparer.equivalence();
   }
+}
+
+void compare(const OwnedModel& owned, const Texts& texts, const Rows& left, const Rows& right,
+             const Results& results) {
+  expect(texts.model == &owned.model, "the texts are another model's");
+  compare_rows(owned, [&](int64_t row) { return texts.at(row); }, left, right, results);
+}
+
+// For texts that are used once: each pair is analysed just before it is compared, and stays in
+// cache.
+void analyse_and_compare(const OwnedModel& owned, const std::vector<TextColumn>& columns,
+                         const Rows& left, const Rows& right, const Results& results) {
+  const auto views = views_of(columns);
+  compare_rows(
+      owned, [&](int64_t row) { return views.at(static_cast<size_t>(row)); }, left, right, results);
 }
 
 void copy_vectors(const OwnedModel& owned, const Texts& texts, const Rows& rows,
@@ -202,5 +219,7 @@ NB_MODULE(_native, module) {     // NOLINT(performance-unnecessary-value-param)
       .def("analyse", analyse, nb::keep_alive<0, 1>(), WithoutGil())
       .def("join", join, nb::keep_alive<0, 1>(), WithoutGil())
       .def("compare", compare, nb::arg(), nb::arg(), nb::arg(), nb::arg().noconvert(), WithoutGil())
+      .def("compare", analyse_and_compare, nb::arg(), nb::arg(), nb::arg(), nb::arg().noconvert(),
+           WithoutGil())
       .def("copy_vectors", copy_vectors, nb::arg(), nb::arg(), nb::arg().noconvert(), WithoutGil());
 }

@@ -17,9 +17,12 @@ void add_row(const Kernels& kernels, const Tensor& table, size_t row, float fact
   }
 }
 
-void prefetch_row(const Tensor& table, size_t row) {
+// A mapped row need not start a cache line, so it may reach into one more.
+// Inlined, as GCC drops a call to a function that only prefetches.
+[[gnu::always_inline]] inline void prefetch_row(const Tensor& table, size_t row) {
   const size_t bytes = table.columns * (table.type == Type::INT8 ? 1 : sizeof(float));
-  for (size_t at = 0; at < bytes; at += 64) __builtin_prefetch(table.as<char>() + row * bytes + at);
+  for (size_t at = 0; at < bytes + 56; at += 64)
+    __builtin_prefetch(table.as<char>() + row * bytes + std::min(at, bytes - 1));
 }
 
 // The bucket of each 3-, 4- and 5-gram of a word, with a space added at both ends.
@@ -77,8 +80,43 @@ void Analysis::reserve(size_t count, size_t bytes, size_t dimensions) {
   characters.reserve(bytes);
 }
 
-void Analyser::add(const Model& model, std::string_view text, Analysis& analysis) {
+void Analyser::split(const Model& model, std::string_view text) {
   model.tokenizer.split(text, split_);
+  for (size_t at = 0; at < split_.word_count; ++at)
+    model.vocabulary.prefetch_slot(split_.words[at].hash);
+}
+
+void Analyser::prefetch_words(const Model& model) const {
+  for (size_t at = 0; at < split_.word_count; ++at)
+    model.vocabulary.prefetch_word(split_.words[at].hash);
+}
+
+void Analyser::look_up(const Model& model) {
+  const Vocabulary& vocabulary = model.vocabulary;
+  if (words_.size() < split_.word_count) {
+    words_.resize(split_.word_count);
+    found_.resize(split_.word_count);
+  }
+  for (size_t at = 0; at < split_.word_count; ++at) {
+    const SplitWord& split = split_.words[at];
+    found_[at] = vocabulary.find(split.hash);
+    const Word& word = words_[at] =
+        found_[at] >= 0
+            ? vocabulary.words[found_[at]]
+            : vocabulary.unknown(split.hash, &split_.characters[split.start], split.length);
+    prefetch_row(vocabulary.vectors, std::max(word.vector_row, 0));
+    prefetch_row(model.narrow_vectors, std::max(word.network_row, 0));
+    __builtin_prefetch(&vocabulary.match_vectors[std::max(word.match_row, 0)]);
+  }
+}
+
+void finish_analysing(const Model& model, Analyser* analysers, size_t count, Analysis& analysis) {
+  for (size_t at = 0; at < count; ++at) analysers[at].prefetch_words(model);
+  for (size_t at = 0; at < count; ++at) analysers[at].look_up(model);
+  for (size_t at = 0; at < count; ++at) analysers[at].append_to(model, analysis);
+}
+
+void Analyser::append_to(const Model& model, Analysis& analysis) {
   const size_t count = split_.word_count;
   Analysis::Text own{0,
                      analysis.tokens.size(),
@@ -89,12 +127,24 @@ void Analyser::add(const Model& model, std::string_view text, Analysis& analysis
                      split_.is_blank};
   analysis.characters.insert(analysis.characters.end(), split_.characters.data(),
                              split_.characters.data() + split_.character_count);
-  look_up(model, analysis);
+  analysis.tokens.resize(own.first_token + count);
 
   Token* tokens = analysis.tokens.data() + own.first_token;
   Flags cues = 0;
   for (size_t at = 0; at < count; ++at) {
-    const Word& word = words_[at];
+    Word& word = words_[at];
+    tokens[at].word = found_[at];
+    tokens[at].start = static_cast<uint16_t>(split_.words[at].start);
+    tokens[at].length = static_cast<uint16_t>(split_.words[at].length);
+    if (word.match_row < 0) {
+      const Tensor& pieces = model.vocabulary.match_pieces;
+      float sum[MATCH_DIMENSIONS] = {};
+      compose(model, at, pieces, nullptr, sum);
+      word.match_scale =
+          round_vector(sum, pieces.columns, analysis.composed_vectors.emplace_back());
+      tokens[at].word = ~static_cast<int32_t>(analysis.composed_words.size());
+      analysis.composed_words.push_back(word);
+    }
     const Hash marks = has(word.flags, spelling::ACCENTED) ? 0 : split_.words[at].marks;
     tokens[at].key = (word.key + marks) | 1U;
     tokens[at].flags = word.flags | (marks != 0 ? spelling::MARKED : 0U);
@@ -113,33 +163,17 @@ void Analyser::add(const Model& model, std::string_view text, Analysis& analysis
   analysis.texts.push_back(own);
 }
 
-// Fills `words_`, and appends a token for each.
-void Analyser::look_up(const Model& model, Analysis& analysis) {
-  const Vocabulary& vocabulary = model.vocabulary;
-  const size_t count = split_.word_count;
-  if (words_.size() < count) words_.resize(count);
-  for (size_t at = 0; at < count; ++at) vocabulary.prefetch(split_.words[at].hash);
-  for (size_t at = 0; at < count; ++at) {
-    const SplitWord& split = split_.words[at];
-    const char32_t* characters = split_.characters.data() + split.start;
-    int32_t found = vocabulary.find(split.hash);
-    Word& word = words_[at];
-    word = found < 0 ? vocabulary.unknown(split.hash, characters, split.length)
-                     : vocabulary.words[found];
-    if (word.vector_row >= 0) prefetch_row(vocabulary.vectors, word.vector_row);
-    if (word.match_row < 0) {
-      const Tensor& pieces = vocabulary.match_pieces;
-      float sum[MATCH_DIMENSIONS] = {};
-      for_each_piece(characters, split.length, pieces.rows,
-                     [&](size_t bucket) { add_row(model.kernels, pieces, bucket, 1, sum); });
-      word.match_scale =
-          round_vector(sum, pieces.columns, analysis.composed_vectors.emplace_back());
-      found = ~static_cast<int32_t>(analysis.composed_words.size());
-      analysis.composed_words.push_back(word);
-    }
-    analysis.tokens.push_back(
-        {0, found, 0, static_cast<uint16_t>(split.start), static_cast<uint16_t>(split.length)});
-  }
+// Adds the vectors of a word's pieces to `sum`. Without `weights`, each counts 1.
+void Analyser::compose(const Model& model, size_t at, const Tensor& pieces, const float* weights,
+                       float* sum) {
+  buckets_.clear();
+  const SplitWord& word = split_.words[at];
+  for_each_piece(&split_.characters[word.start], word.length, pieces.rows, [&](size_t bucket) {
+    prefetch_row(pieces, bucket);
+    buckets_.push_back(bucket);
+  });
+  for (const size_t bucket : buckets_)
+    add_row(model.kernels, pieces, bucket, weights != nullptr ? weights[bucket] : 1, sum);
 }
 
 void Analyser::sum_vectors(const Model& model, float* sum) {
@@ -151,12 +185,8 @@ void Analyser::sum_vectors(const Model& model, float* sum) {
       add_row(kernels, vocabulary.vectors, word.vector_row, word.vector_factor, sum);
       continue;
     }
-    const Tensor& pieces = vocabulary.piece_vectors;
-    const char32_t* characters = split_.characters.data() + split_.words[at].start;
     composed_.assign(width, 0);
-    for_each_piece(characters, split_.words[at].length, pieces.rows, [&](size_t bucket) {
-      add_row(kernels, pieces, bucket, vocabulary.piece_weights[bucket], composed_.data());
-    });
+    compose(model, at, vocabulary.piece_vectors, vocabulary.piece_weights, composed_.data());
     const float length = std::sqrt(kernels.dot(composed_.data(), composed_.data(), width));
     kernels.add_floats(sum, composed_.data(), vocabulary.unknown_weight / std::max(length, 1e-6F),
                        width);

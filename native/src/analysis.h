@@ -43,20 +43,30 @@ struct Analysis {
   std::vector<MatchVector> composed_vectors;
 };
 
-// Holds only scratch memory, so each thread needs its own.
+// Holds only scratch memory, so each thread needs its own. The tables are larger than a cache, so
+// each step asks for the memory that the next will read: run a step on several analysers in turn.
 class Analyser {
  public:
-  // Throws a TextError, and then adds nothing.
-  void add(const Model& model, std::string_view text, Analysis& analysis);
+  // Throws a TextError.
+  void split(const Model& model, std::string_view text);
+  void prefetch_words(const Model& model) const;
+  void look_up(const Model& model);
+  void append_to(const Model& model, Analysis& analysis);
 
  private:
-  void look_up(const Model& model, Analysis& analysis);
+  void compose(const Model& model, size_t at, const Tensor& pieces, const float* weights,
+               float* sum);
   void sum_vectors(const Model& model, float* sum);
 
   SplitText split_;
   std::vector<Word> words_;
+  std::vector<int32_t> found_;  // each word's position in the vocabulary, or -1
+  std::vector<size_t> buckets_;
   std::vector<float> composed_;
 };
+
+// The steps after `split`.
+void finish_analysing(const Model& model, Analyser* analysers, size_t count, Analysis& analysis);
 
 // Equal for texts with the same numbers, less those that a letter can stand for.
 Hash number_hash(const Analysis& analysis, size_t text);

@@ -10,14 +10,16 @@ void Comparer::take(const Model& model, TextAt left, TextAt right) {
 }
 
 void Comparer::take(const Model& model, std::string_view left, std::string_view right) {
-  analysis_.clear();
-  try {
-    analyser_.add(model, left, analysis_);
-    analyser_.add(model, right, analysis_);
-  } catch (const TextError& error) {
-    throw TextError(std::string(analysis_.texts.empty() ? "the first text " : "the second text ") +
-                    error.what());
+  for (const size_t side : {0, 1}) {
+    try {
+      analysers_[side].split(model, side == 0 ? left : right);
+    } catch (const TextError& error) {
+      throw TextError(std::string(side == 0 ? "the first text " : "the second text ") +
+                      error.what());
+    }
   }
+  analysis_.clear();
+  finish_analysing(model, analysers_, 2, analysis_);
   take(model, TextAt{&analysis_, 0}, TextAt{&analysis_, 1});
 }
 

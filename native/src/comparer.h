@@ -28,7 +28,7 @@ class Comparer {
   Features features_;
   Equivalence equivalence_;
   std::vector<float> values_, hidden_;
-  Analyser analyser_;
+  Analyser analysers_[2];
   Analysis analysis_;
 };
 

@@ -23,8 +23,8 @@ void Side::take(const Model& model, TextAt where) {
   quantities = analysis.quantities.data() + text->first_quantity;
   vector = analysis.vectors.data() + where.row * model.dimensions();
   if (const size_t room = size + MAX_LANES; words.size() < room) {
-    resize_all(room, words, keys, flags, cues, initials, is_own, match_vectors, scales, weights,
-               best, partners);
+    resize_all(room, words, keys, flags, cues, initials, openings, is_own, match_vectors, scales,
+               weights, best, partners);
     widened.resize(room * MATCH_DIMENSIONS);
   }
   for (size_t at = 0; at < size; ++at) {
@@ -38,6 +38,8 @@ void Side::take(const Model& model, TextAt where) {
     flags[at] = tokens[at].flags;
     cues[at] = word.cues;
     initials[at] = word.initial;
+    const bool goes_on = tokens[at].length > 1 || at + 1 < size;
+    openings[at] = spelled(at)[0] << 11U ^ spelled(at)[goes_on ? 1 : 0];
     match_vectors[at] = match.data();
     scales[at] = word.match_scale;
     weights[at] = word.match_weight;

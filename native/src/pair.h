@@ -32,7 +32,8 @@ struct Side {
   std::vector<Flags> flags;  // likewise
   std::vector<Flags> cues;
   std::vector<char32_t> initials;
-  std::vector<uint8_t> is_own;  // the other text lacks it, in any spelling
+  std::vector<char32_t> openings;  // a hash of the two characters from the word's start on
+  std::vector<uint8_t> is_own;     // the other text lacks it, in any spelling
   std::vector<const int8_t*> match_vectors;
   std::vector<int16_t> widened;
   std::vector<float> scales, weights, best;

@@ -112,9 +112,14 @@ void find_respellings(const Model& model, const Side& own, const Side& other,
   found.clear();
   for (size_t word = 0; word < own.size; ++word) {
     if (own.is_own[word] == 0 || has(own.flags[word], spelling::MARKED)) continue;
+    // Most words can only be others run together, so their second character must match as well.
+    const bool is_loose = has(own.flags[word], spelling::UNKNOWN | spelling::SHORT |
+                                                   spelling::INITIALS | spelling::LONG_FORM);
+    const char32_t* theirs = is_loose ? other.initials.data() : other.openings.data();
+    const char32_t ours = is_loose ? own.initials[word] : own.openings[word];
     const Span span = span_within(model.settings.respelling_reach, word, own.size, other.size);
     for (size_t first = span.low; first < static_cast<size_t>(span.high); ++first) {
-      if (other.initials[first] != own.initials[word]) continue;
+      if (theirs[first] != ours || other.initials[first] != own.initials[word]) continue;
       if (const size_t count = words_stood_for(model, own, word, other, first); count > 0) {
         found.push_back({word, first, count});
       }

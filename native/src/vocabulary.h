@@ -1,11 +1,13 @@
 // The words of all of a model's tables, merged so that a word takes one look-up.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <vector>
 
 #include "flags.h"
 #include "hashing.h"
+#include "huge_pages.h"
 #include "kernels.h"
 #include "tensors.h"
 
@@ -55,16 +57,19 @@ class Vocabulary {
       if (found < 0 || words[found].hash == hash) return found;
     }
   }
-  void prefetch(Hash hash) const { __builtin_prefetch(&slots_[slot_of(hash)]); }
+  void prefetch_slot(Hash hash) const { __builtin_prefetch(&slots_[slot_of(hash)]); }
+  void prefetch_word(Hash hash) const {
+    __builtin_prefetch(&words[std::max(slots_[slot_of(hash)], 0)]);
+  }
 
   // What a word that no table has starts from.
   [[nodiscard]] Word unknown(Hash hash, const char32_t* characters, size_t length) const;
 
-  std::vector<Word> words;
+  LargeTable<Word> words;
   Tensor vectors, piece_vectors, match_pieces;
   const float* piece_weights = nullptr;
   float unknown_weight = 0;
-  std::vector<MatchVector> match_vectors;
+  LargeTable<MatchVector> match_vectors;
   std::vector<double> values;  // by cue row
   std::vector<std::array<Hash, 2>> long_forms;
   WordPairs antonyms, synonyms;
@@ -78,7 +83,7 @@ class Vocabulary {
   void add_cues(const Tensors& tensors);
   void add_spellings(const Tensors& tensors);
 
-  std::vector<int32_t> slots_;
+  LargeTable<int32_t> slots_;
   unsigned shift_ = 0;
   float unknown_match_weight_ = 0;
 };

@@ -15,7 +15,7 @@ from stsnn.runtime.extension import extension
 from stsnn.runtime.pairs import text_buffers
 from stsnn.storage.arrays import Arrays
 
-CHUNK_BYTES = 2**18  # its analysis stays in cache, and Ctrl-C waits for no more than one
+CHUNK_BYTES = 2**18  # Ctrl-C waits for no more than one
 _MOST_WORKERS = 32  # each holds the GIL for a few percent of its time
 _TILE = 8192  # texts that the queries of `nearest` meet at once
 
@@ -56,7 +56,9 @@ class NativeEngine:
         return contextlib.nullcontext()
 
     def analyse(self, columns: Sequence[pa.LargeStringArray], reused: bool = False) -> Analysis:
-        return self.model.analyse([text_buffers(column) for column in columns])
+        """Texts that are not `reused` wait for `compare`, which analyses them pair by pair."""
+        buffers = [text_buffers(column) for column in columns]
+        return self.model.analyse(buffers) if reused else buffers
 
     def join(self, parts: Sequence[Analysis]) -> Analysis:
         return self.model.join(list(parts))
