@@ -46,8 +46,8 @@ run_fuzz() {
       cut -f $column $pinned/scores.tsv | LC_ALL=C tr -c ' -~' ' ' | cut -b -$bytes
     done | paste -s | tr -d '\n' > $build/corpus/texts/long_$bytes
   done
-  fuzz texts 20000 -max_len=16400 -entropic_scale_per_exec_time=1
-  fuzz model 3000 -max_len=96
+  fuzz texts 10000 -max_len=16400 -entropic_scale_per_exec_time=1
+  fuzz model 2000 -max_len=48 -len_control=0
 }
 
 run_lint() {

@@ -43,10 +43,8 @@ float learned_cost(const Model& model, const float (&inputs)[COST_SCALARS],
 
 float Equivalence::compute(const Model& model, const Pair& pair) {
   align(pair);
-  for (const size_t side : {0, 1}) {
-    find_neighbours(pair, side);
-    find_partners(model, pair, side);
-  }
+  for (const size_t side : {0, 1}) find_neighbours(pair, side);
+  find_partners(pair);
   float total = 0;
   for (const size_t side : {0, 1}) {
     find_crossings(pair, side);
@@ -118,21 +116,31 @@ void Equivalence::find_neighbours(const Pair& pair, size_t side) {
   }
 }
 
-void Equivalence::find_partners(const Model& model, const Pair& pair, size_t side) {
-  const auto& others = places_[1 - side];
-  const auto first = std::find_if(others.begin(), others.end(),
-                                  [](const Place& place) { return place.is_left_over(); });
-  for (size_t word = 0; word < places_[side].size(); ++word) {
-    Place& place = places_[side][word];
-    place.partner = place.match;
-    if (!place.is_left_over() || first == others.end()) continue;
-    place.partner = static_cast<int32_t>(first - others.begin());
+// Both sides in one pass along the rows, as a walk down a long pair's columns misses the cache.
+void Equivalence::find_partners(const Pair& pair) {
+  for (const size_t side : {0, 1}) {
+    const auto& others = places_[1 - side];
+    const auto first = std::find_if(others.begin(), others.end(),
+                                    [](const Place& place) { return place.is_left_over(); });
+    const auto spare = first == others.end() ? -1 : static_cast<int32_t>(first - others.begin());
+    for (Place& place : places_[side]) place.partner = place.is_left_over() ? spare : place.match;
+  }
+  const Matrix& matrix = pair.matrix;
+  closest_.clear();
+  for (const Place& place : places_[1]) closest_.push_back(place.is_left_over() ? 0.0F : -1.0F);
+  for (size_t row = 0; row < matrix.rows; ++row) {
+    if (!places_[0][row].is_left_over()) continue;
+    const float* cell = matrix.cells + row * matrix.stride;
     float best = 0;
-    const Span span = span_within(model.settings.reach, word, places_[side].size(), others.size());
-    for (int32_t other = span.low; other < span.high; ++other) {
-      if (others[other].is_left_over() && pair.similarity(side, word, other) > best) {
-        best = pair.similarity(side, word, other);
-        place.partner = other;
+    for (int32_t column = matrix.low[row]; column < matrix.high[row]; ++column, ++cell) {
+      if (closest_[column] < 0) continue;
+      if (*cell > best) {
+        best = *cell;
+        places_[0][row].partner = column;
+      }
+      if (*cell > closest_[column]) {
+        closest_[column] = *cell;
+        places_[1][column].partner = static_cast<int32_t>(row);
       }
     }
   }

@@ -30,7 +30,7 @@ class Equivalence {
 
   void align(const Pair& pair);
   void find_neighbours(const Pair& pair, size_t side);
-  void find_partners(const Model& model, const Pair& pair, size_t side);
+  void find_partners(const Pair& pair);
   void find_crossings(const Pair& pair, size_t side);
   [[nodiscard]] bool is_replaced(const Model& model, const Pair& pair, size_t side,
                                  size_t word) const;
@@ -40,6 +40,7 @@ class Equivalence {
   std::vector<std::pair<Hash, int32_t>> counted_[2];
   std::vector<Flags> inner_cues_[2];
   std::vector<float> links_, hidden_;
+  std::vector<float> closest_;  // by right word: its best similarity, or -1 if it is not left over
   std::vector<int32_t> matches_;
   WordOrder order_;
 };

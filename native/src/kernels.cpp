@@ -86,7 +86,7 @@ void widen(const MatchedWords& words, size_t count) {
   for (size_t word = 0; word < count; ++word) {
     const int8_t* __restrict narrow = words.vectors[word];
     int16_t* __restrict wide = words.widened + word * MATCH_DIMENSIONS;
-    // NOLINTNEXTLINE(bugprone-signed-char-misuse): they are numbers
+    // NOLINTNEXTLINE(bugprone-signed-char-misuse,cert-str34-c): they are numbers
     for (size_t at = 0; at < MATCH_DIMENSIONS; ++at) wide[at] = narrow[at];
     words.is_own[word] = 1;
   }
