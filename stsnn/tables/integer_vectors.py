@@ -56,7 +56,8 @@ class IntegerVectors(Table):
         if scaled.requires_grad:
             whole = whole + (scaled - scaled.detach())
         squares = whole.square().sum(1)
-        scales = squares.clamp(min=1.0).sqrt().reciprocal() * (squares > 0)
+        # torch's float32 root can be off by a bit, which would tip a tie between two partners.
+        scales = squares.clamp(min=1.0).double().sqrt().float().reciprocal() * (squares > 0)
         weights = self.log_weights[rows].exp() * (lexicon.lengths > 0)
         return Entries(rows, whole, weights, [scales])
 

@@ -42,10 +42,7 @@ class Rare(NamedTuple):
 def find_rare(codes: Tensor) -> Rare:
     is_rare = (codes >> 21).to(torch.uint8).sub_(kinds.PUNCTUATION >> 21)  # wraps below 0
     is_rare.lt_((kinds.LETTER - kinds.PUNCTUATION) >> 21)
-    return rare_at(codes, is_rare.nonzero().squeeze(1))
-
-
-def rare_at(codes: Tensor, places: Tensor) -> Rare:
+    places = is_rare.nonzero().squeeze(1)
     following = take(codes, (places + 1).clamp_(max=codes.size(0) - 1))
     return Rare(places, take(codes, places), following)
 

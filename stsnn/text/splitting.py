@@ -8,7 +8,7 @@ from torch.nn import functional
 
 from stsnn.text import kinds, ragged
 from stsnn.text.hashing import position_keys
-from stsnn.text.joiners import find_joiners, find_rare, rare_at
+from stsnn.text.joiners import find_joiners, find_rare
 from stsnn.text.signs import find_digit_breaks, find_signs
 from stsnn.text.words import Words, packed_words
 
@@ -41,14 +41,13 @@ def split_text(
 
     rare = find_rare(codes)
     joiners = find_joiners(codes, offsets, rare, joiner_rules, clitics)
-    # n't becomes "not", so that a contraction and its long form share their negation.
-    codes.index_fill_(0, joiners.negations, kinds.LETTER | ord("o"))
-    rare = rare_at(codes, rare.places)
     # In a run of joinable characters, only the first starts a word.
     joinable = (codes >= kinds.DIGIT).index_fill_(0, torch.cat([joiners.kept, joiners.dropped]), 1)
     if "signs" in joiner_rules:
         signs, sign_codes = find_signs(codes, offsets, rare, joinable)
         codes.index_copy_(0, signs, sign_codes)
+    # n't becomes "not", so that a contraction and its long form share their negation.
+    codes.index_fill_(0, joiners.negations, kinds.LETTER | ord("o"))
     continues = functional.pad(joinable[:-1] & joinable[1:], [1, 1])
     continues.index_fill_(0, torch.cat([offsets, joiners.clitics]), 0)
     if "digit_breaks" in joiner_rules:

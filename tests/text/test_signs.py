@@ -57,6 +57,7 @@ def assert_as_the_oracle(texts):
         ("80x30 KX410 3rd 3rds", "80 x 30 kx 410 3rd 3 rds"),
         ("6' by 2\" wide", "6 ' by 2 \" wide"),
         ("It isn't John's", "it is not john 's"),
+        ("isn't-a", "is not - a"),
         ("...", ". . ."),
     ],
 )
