@@ -1,10 +1,15 @@
-# Each target sets up what it needs in $(VENV). Only Python 3.10 or later has to be there.
+# Each target sets up what it needs in $(VENV). Only Python 3.10 or later has to be there; with GCC
+# or Clang, the native engine is built too.
 PYTHON ?= python3
 VENV ?= .venv
 TORCH ?= torch==2.13.0
 BIN := $(VENV)/bin
+NATIVE := native/CMakeLists.txt $(wildcard native/python/* native/src/*)
 
 .PHONY: demo test lint benchmark
+
+# Show a compiler's error, where a plain install would go on without the native engine.
+test lint benchmark: export STSNN_STRICT_BUILD = 1
 
 demo: $(VENV)/.library
 	$(BIN)/stsnn score examples/pairs.tsv -o $(VENV)/demo.tsv
@@ -22,11 +27,18 @@ lint: $(VENV)/.extra-dev
 benchmark: $(VENV)/.extra-bench
 	$(BIN)/python scripts/benchmark.py
 
-$(VENV)/.library: pyproject.toml
+# The extension lies in the checkout, so its stamp does too. A failed build must leave no old one.
+build/.sources: pyproject.toml $(NATIVE)
+	@rm -f stsnn/_native.*
+	@mkdir -p build && touch $@
+
+$(BIN)/pip:
 	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/.library: build/.sources | $(BIN)/pip
 	$(BIN)/python -m pip install --quiet "$(TORCH)" --editable .
 	@touch $@
 
-$(VENV)/.extra-%: $(VENV)/.library
-	$(BIN)/python -m pip install --quiet --editable ".[$*]"
-	@touch $@
+$(VENV)/.extra-%: build/.sources | $(BIN)/pip
+	$(BIN)/python -m pip install --quiet "$(TORCH)" --editable ".[$*]"
+	@touch $(VENV)/.library $@
