@@ -6,7 +6,7 @@ from typing import Any
 
 from stsnn.jobs.ray import add_scores
 from stsnn.jobs.score import ScoreOptions
-from stsnn.storage.checkpoint import load_checkpoint
+from stsnn.storage.arrays import read_stored
 from stsnn.storage.manifest import find_checkpoint
 
 __all__ = ["score_dataset"]
@@ -18,6 +18,7 @@ def score_dataset(
     model: str | os.PathLike[str] = "default",
     *,
     device: str = "cpu",
+    engine: str = "auto",
     domain: str | None = None,
     skip_errors: bool = False,
     actors: int | None = None,
@@ -27,8 +28,8 @@ def score_dataset(
 
     An actor takes one CPU, or one GPU if `device` is "cuda". Ray scales their number, unless
     `actors` fixes it. Each score stays with its row, but Ray does not keep the rows' order.
-    `equivalence` adds a column of that name too.
+    `equivalence` adds a column of that name too. Each actor takes `engine` as `stsnn.load` does.
     """
-    checkpoint = load_checkpoint(find_checkpoint(model if isinstance(model, str) else Path(model)))
+    stored = read_stored(find_checkpoint(model if isinstance(model, str) else Path(model)))
     options = ScoreOptions(domain, skip_errors, equivalence=equivalence)
-    return add_scores(dataset, checkpoint, columns, device, options, actors)
+    return add_scores(dataset, stored, columns, device, engine, options, actors)

@@ -47,13 +47,21 @@ class Scorer:
         self._model, self._wanted_engine = model, engine
         if not isinstance(model, StoredCheckpoint):
             device = str(model.model.device())
-        self._device, native = device, None
-        if engine != "tensor" and device == "cpu":
-            native = native_engine(self._stored(), is_required=engine == "native")
-        self._runner = Runner(native) if native else self._tensor_runner()
+        self._device = device
+        self._runner = self._new_runner(engine)
 
     def __repr__(self) -> str:
-        return f"<stsnn.Scorer: {len(self.feature_names)} features, {self.engine} engine, on {self._runner.engine.device}>"
+        where = f"{self.engine} engine, on {self._runner.engine.device}"
+        return f"<stsnn.Scorer: {len(self.feature_names)} features, {where}>"
+
+    def __getstate__(self) -> tuple[dict[str, Any], str]:
+        """Without the runner, as the process that takes it may lack the native engine."""
+        state = {name: value for name, value in vars(self).items() if name != "_runner"}
+        return state, self._wanted_engine if self.engine == "native" else "tensor"
+
+    def __setstate__(self, state: tuple[dict[str, Any], str]) -> None:
+        vars(self).update(state[0])
+        self._runner = self._new_runner(state[1])
 
     @property
     def engine(self) -> str:
@@ -67,7 +75,7 @@ class Scorer:
         From then on the tensor engine does the scoring, so that any change to the module counts.
         """
         if self.engine != "tensor":
-            self._runner = self._tensor_runner()
+            self._runner = self._new_runner("tensor")
         return self._checkpoint.model
 
     @property
@@ -86,7 +94,10 @@ class Scorer:
 
         return stored_form(model)
 
-    def _tensor_runner(self) -> Runner:
+    def _new_runner(self, engine: str) -> Runner:
+        may_be_native = engine != "tensor" and self._device == "cpu"
+        if may_be_native and (native := native_engine(self._stored(), engine == "native")):
+            return Runner(native)
         from stsnn.runtime.tensor_engine import tensor_runner
 
         return tensor_runner(self._checkpoint.model)
@@ -220,7 +231,7 @@ class Scorer:
         *,
         format: str = "torchscript",
     ) -> None:
-        """Write one file that gives this scorer's scores: "torchscript", or "native" for the C library."""
+        """Write the model as one file: "torchscript", or "native" for the C library."""
         if format == "native":
             from stsnn.export import native
 

@@ -46,6 +46,7 @@ def dedupe(
     ] = None,
     model: options.Model = "default",
     device: options.Device = "auto",
+    engine: options.Engine = "auto",
     domain: options.Domain = None,
     header: options.Header = None,
     delimiter: options.Delimiter = None,
@@ -70,7 +71,7 @@ def dedupe(
         quoting=quoting,
     )
     settings = DedupeOptions(threshold, merge_contrasts, domain, skip_errors, min_equivalence)
-    runner = stsnn.load(model, device)._runner
+    runner = stsnn.load(model, device, engine=engine)._runner
     counts = dedupe_file(runner, file, output or sys.stdout.buffer, removed, reading, settings)
     typer.echo(f"stsnn: removed {counts.removed:,} of {counts.rows:,} rows", err=True)
     if counts.skipped:

@@ -24,6 +24,7 @@ def evaluate(
     ] = 1000,
     model: options.Model = "default",
     device: options.Device = "auto",
+    engine: options.Engine = "auto",
     domain: options.Domain = None,
     columns: options.Columns = None,
     label: options.Label = None,
@@ -62,7 +63,7 @@ def evaluate(
     )
     inputs = with_gold_files(files, gold or [], reading)
     scoring = ScoreOptions(domain, skip_errors, within_file)
-    runner = stsnn.load(model, device)._runner
+    runner = stsnn.load(model, device, engine=engine)._runner
     values, used = zip(
         *(task.scores_and_labels(runner, *one, scoring) for one in inputs), strict=True
     )

@@ -25,7 +25,7 @@ def explain(
     domain: options.Domain = None,
 ) -> None:
     """Show why two texts have their score: aligned words, differences and contributions."""
-    explanation = stsnn.load(model, device).explain(a, b, domain)
+    explanation = stsnn.load(model, device, engine="tensor").explain(a, b, domain)
     if page:
         with writing_to(page) as file:
             file.write(as_html(explanation).encode())

@@ -15,7 +15,16 @@ def export(
     ],
     model: options.Model = "default",
     domain: options.Domain = None,
+    file_format: Annotated[
+        str,
+        typer.Option(
+            "--format",
+            metavar="[torchscript|native]",
+            help="torchscript for PyTorch and libtorch; native for the C library.",
+        ),
+    ] = "torchscript",
 ) -> None:
-    """Write one TorchScript file that takes texts and returns scores."""
-    stsnn.load(model, "cpu").export(output, domain)
+    """Write the model as one file, with which another program scores texts."""
+    engine = "native" if file_format == "native" else "tensor"
+    stsnn.load(model, "cpu", engine=engine).export(output, domain, format=file_format)
     typer.echo(f"stsnn: wrote {output} ({output.stat().st_size / 1e6:.1f} MB)", err=True)

@@ -24,6 +24,14 @@ Model = Annotated[
     str, typer.Option("--model", metavar="M", help="A shipped model's name, or a saved folder.")
 ]
 Device = Annotated[str, typer.Option("--device", metavar="D", help="auto, cpu, cuda or cuda:N.")]
+Engine = Annotated[
+    str,
+    typer.Option(
+        "--engine",
+        metavar="[auto|native|tensor]",
+        help="auto is native on a CPU, where the model allows, and otherwise tensor.",
+    ),
+]
 Domain = Annotated[
     str | None,
     typer.Option(

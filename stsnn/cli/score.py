@@ -29,6 +29,7 @@ def score(
     ] = None,
     model: options.Model = "default",
     device: options.Device = "auto",
+    engine: options.Engine = "auto",
     domain: options.Domain = None,
     columns: options.Columns = None,
     header: options.Header = None,
@@ -64,9 +65,10 @@ def score(
 
         if output is None:
             raise stsnn.InputError("--ray needs -o, the folder to write")
-        counts = score_folder(model, device, file, output, reading, scoring)
+        counts = score_folder(model, device, file, output, reading, scoring, engine)
     else:
-        runner, digest = stsnn.load(model, device)._runner, fingerprint(find_checkpoint(model))
+        runner = stsnn.load(model, device, engine=engine)._runner
+        digest = fingerprint(find_checkpoint(model))
         counts = score_file(runner, file, output or sys.stdout.buffer, reading, scoring, digest)
     if counts.resumed:
         typer.echo(f"stsnn: rows already scored by a stopped run: {counts.resumed:,}", err=True)

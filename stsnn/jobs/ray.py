@@ -17,12 +17,11 @@ from stsnn.files.reading import pairs_in
 from stsnn.files.source import ReadOptions
 from stsnn.files.writing import SCORE_FIELD, check_added
 from stsnn.jobs.score import ScoreCounts, ScoreOptions, as_columns, block_scorer
-from stsnn.model.device import choose_device
 from stsnn.runtime.domains import domain_positions
+from stsnn.runtime.engines import device_for, runner_for
 from stsnn.runtime.pairs import as_pairs
-from stsnn.runtime.tensor_engine import tensor_runner
+from stsnn.storage.arrays import StoredCheckpoint, read_stored
 from stsnn.storage.atomic import claiming, partial_for, write_errors
-from stsnn.storage.checkpoint import Checkpoint, load_checkpoint
 from stsnn.storage.manifest import find_checkpoint
 
 BATCH_ROWS = {"cpu": 32_768, "cuda": 262_144}
@@ -34,12 +33,12 @@ class ScoringStage:
     """One for each actor: Arrow tables in, and the same with the options' columns out."""
 
     def __init__(
-        self, shared: Any, device: str, columns: tuple[str, str], options: ScoreOptions
+        self, shared: Any, device: str, engine: str, columns: tuple[str, str], options: ScoreOptions
     ) -> None:
         import ray
 
-        model = ray.get(shared).model.to(choose_device(device))
-        self.score = block_scorer(tensor_runner(model), options)
+        self.runner = runner_for(ray.get(shared), engine, device)
+        self.score = block_scorer(self.runner, options)
         self.columns, self.fields = list(columns), options.fields
 
     def __call__(self, table: pa.Table) -> pa.Table:
@@ -65,9 +64,9 @@ class PartStage:
     """Reads and writes each part by itself, because Ray's reader and writer reorder rows."""
 
     def __init__(
-        self, shared: Any, device: str, columns: tuple[str, str], options: ScoreOptions
+        self, shared: Any, device: str, engine: str, columns: tuple[str, str], options: ScoreOptions
     ) -> None:
-        self.score = ScoringStage(shared, device, columns, options)
+        self.score = ScoringStage(shared, device, engine, columns, options)
         self.batch_rows = BATCH_ROWS[device]
 
     def __call__(self, parts: pa.Table) -> pa.Table:
@@ -91,13 +90,15 @@ class PartStage:
 
 def add_scores(
     dataset: Any,
-    checkpoint: Checkpoint,
+    stored: StoredCheckpoint,
     columns: tuple[str, str],
     device: str,
+    engine: str,
     options: ScoreOptions,
     actors: int | None,
 ) -> Any:
-    settings = _stage_settings(checkpoint, columns, device, options, actors)
+    _check_model(stored, device, engine, options)
+    settings = _stage_settings(stored, columns, device, engine, options, actors)
     names = dataset.columns()
     if missing := [column for column in columns if column not in names]:
         raise InputError(f"no column {missing[0]!r}; the columns are {', '.join(names)}")
@@ -106,10 +107,18 @@ def add_scores(
     return dataset.map_batches(ScoringStage, batch_size=BATCH_ROWS[device], **settings)
 
 
+def _check_model(stored: StoredCheckpoint, device: str, engine: str, options: ScoreOptions) -> None:
+    """Raise here, on the driver's CPU, what would fail in every actor."""
+    if engine == "native":
+        device_for(device, engine)
+    domain_positions(runner_for(stored, engine, "cpu").engine.domains, options.domain, 0)
+
+
 def _stage_settings(
-    checkpoint: Checkpoint,
+    stored: StoredCheckpoint,
     columns: tuple[str, str],
     device: str,
+    engine: str,
     options: ScoreOptions,
     actors: int | None,
 ) -> dict[str, Any]:
@@ -117,11 +126,10 @@ def _stage_settings(
 
     if device not in BATCH_ROWS:
         raise InputError(f"on Ray, the device is cpu or cuda, not {device!r}")
-    domain_positions(checkpoint.model.domains, options.domain, 0)
     pool = ray.data.ActorPoolStrategy
     return {
         # Through the object store, so that workers need not see the model's folder.
-        "fn_constructor_args": (ray.put(checkpoint), device, columns, options),
+        "fn_constructor_args": (ray.put(stored), device, engine, columns, options),
         "batch_format": "pyarrow",
         "compute": pool(size=actors) if actors else pool(),
         "max_restarts": -1,
@@ -131,7 +139,13 @@ def _stage_settings(
 
 
 def score_folder(
-    model: str, device: str, folder: Path, output: Path, reading: ReadOptions, options: ScoreOptions
+    model: str,
+    device: str,
+    folder: Path,
+    output: Path,
+    reading: ReadOptions,
+    options: ScoreOptions,
+    engine: str = "auto",
 ) -> ScoreCounts:
     """The output folder appears only once it is whole. Its files, by name, keep the rows' order."""
     if options.within_file:
@@ -144,7 +158,8 @@ def score_folder(
     ]
     if not paths:
         raise InputError(f"{folder}: --ray takes a folder that holds .parquet files")
-    checkpoint = load_checkpoint(find_checkpoint(model))
+    stored = read_stored(find_checkpoint(model))
+    _check_model(stored, device, engine, options)
     sources = [ParquetFile(path, str(path), reading) for path in paths]
     columns = _shared_columns(sources, options)
 
@@ -152,10 +167,10 @@ def score_folder(
         output.parent.mkdir(parents=True, exist_ok=True)
     with claiming(output), _new_folder(output) as partial, cluster() as ray:
         if device == "auto":
-            device = "cuda" if ray.cluster_resources().get("GPU") else "cpu"
+            device = "cuda" if engine != "native" and ray.cluster_resources().get("GPU") else "cpu"
         elif device == "cuda" and not ray.cluster_resources().get("GPU"):
             raise InputError("the Ray cluster has no GPU")
-        settings = _stage_settings(checkpoint, columns, device, options, None)
+        settings = _stage_settings(stored, columns, device, engine, options, None)
         parts = [part._asdict() for part in plan_parts(paths, BATCH_ROWS[device], partial)]
         dataset = ray.data.from_items(parts, override_num_blocks=len(parts))
         try:

@@ -108,7 +108,7 @@ def score_file(
     writing.check_output(output, path)
     with open_source(path, reading) as source:
         writing.check_added(source, options.fields)
-        settings = f"{VERSION} {model_digest} {options}"
+        settings = f"{VERSION} {model_digest} {runner.engine.name} {options}"
         with journal_for(output, settings, score, len(options.fields)) as journal:
             # A within-file score depends on rows outside its block, which the journal cannot check.
             rows = scored(source, score if options.within_file else journal, keeps_rows=True)

@@ -10,6 +10,7 @@ from stsnn.errors import ConfigError, DependencyError, DeviceError, InputError
 from stsnn.runtime.extension import extension
 from stsnn.runtime.native_engine import NativeEngine
 from stsnn.runtime.native_model import native_arrays
+from stsnn.runtime.runner import Runner
 from stsnn.storage.arrays import StoredCheckpoint
 from stsnn.storage.manifest import reading
 
@@ -30,6 +31,18 @@ def device_for(device: object, engine: str) -> str:
     from stsnn.model.device import choose_device
 
     return str(choose_device(name))
+
+
+def runner_for(stored: StoredCheckpoint, engine: str, device: str) -> Runner:
+    """For a caller that needs no tensor modules of its own."""
+    device = device_for(device, engine)
+    may_be_native = engine != "tensor" and device == "cpu"
+    if may_be_native and (native := native_engine(stored, is_required=engine == "native")):
+        return Runner(native)
+    from stsnn.runtime.tensor_engine import tensor_runner
+    from stsnn.storage.checkpoint import checkpoint_of
+
+    return tensor_runner(checkpoint_of(stored, device).model)
 
 
 def native_engine(stored: StoredCheckpoint, is_required: bool) -> NativeEngine | None:

@@ -4,7 +4,6 @@ import contextlib
 import os
 import sys
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -33,9 +32,6 @@ class NativeEngine:
         self.arrays, self.feature_names = arrays, feature_names
         self.domains: list[str] = []
         self.model = extension().Model(arrays, kernels)
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return NativeEngine, (self.arrays, self.feature_names)
 
     def limits(self) -> Limits:
         return Limits(CHUNK_BYTES, min(self.threads(), _MOST_WORKERS))

@@ -1,5 +1,6 @@
 """Pairs in memory: from whatever the caller holds to Arrow columns."""
 
+import bisect
 import dataclasses
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from typing import Any
@@ -83,7 +84,7 @@ def as_pairs(pairs: Any) -> Pairs:
     """Two-string rows, or a two-column array, DataFrame or Arrow table, taken by position."""
     if isinstance(pairs, Pairs):
         return pairs
-    if extension() is not None and (buffers := extension().unzip(pairs)) is not None:
+    if isinstance(pairs, list | tuple) and extension() and (buffers := extension().unzip(pairs)):
         left, right = (
             pa.LargeStringArray.from_buffers(len(pairs), *map(pa.py_buffer, side))
             for side in (buffers[:2], buffers[2:])
@@ -153,6 +154,7 @@ def _text_column(values: Any, side: str) -> pa.LargeStringArray:
         column = values
         if not isinstance(values, pa.Array | pa.ChunkedArray):
             column = pa.array(values, from_pandas=True)  # NaN and pd.NA become null
+        _check_buffers(column, side)
         if is_text_type(column.type) or column.null_count == len(column):
             if column.type != pa.large_string():  # a cast imports pyarrow.compute, which is slow
                 column = column.cast(pa.large_string())
@@ -161,6 +163,24 @@ def _text_column(values: Any, side: str) -> pa.LargeStringArray:
     except (pa.ArrowException, UnicodeEncodeError, OverflowError):
         pass  # Arrow does not say which value it refused.
     return _checked_text_column(list(values), side)
+
+
+def _check_buffers(column: pa.Array | pa.ChunkedArray, side: str) -> None:
+    """Arrow takes buffers on trust, and bad offsets would crash its own functions too."""
+    if _is_sound(column):
+        return
+    if pa.types.is_dictionary(column.type):
+        raise InputError(f"the {side}'s dictionary column has invalid UTF-8, offsets or indices")
+    row = bisect.bisect(range(len(column)), False, key=lambda n: not _is_sound(column[: n + 1]))
+    raise RowError(row, f"the {side} has invalid UTF-8 or offsets")
+
+
+def _is_sound(column: pa.Array | pa.ChunkedArray) -> bool:
+    try:
+        column.validate(full=True)
+    except pa.ArrowException:
+        return False
+    return True
 
 
 def _checked_text_column(values: Sequence[Any], side: str) -> pa.LargeStringArray:

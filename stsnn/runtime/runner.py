@@ -171,8 +171,11 @@ class Runner:
 
         if workers == 1:
             return [result for chunk in chunks for result in run(chunk)]
-        with ThreadPoolExecutor(workers, "stsnn") as pool:
+        pool = ThreadPoolExecutor(workers, "stsnn")
+        try:
             return list(itertools.chain.from_iterable(pool.map(run, chunks)))
+        finally:
+            pool.shutdown(cancel_futures=True)  # Ctrl-C waits only for the chunks under way
 
     def _halving(self, work: Callable[[Rows], Result], rows: Rows) -> list[Result]:
         try:
