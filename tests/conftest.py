@@ -7,8 +7,7 @@ import pytest
 import torch
 from hypothesis import settings
 
-import stsnn
-from stsnn.storage.manifest import shipped_names
+from tests.engines import ENGINES, MODELS, require, shared_scorer
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -29,15 +28,39 @@ def pytest_runtest_setup(item):
         pytest.skip("needs a CUDA device")
 
 
+def pytest_generate_tests(metafunc):
+    is_marked = metafunc.definition.get_closest_marker("both_engines")
+    if is_marked and "default" in metafunc.fixturenames:
+        metafunc.parametrize("default", ENGINES, indirect=True)
+
+
 @pytest.fixture(scope="session")
-def default():
-    return stsnn.load(device="cpu")
+def default(request):
+    """On the engine that a user gets; under the mark `both_engines`, on each in turn."""
+    return shared_scorer("default", getattr(request, "param", "auto"))
 
 
-@pytest.fixture(scope="session", params=shipped_names())
+@pytest.fixture(scope="session")
+def native():
+    return shared_scorer("default", "native")
+
+
+@pytest.fixture(scope="session")
+def tensor():
+    """`default`, for tests that read its modules."""
+    return shared_scorer("default", "tensor")
+
+
+@pytest.fixture(scope="session", params=MODELS, ids="-".join)
 def shipped(request):
-    """Each shipped model in turn."""
-    return stsnn.load(request.param, device="cpu")
+    """Each shipped model in turn, on each engine that serves it."""
+    return shared_scorer(*request.param)
+
+
+@pytest.fixture(params=ENGINES)
+def engine(request):
+    require(request.param)
+    return request.param
 
 
 @pytest.fixture(scope="session")

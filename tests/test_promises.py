@@ -1,4 +1,4 @@
-"""The six promises of docs/scoring.md, for every shipped model."""
+"""The six promises of docs/scoring.md, for every shipped model, on every engine."""
 
 import json
 import math
@@ -18,6 +18,7 @@ from numpy.testing import assert_allclose
 
 import stsnn
 from stsnn.storage.manifest import shipped_names
+from tests.engines import MODELS, cut_chunks, require
 from tests.helpers import EDGE_PAIRS, needs_cuda, random_pairs
 
 SENTENCES = [
@@ -52,13 +53,15 @@ def test_1_and_2_hold_in_every_domain(shipped):
     close(shipped.predict(swapped(PAIRS), 5, domains), scores)
 
 
-def test_1_holds_when_the_head_overshoots():
+def test_1_holds_when_the_head_overshoots(engine, tmp_path):
     scorer = stsnn.load(device="cpu")
     with torch.no_grad():
         scorer.module.head.weight.mul_(100)
         scorer.module.head.bias.sub_(200)
+    scorer.save(tmp_path)
+    scorer = stsnn.load(tmp_path, "cpu", engine=engine)
     scores = scorer.predict([*SENTENCES, ("Snow fell", "She baked a cake")])
-    assert (scores.min(), scores.max()) == (0, 5)
+    assert (scores.min(), scores.max()) == (0, np.float32(4.9))  # 5 is for identical texts
 
 
 @pytest.mark.parametrize("batch_size", [1, 3, 64])
@@ -69,7 +72,7 @@ def test_2_batch_size_changes_nothing(shipped, batch_size):
 def test_2_order_and_chunking_change_nothing(shipped, monkeypatch):
     scores = shipped.predict(PAIRS)
     order = random.Random(0).sample(range(len(PAIRS)), len(PAIRS))
-    monkeypatch.setattr("stsnn.runtime.chunks.CPU_CHUNK_BYTES", 700)
+    cut_chunks(monkeypatch, 700)
     close(shipped.predict([PAIRS[row] for row in order]), scores[order])
 
 
@@ -180,13 +183,14 @@ def touched(*_, **__):
 torch.jit.script = torch.jit.trace = torch.jit.export = torch.jit.load = torch.load = touched
 sys.addaudithook(refuse)
 import stsnn
-print(stsnn.load(sys.argv[1]).score("A man sings.", "A man sings."))
+print(stsnn.load(sys.argv[1], engine=sys.argv[2]).score("A man sings.", "A man sings."))
 """
 
 
-@pytest.mark.parametrize("name", shipped_names())
-def test_6_scoring_uses_no_network_pickle_or_jit_and_warns_of_nothing(name):
-    command = [sys.executable, "-W", "error", "-c", GUARDED_RUN, name]
+@pytest.mark.parametrize(("name", "engine"), MODELS)
+def test_6_scoring_uses_no_network_pickle_or_jit_and_warns_of_nothing(name, engine):
+    require(engine)
+    command = [sys.executable, "-W", "error", "-c", GUARDED_RUN, name, engine]
     result = subprocess.run(command, capture_output=True, text=True, check=False)
     assert (result.stdout, result.stderr) == ("5.0\n", "")
 

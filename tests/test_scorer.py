@@ -12,7 +12,10 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import stsnn
 from stsnn.heads.base import HeadInput
+from tests.engines import both_engines
 from tests.helpers import EDGE_PAIRS, needs_cuda, random_pairs, tensors
+
+pytestmark = both_engines
 
 PAIRS = [
     ("A man sings.", "A guy is singing."),
@@ -120,9 +123,9 @@ def test_a_row_error_survives_the_trip_from_a_worker_process():
     assert (error.row, str(error)) == (3, "row 3: the first text is missing")
 
 
-def test_the_score_is_the_head_over_the_features(default):
+def test_the_score_is_the_head_over_the_features(default, tensor):
     features = torch.from_numpy(default.features(PAIRS))
-    by_hand = default.module.head(HeadInput(features, None, None)).clamp(0, 5)
+    by_hand = tensor.module.head(HeadInput(features, None, None)).clamp(0, 5)
     assert_allclose(default.predict(PAIRS), by_hand.detach(), atol=1e-5)
 
 
@@ -158,14 +161,14 @@ def test_gradients_are_finite_with_empty_and_identical_texts(device):
 
 def test_the_scripted_module_gives_the_same_scores(shipped, tmp_path):
     pairs = EDGE_PAIRS + random_pairs(100)
-    torch.jit.script(shipped.module).save(tmp_path / "module.pt")
+    torch.jit.script(shipped._checkpoint.model).save(tmp_path / "module.pt")
     scores = torch.jit.load(tmp_path / "module.pt")(*tensors(pairs))
     assert_allclose(scores.detach(), shipped.predict(pairs), atol=1e-4)
 
 
-def test_the_module_takes_sliced_arrow_buffers(default):
+def test_the_module_takes_sliced_arrow_buffers(default, tensor):
     left_data, left_offsets, right_data, right_offsets = tensors(PAIRS)
-    scores = default.module(left_data, left_offsets[1:].int(), right_data, right_offsets[1:].int())
+    scores = tensor.module(left_data, left_offsets[1:].int(), right_data, right_offsets[1:].int())
     assert_allclose(scores.detach(), default.predict(PAIRS[1:]), atol=1e-5)
 
 
@@ -178,9 +181,8 @@ def test_eight_threads_get_the_serial_results(default):
 
 def test_a_million_novel_words_leave_nothing_behind(default):
     def held():
-        return sum(
-            item.numel() for item in [*default.module.parameters(), *default.module.buffers()]
-        )
+        module = default._checkpoint.model
+        return sum(item.numel() for item in [*module.parameters(), *module.buffers()])
 
     before, size = default.predict(PAIRS), (held(), len(pickle.dumps(default)))
     letters = np.random.default_rng(0).integers(ord("a"), ord("z") + 1, (1_000_000, 7), np.uint8)

@@ -17,11 +17,13 @@ def predict_until_killed(*arguments):
 runner.Runner.scores = predict_until_killed
 stsnn.cli.main()
 """
-COMMAND = ["score", "in.tsv", "-o", "out.tsv"]
+COMMAND = ["score", "in.tsv", "-o", "out.tsv", "--device", "cpu"]
 LINES = [f"a {left}\tthe {right}\n" for left, right in random_pairs(50)]
 
 
-def test_a_killed_run_leaves_no_output_and_goes_on_only_where_nothing_changed(run, monkeypatch):
+def test_a_killed_run_leaves_no_output_and_goes_on_only_where_nothing_changed(
+    run, monkeypatch, default
+):
     monkeypatch.setattr("stsnn.files.source.BLOCK_ROWS", 10)
     Path("in.tsv").write_text("".join(LINES), encoding="utf-8")
     killed = subprocess.run([sys.executable, "-c", KILLED_RUN, *COMMAND], check=False)
@@ -35,6 +37,7 @@ def test_a_killed_run_leaves_no_output_and_goes_on_only_where_nothing_changed(ru
         (LINES, journal[:-1], [], 10),
         (changed, journal, [], 10),
         (LINES, journal, ["--model", "klue"], 0),
+        (LINES, journal, ["--engine", "tensor"], 20 * (default.engine == "tensor")),
     ]:
         Path("in.tsv").write_text("".join(lines), encoding="utf-8")
         Path(".out.tsv.resume").write_bytes(kept)

@@ -10,6 +10,9 @@ from stsnn.builders.corpora.held_out import tab_separated
 from stsnn.files.reading import read_labelled
 from stsnn.files.source import ReadOptions
 from stsnn.runtime.chunks import MAX_TEXT_BYTES
+from tests.engines import both_engines
+
+pytestmark = both_engines
 
 CASES = Path(__file__).parents[1] / "cases"
 PROMPT = (

@@ -5,8 +5,11 @@ import pytest
 from numpy.testing import assert_allclose
 
 import stsnn
+from tests.engines import both_engines
 from tests.helpers import EDGE_PAIRS, random_pairs
 from tests.storage.test_released_models import RELEASED
+
+pytestmark = both_engines
 
 OPERATORS = ("Retry while the load > 70", "Retry while the load < 70")
 NAMES = (

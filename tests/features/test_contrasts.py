@@ -48,10 +48,10 @@ def test_finds_just_what_is_there(default, left, right, expected):
     assert [short for short, name in NAMES.items() if values[name] > 0.5] == expected.split()
 
 
-def test_word_order_stays_symmetric_on_a_long_text_of_distinct_words(default):
+def test_word_order_stays_symmetric_on_a_long_text_of_distinct_words(default, tensor):
     words = [
         word
-        for word in default.module.tables["vectors"].vocabulary.words()[2000:3000]
+        for word in tensor.module.tables["vectors"].vocabulary.words()[2000:3000]
         if word.isalpha()
     ]
     left, right = " ".join(words), " ".join(words[-3:] + words[:-3])

@@ -24,6 +24,7 @@ class KilledOnce(distributed.ScoringStage):
     batches = 0
 
     def __call__(self, table):
+        (folder / "engine").write_text(self.runner.engine.name)
         self.batches += 1
         if self.batches == 2 and not (folder / "killed").exists():
             (folder / "killed").touch()

@@ -62,6 +62,7 @@ def test_ray_gives_one_processs_scores_even_if_a_worker_is_killed(default, tmp_p
     assert_allclose(written["similarity"].to_numpy(), expected, atol=1e-4)
     assert "rows left without a score: 1" in job.stderr
     assert (tmp_path / "killed").exists()
+    assert (tmp_path / "engine").read_text() == default.engine
     after_kill = pq.read_table(tmp_path / "after_kill.parquet").sort_by("id")
     assert after_kill.column_names == ["id", "a", "b", "similarity"]
     assert_allclose(after_kill["similarity"].to_numpy(), expected, atol=1e-4)
@@ -84,3 +85,22 @@ def test_a_wrong_folder_is_refused_before_a_cluster_starts(tmp_path, monkeypatch
     assert "'equivalence' column" in refusal(tmp_path / "out", equivalence=True)
     pq.write_table(pa.table({"a": ["x"], "c": ["y"]}), tmp_path / "2.parquet")
     assert "2.parquet: its columns are not those of" in refusal(tmp_path / "out")
+
+
+@pytest.mark.parametrize(
+    ("model", "device", "engine", "message"),
+    [
+        ("default", "cuda", "native", "runs on the CPU"),
+        ("klue", "auto", "native", "cannot run this model"),
+        ("default", "cpu", "fast", "not 'fast'"),
+    ],
+)
+def test_a_wrong_engine_is_refused_before_a_cluster_starts(
+    tmp_path, monkeypatch, model, device, engine, message
+):
+    monkeypatch.setattr("stsnn.jobs.ray.cluster", None)
+    pq.write_table(pa.table({"a": ["x"], "b": ["y"]}), tmp_path / "1.parquet")
+    with pytest.raises(stsnn.StsnnError, match=message):
+        score_folder(
+            model, device, tmp_path, tmp_path / "out", ReadOptions(), ScoreOptions(), engine
+        )

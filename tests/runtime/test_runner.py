@@ -22,9 +22,7 @@ JOBS = {
 
 @pytest.fixture
 def scorer():
-    scorer = stsnn.load(device="cpu")
-    assert scorer.module
-    return scorer
+    return stsnn.load(device="cpu", engine="tensor")
 
 
 def new_threads_count():

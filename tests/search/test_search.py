@@ -9,7 +9,10 @@ from numpy.testing import assert_allclose
 import stsnn
 from stsnn.builders.corpora.held_out import tab_separated
 from stsnn.runtime.contrast_check import FIXED_CUES
+from tests.engines import both_engines, cut_chunks
 from tests.helpers import EDGE_PAIRS, needs_cuda, random_pairs
+
+pytestmark = both_engines
 
 TEXTS = [text for pair in EDGE_PAIRS + random_pairs(8) for text in pair]
 FAQ = [
@@ -37,7 +40,7 @@ def greedy(scores, threshold):
 
 
 def test_the_matrix_holds_each_pairs_score(shipped, monkeypatch):
-    monkeypatch.setattr("stsnn.runtime.chunks.CPU_CHUNK_BYTES", 2000)
+    cut_chunks(monkeypatch, 2000)
     monkeypatch.setattr("stsnn.search.rank._CELLS_AT_ONCE", 100)
     domain = next(iter(shipped.domains), None)
     matrix = shipped.similarity_matrix(TEXTS[-7:], pd.Series(TEXTS), domain=domain)
@@ -47,9 +50,10 @@ def test_the_matrix_holds_each_pairs_score(shipped, monkeypatch):
 
 
 def test_each_text_is_analysed_once(default, monkeypatch):
-    analyse, seen = default.module.analyse, []
+    engine, seen = default._runner.engine, []
+    analyse = engine.analyse
     monkeypatch.setattr(
-        default.module, "analyse", lambda t: seen.append(len(t.is_blank)) or analyse(t)
+        engine, "analyse", lambda c, **k: seen.extend(map(len, c)) or analyse(c, **k)
     )
     default.similarity_matrix(TEXTS, FAQ)
     default.deduplicate(TEXTS)
@@ -77,7 +81,7 @@ def test_rank_returns_the_best_first_and_ties_in_order(default):
 
 def test_rank_among_candidates_finds_the_exhaustive_best(shipped, sentences, monkeypatch):
     monkeypatch.setattr("stsnn.search.rank._LEAST_CANDIDATES", 200)
-    monkeypatch.setattr("stsnn.runtime.chunks.CPU_CHUNK_BYTES", 20_000)
+    cut_chunks(monkeypatch, 20_000)
     query = "A woman is cutting an onion."
     best = np.sort(shipped.similarity_matrix([query], sentences)[0])[::-1][:5]
     assert_allclose([hit["score"] for hit in shipped.rank(query, sentences, 5)], best, atol=1e-4)
@@ -132,7 +136,7 @@ def test_deduplicate_equals_exhaustive_scoring(
 ):
     if count > 300:
         monkeypatch.setattr("stsnn.search.deduplicate._BLOCK", 64)
-        monkeypatch.setattr("stsnn.runtime.tensor_engine._TILE", 100)
+        monkeypatch.setattr(f"stsnn.runtime.{default.engine}_engine._TILE", 100)
     texts = sentences[:count:2] + sentences[1:count:2]
     scores = default.similarity_matrix(texts, texts)
     expected = greedy(scores, threshold)

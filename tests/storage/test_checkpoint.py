@@ -49,7 +49,10 @@ def test_a_format_1_table_opens_whole():
 
 def test_a_saved_model_is_whole_by_itself(shipped, tmp_path):
     shipped.save(tmp_path / "alone")
-    assert_array_equal(stsnn.load(tmp_path / "alone", "cpu").predict(PAIRS), shipped.predict(PAIRS))
+    assert_array_equal(
+        stsnn.load(tmp_path / "alone", "cpu", engine=shipped.engine).predict(PAIRS),
+        shipped.predict(PAIRS),
+    )
 
 
 def test_saving_a_shipped_model_gives_back_its_tensors(default, tmp_path):

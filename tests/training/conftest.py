@@ -21,8 +21,8 @@ def labelled(default):
 
 
 @pytest.fixture(scope="session")
-def linear(default, labelled):
+def linear(default, tensor, labelled):
     """`default`'s features under a linear head."""
-    config = dataclasses.replace(default.module.config, head={"type": "linear"})
-    untrained = stsnn.Scorer(Checkpoint(SimilarityModel(config, default.module.parts()), {}))
+    config = dataclasses.replace(tensor.module.config, head={"type": "linear"})
+    untrained = stsnn.Scorer(Checkpoint(SimilarityModel(config, tensor.module.parts()), {}))
     return untrained.fit(labelled[0], default.predict(labelled[0]), alpha=1.0)

@@ -19,9 +19,9 @@ class TestBothMethods:
         with pytest.raises(stsnn.InputError, match=r"^alpha"):
             default.fit(PAIRS[:4] * 10, LABELS, alpha=alpha, **method)
 
-    def test_a_huge_alpha_holds_the_weights(self, default, method):
+    def test_a_huge_alpha_holds_the_weights(self, default, tensor, method):
         tuned = default.fit(PAIRS, LABELS, alpha=1e300, **method)
-        assert tuned.module.head.weight.tolist() == default.module.head.weight.tolist()
+        assert tuned.module.head.weight.tolist() == tensor.module.head.weight.tolist()
 
     @pytest.mark.parametrize("seed", [2**64, -(2**63) - 1, 0.5, None])
     def test_an_unusable_seed_is_refused(self, default, method, seed):

@@ -58,10 +58,10 @@ def test_a_linear_head_converges_to_the_ridge_solution(linear, labelled):
     torch.testing.assert_close(descended.state_dict(), solved.state_dict(), atol=0.005, rtol=0)
 
 
-def test_the_hidden_layer_moves_only_on_request(default, labelled):
+def test_the_hidden_layer_moves_only_on_request(default, tensor, labelled):
     for train, moves in (("head", False), (["head", "networks"], True)):
         head = default.fit(*labelled, "gradient", train=train, epochs=2, validation=0).module.head
-        assert torch.equal(head.slopes, default.module.head.slopes) != moves
+        assert torch.equal(head.slopes, tensor.module.head.slopes) != moves
 
 
 @pytest.mark.parametrize("part", PARAMETERS)

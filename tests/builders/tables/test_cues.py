@@ -53,6 +53,6 @@ def test_antonyms_cover_inflections_synonyms_and_prefixes(wordnet):
         ("number", "no figures here", None),
     ],
 )
-def test_each_rule(default, rule, text, expected):
-    changed = getattr(Rules(default.module.tables["cues"], 0), rule)(tuple(text.split()))
+def test_each_rule(tensor, rule, text, expected):
+    changed = getattr(Rules(tensor.module.tables["cues"], 0), rule)(tuple(text.split()))
     assert (changed and " ".join(changed)) == expected
