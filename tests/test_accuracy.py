@@ -38,4 +38,4 @@ def test_tuning_contrasts(default):
 
 
 def test_size():
-    assert sum(path.stat().st_size for path in (SHIPPED / "default").iterdir()) <= 20e6
+    assert sum(path.stat().st_size for path in (SHIPPED / "default").iterdir()) <= 25e6

@@ -58,6 +58,8 @@ class Step(NamedTuple):
 def _manifest_1_to_2(manifest: Manifest) -> None:
     config = manifest["config"]
     config.setdefault("rule_sets", dict(VERSION_1_RULE_SETS))
+    config.setdefault("spelling", None)
+    config.setdefault("equivalence", None)
     for feature in config.get("features", []):
         _fill(feature, VERSION_1_WORD_CHOICE | VERSION_1_FEATURES.get(feature["type"], {}))
     if "head" in config:

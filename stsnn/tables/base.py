@@ -7,6 +7,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from stsnn.stored import StoredModule, Trainable
+from stsnn.tables.vocabulary import Vocabulary
 from stsnn.text.lexicon import Lexicon
 
 
@@ -42,7 +43,10 @@ class Table(StoredModule):
         return {}
 
     def compact(self) -> None:
-        """Take less room for an export, after which training cannot move the table."""
+        """Take less room for an export, after which it cannot be trained or saved."""
+        for module in self.modules():
+            if isinstance(module, Vocabulary):
+                module.spellings = module.spellings[:0].clone()  # words are found by hash
 
 
 def sentence_vectors(entries: Entries, ids: Tensor, word_offsets: Tensor) -> Tensor:

@@ -35,6 +35,7 @@ class IntegerVectors(Table):
         return {"word_vectors": [self.vectors], "word_weights": [self.log_weights]}
 
     def compact(self) -> None:
+        super().compact()
         self.vectors.requires_grad_(False).data = quantising.pack(self.vectors.data)
 
     def forward(self, lexicon: Lexicon) -> Entries:

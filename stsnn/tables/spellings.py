@@ -97,6 +97,10 @@ class Spellings(Table):
         own = ("flags", "classes", "standards", "lemmas", "long_forms")
         return self.synonyms.stored_tensors() | {name: getattr(self, name) for name in own}
 
+    def compact(self) -> None:
+        super().compact()
+        self.standards = self.standards[:0].clone()  # `keys` has all that they say
+
     def forward(self, lexicon: Lexicon) -> Entries:
         rows = self.synonyms.vocabulary(lexicon.hashes)
         is_known, is_word = rows >= 0, lexicon.lengths > 0

@@ -49,6 +49,7 @@ class WordVectors(Table):
         }
 
     def compact(self) -> None:
+        super().compact()
         for vectors in (self.vectors, self.piece_vectors):
             vectors.requires_grad_(False).data = quantising.pack(vectors.data)
 

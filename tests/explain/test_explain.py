@@ -75,7 +75,9 @@ def test_a_contrast_is_named_with_its_words_and_its_cost(default, a, b, kind, le
     assert [(one.kind, texts(one.left), texts(one.right)) for one in found.contrasts] == [
         (kind, left, right)
     ]
-    assert found.contributions[term] < -0.5
+    # All words of two unequal numbers are unmatched, so the word matches bear part of that cost.
+    assert found.contributions[term] < (-0.25 if kind == "number" else -0.5)
+    assert found.score < default.score(a, a + " now") - 1
     assert default.explain(a, a + " now").contributions[term] == 0
 
 

@@ -240,14 +240,10 @@ def test_loading_leaves_a_version_1_folder_and_its_fingerprint_alone(tmp_path):
 
 def test_a_checkpoint_is_read_and_migrated_without_torch():
     code = """
-import sys, safetensors.numpy
-from stsnn.storage import manifest, migrations
-folder = manifest.find_checkpoint(sys.argv[1])
-stored = manifest.read_manifest(folder)
-files = {part: manifest.read_file(folder, entry) for part, entry in stored["files"].items()}
-parts = {part: safetensors.numpy.load(content) for part, content in files.items()}
-migrations.migrate_parts(parts, stored["format_version"], list)
-assert migrations.migrate_manifest(stored)["config"]["rule_sets"] and parts["folding"]["clitics"]
+import pathlib, sys
+from stsnn.storage.arrays import read_stored
+stored = read_stored(pathlib.Path(sys.argv[1]))
+assert stored.manifest["config"]["rule_sets"] and stored.parts["folding"]["clitics"].size
 assert "torch" not in sys.modules
 """
     subprocess.run([sys.executable, "-c", code, RELEASED / "default"], check=True)

@@ -49,7 +49,7 @@ def epochs_run(monkeypatch):
 
 
 def test_a_linear_head_converges_to_the_ridge_solution(linear, labelled):
-    options = {"epochs": 700, "validation": 0, "batch_size": 1000, "learning_rate": 0.05}
+    options = {"epochs": 1000, "validation": 0, "batch_size": 1000, "learning_rate": 0.05}
     descended = linear.fit(
         *labelled, "gradient", alpha=3.0, warm_start=False, **options
     ).module.head
@@ -156,7 +156,10 @@ def test_an_interrupted_run_resumes_to_the_same_result(
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"train": ["affect"]}, "this model has word_vectors, word_weights, networks, head"),
+        (
+            {"train": ["affect"]},
+            "this model has word_vectors, word_weights, word_network, networks, head",
+        ),
         ({"loss": "hinge"}, "mse or pearson"),
         ({"validation": 1}, "share"),
         ({"epochs": 0}, "1 or more"),
