@@ -114,41 +114,48 @@ Texts join(const OwnedModel& owned, const std::vector<const Texts*>& parts) {
   return whole;
 }
 
-// The width of `results` says which: the score; the score and the equivalence; or the head's
-// inputs.
-template <typename TextOf>
-void compare_rows(const OwnedModel& owned, TextOf text_of, const Rows& left, const Rows& right,
-                  const Results& results) {
+void expect_shape(const Model& model, const Rows& left, const Rows& right, const Results& results) {
   const size_t width = results.shape(1);
   expect(left.size() == results.shape(0) && right.size() == left.size() &&
-             (width == 1 || width == 2 || width == owned.model.feature_count + 2),
+             (width == 1 || width == 2 || width == model.feature_count + 2),
          "the results have the wrong shape");
-  Comparer comparer;
-  for (size_t row = 0; row < left.size(); ++row) {
-    comparer.take(owned.model, text_of(left(row)), text_of(right(row)));
-    float* values = results.data() + row * width;
-    if (width > 2) {
-      comparer.head_inputs(values);
-      continue;
-    }
-    values[0] = comparer.score();
-    if (width == 2) values[1] = comparer.equivalence();
+}
+
+// The width of `results` says which: the score; that and the equivalence; or the head's inputs.
+void write_row(Comparer& comparer, const Results& results, size_t row) {
+  const size_t width = results.shape(1);
+  float* values = results.data() + row * width;
+  if (width > 2) {
+    comparer.head_inputs(values);
+    return;
   }
+  values[0] = comparer.score();
+  if (width == 2) values[1] = comparer.equivalence();
 }
 
 void compare(const OwnedModel& owned, const Texts& texts, const Rows& left, const Rows& right,
              const Results& results) {
   expect(texts.model == &owned.model, "the texts are another model's");
-  compare_rows(owned, [&](int64_t row) { return texts.at(row); }, left, right, results);
+  expect_shape(owned.model, left, right, results);
+  Comparer comparer;
+  for (size_t row = 0; row < left.size(); ++row) {
+    comparer.take(owned.model, texts.at(left(row)), texts.at(right(row)));
+    write_row(comparer, results, row);
+  }
 }
 
-// For texts that are used once: each pair is analysed just before it is compared, and stays in
-// cache.
+// For texts that are used once: a pair is analysed just before it is compared, and stays in cache.
 void analyse_and_compare(const OwnedModel& owned, const std::vector<TextColumn>& columns,
                          const Rows& left, const Rows& right, const Results& results) {
+  expect_shape(owned.model, left, right, results);
   const auto views = views_of(columns);
-  compare_rows(
-      owned, [&](int64_t row) { return views.at(static_cast<size_t>(row)); }, left, right, results);
+  const auto texts_of = [&](size_t row) {
+    return TextPair{views.at(static_cast<size_t>(left(row))),
+                    views.at(static_cast<size_t>(right(row)))};
+  };
+  Comparer comparer;
+  comparer.take_each(owned.model, left.size(), texts_of,
+                     [&](size_t row) { write_row(comparer, results, row); });
 }
 
 void copy_vectors(const OwnedModel& owned, const Texts& texts, const Rows& rows,

@@ -46,10 +46,12 @@ int each_pair(const stsnn_model* model, const stsnn_text* left, const stsnn_text
   size_t row = 0;
   try {
     stsnn::Comparer comparer;
-    for (; row < count; ++row) {
-      comparer.take(model->model, view_of(left[row]), view_of(right[row]));
-      results[row] = (comparer.*result)();
-    }
+    const auto texts_of = [&](size_t asked) {
+      row = asked;  // only reading a text can fail for the sake of its row
+      return stsnn::TextPair{view_of(left[asked]), view_of(right[asked])};
+    };
+    comparer.take_each(model->model, count, texts_of,
+                       [&](size_t at) { results[at] = (comparer.*result)(); });
     return 0;
   } catch (const std::exception& error) {
     char context[32];

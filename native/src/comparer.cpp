@@ -10,17 +10,18 @@ void Comparer::take(const Model& model, TextAt left, TextAt right) {
 }
 
 void Comparer::take(const Model& model, std::string_view left, std::string_view right) {
+  take_each(model, 1, [&](size_t /*row*/) { return TextPair{left, right}; }, [](size_t /*row*/) {});
+}
+
+void Comparer::split(const Model& model, const TextPair& texts, Analyser (&analysers)[2]) {
   for (const size_t side : {0, 1}) {
     try {
-      analysers_[side].split(model, side == 0 ? left : right);
+      analysers[side].split(model, texts[side]);
     } catch (const TextError& error) {
       throw TextError(std::string(side == 0 ? "the first text " : "the second text ") +
                       error.what());
     }
   }
-  analysis_.clear();
-  finish_analysing(model, analysers_, 2, analysis_);
-  take(model, TextAt{&analysis_, 0}, TextAt{&analysis_, 1});
 }
 
 float Comparer::score_by_rule() const {

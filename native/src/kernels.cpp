@@ -34,15 +34,15 @@ Vector larger(Vector first, Vector second) {
 }
 
 // Halves the vector until one lane is left, by shuffles that the compiler picks.
-template <size_t COUNT, typename Element>
-Element largest(const Element* lanes) {
+template <size_t COUNT, typename Element, typename Combine>
+Element reduce(const Element* lanes, Combine combine) {
   if constexpr (COUNT == 1) {
     return lanes[0];
   } else {
     typedef Element Half __attribute__((vector_size(2 * COUNT)));  // NOLINT(modernize-use-using)
     Element halved[COUNT / 2];
-    store(halved, larger(load<Half>(lanes), load<Half>(lanes + COUNT / 2)));
-    return largest<COUNT / 2>(halved);
+    store(halved, combine(load<Half>(lanes), load<Half>(lanes + COUNT / 2)));
+    return reduce<COUNT / 2>(halved, combine);
   }
 }
 
@@ -50,7 +50,13 @@ template <typename Element, typename Vector>
 Element largest_lane(Vector vector) {
   Element lanes[LANES];
   store(lanes, vector);
-  return largest<LANES>(lanes);
+  return reduce<LANES>(lanes, [](auto first, auto second) { return larger(first, second); });
+}
+
+float sum_of_lanes(Floats vector) {
+  float lanes[LANES];
+  store(lanes, vector);
+  return reduce<LANES>(lanes, [](auto first, auto second) { return first + second; });
 }
 
 // exp(-|x|), to about 2e-7: a power of two times a Taylor series.
@@ -78,8 +84,7 @@ float dot(const float* first, const float* second, size_t dimensions) {
     sums += load<Floats>(first + at) * load<Floats>(second + at);
   float sum = 0;
   for (; at < dimensions; ++at) sum += first[at] * second[at];
-  for (size_t lane = 0; lane < LANES; ++lane) sum += sums[lane];
-  return sum;
+  return sum + sum_of_lanes(sums);
 }
 
 void widen(const MatchedWords& words, size_t count) {
@@ -180,6 +185,33 @@ void best_matches(const Matrix& matrix, const MatchedWords& left, const MatchedW
   }
 }
 
+void link_strengths(const Matrix& matrix, const float* left_best, const float* right_best,
+                    float least, float margin, int32_t* partners, float* leads,
+                    float* column_sums) {
+  const Floats zero{};
+  const Integers numbers = lane_numbers();
+  for (size_t row = 0; row < matrix.rows; ++row) {
+    const Floats row_best = larger(zero + left_best[row], zero + least);
+    const float* cells = matrix.cells + row * matrix.stride;
+    Floats strongest{};
+    Floats sums{};
+    Integers places{};
+    for (int32_t column = matrix.low[row]; column < matrix.high[row];
+         column += LANES, cells += LANES) {
+      const Floats floor = larger(row_best, load<Floats>(right_best + column)) - margin;
+      const Floats strengths =
+          numbers + column < matrix.high[row] ? larger(load<Floats>(cells) - floor, zero) : zero;
+      store(column_sums + column, load<Floats>(column_sums + column) + strengths);
+      places = strengths > strongest ? numbers + column : places;
+      strongest = larger(strongest, strengths);
+      sums += strengths;
+    }
+    const auto own = largest_lane<float>(strongest);
+    partners[row] = largest_lane<int32_t>(strongest == own ? places : Integers{});
+    leads[row] = 3 * own - sum_of_lanes(sums);
+  }
+}
+
 template <size_t UNITS>
 void add_units(const Network& network, size_t first, const float* inputs, size_t stride,
                Floats* outputs) {
@@ -233,7 +265,8 @@ void head_units(const float* features, size_t count, const float* slopes, const 
 }  // namespace
 
 extern const Kernels STSNN_KERNELS;
-const Kernels STSNN_KERNELS = {STSNN_KERNELS_NAME, add<int8_t>,  add<float>,   dot,
-                               similarities,       best_matches, word_network, head_units};
+const Kernels STSNN_KERNELS = {STSNN_KERNELS_NAME, add<int8_t>,  add<float>,     dot,
+                               similarities,       best_matches, link_strengths, word_network,
+                               head_units};
 
 }  // namespace stsnn

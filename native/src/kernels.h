@@ -52,6 +52,12 @@ struct Kernels {
   void (*similarities)(const Matrix& matrix, const MatchedWords& left, const MatchedWords& right);
   // Fills `best` and `partners`.
   void (*best_matches)(const Matrix& matrix, const MatchedWords& left, const MatchedWords& right);
+  // How far each similarity is above `least` and the two words' best, less `margin`. Gives each
+  // row's partner, its strongest; three times that less the row's sum; and adds to each column's
+  // sum.
+  void (*link_strengths)(const Matrix& matrix, const float* left_best, const float* right_best,
+                         float least, float margin, int32_t* partners, float* leads,
+                         float* column_sums);
   // `inputs` and `outputs` are (inputs or outputs, stride), with a column for each word. The last
   // output's row is followed by one more: 1 + exp(-|that output|).
   void (*word_network)(const Network& network, const float* inputs, float* outputs, size_t words,

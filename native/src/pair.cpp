@@ -1,6 +1,7 @@
 #include "pair.h"
 
 #include <algorithm>
+#include <cstring>
 
 #include "respelling.h"
 
@@ -90,7 +91,8 @@ void Pair::lay_out(int32_t reach) {
   }
   low_[rows + 1] = low_[rows];
   const size_t stride = (static_cast<size_t>(widest + shift) + MAX_LANES) / MAX_LANES * MAX_LANES;
-  cells_.assign((rows + 4) * stride, 0);
+  if (cells_.size() < (rows + 4) * stride) cells_.resize((rows + 4) * stride);
+  std::memset(cells_.data(), 0, (rows + 4) * stride * sizeof(float));
   matrix = {
       cells_.data() + 2 * stride, stride, rows, sides[1].size, low_.data() + 1, high_.data() + 1};
 }

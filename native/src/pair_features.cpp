@@ -224,30 +224,13 @@ float Features::antonyms(const Model& model, const Pair& pair) {
 // A link is near 1 where two words match each other well and nothing else does.
 float* Features::word_order(const Model& model, const Pair& pair, float* values) {
   const auto& [left, right] = pair.sides;
-  const Matrix& matrix = pair.matrix;
   const float margin = model.settings.link_margin;
-  const float least = model.settings.link_floor;
-  links_.assign(left.size, 0);
-  partners_.assign(left.size, 0);
-  column_sums_.assign(right.size, 0);
-  for (size_t row = 0; row < left.size; ++row) {
-    const float floor = std::max(left.best[row], least) - margin;
-    if (left.best[row] <= floor) continue;
-    const float* cell = matrix.cells + row * matrix.stride;
-    float own = 0;
-    float sum = 0;
-    for (int32_t column = matrix.low[row]; column < matrix.high[row]; ++column, ++cell) {
-      if (*cell <= floor) continue;
-      const float strength = std::max(*cell - std::max(floor, right.best[column] - margin), 0.0F);
-      sum += strength;
-      column_sums_[column] += strength;
-      if (strength > own) {
-        own = strength;
-        partners_[row] = column;
-      }
-    }
-    links_[row] = 3 * own - sum;
-  }
+  links_.resize(left.size);
+  partners_.resize(left.size);
+  column_sums_.assign(right.size + MAX_LANES, 0);
+  model.kernels.link_strengths(pair.matrix, left.best.data(), right.best.data(),
+                               model.settings.link_floor, margin, partners_.data(), links_.data(),
+                               column_sums_.data());
   for (size_t row = 0; row < left.size && right.size > 0; ++row) {
     links_[row] =
         std::min(std::max((links_[row] - column_sums_[partners_[row]]) / margin, 0.0F), 1.0F);
