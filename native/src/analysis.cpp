@@ -176,10 +176,13 @@ void Analyser::compose(const Model& model, size_t at, const Tensor& pieces, cons
     add_row(model.kernels, pieces, bucket, weights != nullptr ? weights[bucket] : 1, sum);
 }
 
-void Analyser::sum_vectors(const Model& model, float* sum) {
+void Analyser::sum_vectors(const Model& model, float* direction) {
   const Vocabulary& vocabulary = model.vocabulary;
   const Kernels& kernels = model.kernels;
   const size_t width = model.dimensions();
+  sum_.resize(width);
+  float* sum = sum_.data();
+  std::fill_n(sum, width, 0.0F);
   for (size_t at = 0; at < split_.word_count; ++at) {
     if (const Word& word = words_[at]; word.vector_row >= 0) {
       add_row(kernels, vocabulary.vectors, word.vector_row, word.vector_factor, sum);
@@ -192,7 +195,7 @@ void Analyser::sum_vectors(const Model& model, float* sum) {
                        width);
   }
   const float scale = 1 / std::max(std::sqrt(kernels.dot(sum, sum, width)), 1e-12F);
-  for (size_t at = 0; at < width; ++at) sum[at] *= scale;
+  kernels.add_floats(direction, sum, scale, width);
 }
 
 Hash number_hash(const Analysis& analysis, size_t text) {

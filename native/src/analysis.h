@@ -56,13 +56,13 @@ class Analyser {
  private:
   void compose(const Model& model, size_t at, const Tensor& pieces, const float* weights,
                float* sum);
-  void sum_vectors(const Model& model, float* sum);
+  void sum_vectors(const Model& model, float* direction);
 
   SplitText split_;
   std::vector<Word> words_;
   std::vector<int32_t> found_;  // each word's position in the vocabulary, or -1
   std::vector<size_t> buckets_;
-  std::vector<float> composed_;
+  std::vector<float> sum_, composed_;
 };
 
 // The steps after `split`.
