@@ -54,7 +54,8 @@ def test_word_order_stays_symmetric_on_a_long_text_of_distinct_words(default, te
         for word in tensor.module.tables["vectors"].vocabulary.words()[2000:3000]
         if word.isalpha()
     ]
-    left, right = " ".join(words), " ".join(words[-3:] + words[:-3])
+    moved = words[:-50] + words[-3:] + words[-50:-3]  # within the reach of a match
+    left, right = " ".join(words), " ".join(moved)
     there, back = default.features([(left, right), (right, left)])
     assert there[default.feature_names.index("matches.crossed_alignment")] > 0
     assert there == pytest.approx(back, abs=1e-5)

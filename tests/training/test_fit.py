@@ -52,7 +52,8 @@ def test_every_model_improves_keeps_the_promises_and_reloads(shipped, labelled, 
         tuned.predict([pair[::-1] for pair in pairs], 7), tuned.predict(pairs), atol=1e-4
     )
     tuned.save(tmp_path)
-    assert_array_equal(stsnn.load(tmp_path, "cpu").predict(pairs), tuned.predict(pairs))
+    reloaded = stsnn.load(tmp_path, "cpu", engine=shipped.engine)
+    assert_array_equal(reloaded.predict(pairs), tuned.predict(pairs))
 
 
 def test_from_zero_weights_ridge_is_scikit_learns_whatever_the_chunks(
