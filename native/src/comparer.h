@@ -1,6 +1,8 @@
 // The second step: from two analysed texts to their score.
 #pragma once
 
+#include <exception>
+
 #include "equivalence.h"
 #include "pair_features.h"
 
@@ -26,14 +28,20 @@ class Comparer {
       auto& own = analysers_[row % 2];
       auto& next = analysers_[1 - row % 2];
       for (Analyser& analyser : own) analyser.look_up(model);
-      if (row + 1 < count) split(model, texts_of(row + 1), next);
+      std::exception_ptr next_error;  // it waits, so that this row still gets its result
+      try {
+        if (row + 1 < count) split(model, texts_of(row + 1), next);
+      } catch (const TextError&) {
+        next_error = std::current_exception();
+      }
       analysis_.clear();
       for (Analyser& analyser : own) analyser.append_to(model, analysis_);
-      if (row + 1 < count) {
+      if (row + 1 < count && !next_error) {
         for (const Analyser& analyser : next) analyser.prefetch_words(model);
       }
       take(model, TextAt{&analysis_, 0}, TextAt{&analysis_, 1});
       visit(row);
+      if (next_error) std::rethrow_exception(next_error);
     }
   }
 
