@@ -116,6 +116,7 @@ def make_integer_vectors(words=KNOWN):
         vectors=torch.randn(len(words), 8, generator=generator),
         log_weights=torch.randn(len(words) + 1, generator=generator) / 2,
         piece_vectors=torch.randint(-127, 128, (64, 8), generator=generator).to(torch.int8),
+        unknown_scale=torch.tensor([0.9]),
     )
 
 

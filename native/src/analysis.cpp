@@ -142,6 +142,7 @@ void Analyser::append_to(const Model& model, Analysis& analysis) {
       compose(model, at, pieces, nullptr, sum);
       word.match_scale =
           round_vector(sum, pieces.columns, analysis.composed_vectors.emplace_back());
+      word.match_scale *= model.vocabulary.unknown_scale;
       tokens[at].word = ~static_cast<int32_t>(analysis.composed_words.size());
       analysis.composed_words.push_back(word);
     }

@@ -143,6 +143,7 @@ void Vocabulary::add_matches(const Tensors& tensors) {
   require(width <= MATCH_DIMENSIONS, "matches.vectors", "is too wide");
   match_pieces = tensors.vectors("matches.piece_vectors", ANY, width);
   const Tensor& log_weights = tensors.floats("matches.log_weights", rows.size() + 1);
+  unknown_scale = tensors.floats("matches.unknown_scale", 1).as<float>()[0];
   match_vectors.resize(rows.size());
   for (size_t row = 0; row < rows.size(); ++row) {
     float vector[MATCH_DIMENSIONS];

@@ -69,6 +69,7 @@ class Vocabulary {
   Tensor vectors, piece_vectors, match_pieces;
   const float* piece_weights = nullptr;
   float unknown_weight = 0;
+  float unknown_scale = 1;
   LargeTable<MatchVector> match_vectors;
   std::vector<double> values;  // by cue row
   std::vector<std::array<Hash, 2>> long_forms;

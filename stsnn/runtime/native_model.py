@@ -12,7 +12,7 @@ _LAYERS = "hidden_weights hidden_biases output_weights output_biases"
 # Each table's type and tensors
 _TABLES = {
     "vectors": ("word_vectors", "spellings vectors log_weights piece_vectors piece_weights"),
-    "matches": ("integer_vectors", "spellings vectors log_weights piece_vectors"),
+    "matches": ("integer_vectors", "spellings vectors log_weights piece_vectors unknown_scale"),
     "network": ("word_network", f"spellings vectors {_LAYERS}"),
     "cues": ("cues", f"spellings flags values {_PAIRS}"),
     "spellings": ("spellings", f"spellings flags classes standards lemmas long_forms {_PAIRS}"),

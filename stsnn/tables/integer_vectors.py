@@ -1,5 +1,6 @@
 """Word vectors of small whole numbers, whose cosines are the same bits on every engine."""
 
+import torch
 from torch import Tensor, nn
 
 from stsnn.stored import Trainable
@@ -18,15 +19,22 @@ class IntegerVectors(Table):
     """
 
     piece_vectors: Tensor  # (buckets, dimensions) int8
+    unknown_scale: Tensor  # (1,): scales an unknown word's cosines, as chance alone can be high
 
     def __init__(
-        self, spellings: Tensor, vectors: Tensor, log_weights: Tensor, piece_vectors: Tensor
+        self,
+        spellings: Tensor,
+        vectors: Tensor,
+        log_weights: Tensor,
+        piece_vectors: Tensor,
+        unknown_scale: Tensor,
     ) -> None:
         super().__init__(["similarity"])
         self.vocabulary = Vocabulary(spellings)
         self.vectors = nn.Parameter(quantising.unpack(vectors), requires_grad=False)
         self.log_weights = nn.Parameter(log_weights, requires_grad=False)
         self.register_buffer("piece_vectors", piece_vectors)
+        self.register_buffer("unknown_scale", unknown_scale)
 
     def stored_tensors(self) -> dict[str, Tensor]:
         return super().stored_tensors() | {"vectors": quantising.pack(self.vectors.detach())}
@@ -59,6 +67,7 @@ class IntegerVectors(Table):
         squares = whole.square().sum(1)
         # torch's float32 root can be off by a bit, which would tip a tie between two partners.
         scales = squares.clamp(min=1.0).double().sqrt().float().reciprocal() * (squares > 0)
+        scales = torch.where(rows < 0, scales * self.unknown_scale, scales)
         weights = self.log_weights[rows].exp() * (lexicon.lengths > 0)
         return Entries(rows, whole, weights, [scales])
 

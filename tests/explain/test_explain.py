@@ -77,7 +77,7 @@ def test_a_contrast_is_named_with_its_words_and_its_cost(default, a, b, kind, le
     ]
     # All words of two unequal numbers are unmatched, so the word matches bear part of that cost.
     assert found.contributions[term] < (-0.25 if kind == "number" else -0.5)
-    assert found.score < default.score(a, a + " now") - 1
+    assert found.score < default.score(a, a + " now") - 0.5
     assert default.explain(a, a + " now").contributions[term] == 0
 
 

@@ -197,6 +197,10 @@ class IntegerVectors(WordVectors):
         if not any(ours) or not any(theirs):
             return 0.0
         a, b = (np.float32(1) / np.sqrt(np.float32(np.dot(v, v))) for v in (ours, theirs))
+        scale = np.float32(self.module.unknown_scale.item())
+        a, b = (
+            own if word in self.rows else own * scale for own, word in ((a, first), (b, second))
+        )
         return float(np.float32(np.dot(ours, theirs)) * (a * b))
 
 

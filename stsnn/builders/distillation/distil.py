@@ -112,7 +112,7 @@ def distil(
     return _quantised(table)
 
 
-def narrowed(table: WordVectors, dimensions: int) -> IntegerVectors:
+def narrowed(table: WordVectors, dimensions: int, unknown_scale: float) -> IntegerVectors:
     """A copy in the words' main directions. Early words, which are the common ones, count most."""
     vectors = functional.normalize(table.vectors)
     shares = 1 / (torch.arange(len(vectors)) + 3000.0).unsqueeze(1)
@@ -124,6 +124,7 @@ def narrowed(table: WordVectors, dimensions: int) -> IntegerVectors:
         vectors=quantising.quantise(vectors @ axes)[0],
         log_weights=table.log_weights.clone(),
         piece_vectors=(pieces / step).round().clamp(-127, 127).to(torch.int8),
+        unknown_scale=torch.tensor([unknown_scale]),
     )
 
 

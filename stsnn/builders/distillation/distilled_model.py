@@ -70,7 +70,9 @@ class DistilledBuild:
         }
         judge = {key: equivalence["entailment"][key] for key in ("name", "terms")}
         text = {"name": "the text of the vectors", "terms": "as the vectors"}
-        matches = narrowed(WordVectors(**self.vectors), recipe["match_dimensions"])
+        matches = narrowed(
+            WordVectors(**self.vectors), recipe["match_dimensions"], recipe["unknown_scale"]
+        )
         costs = initial_costs(
             class_count(recipe["own_classes"]), **equivalence["network"], seed=self._seed
         )

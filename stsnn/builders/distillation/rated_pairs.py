@@ -55,7 +55,8 @@ def teacher_rated(
             (strangers + 1) % corpus,  # each source is in random order
         ]
     )
-    rated = np.interp(teacher_scores(data, first, second), *zip(*settings["scale"], strict=True))
+    knots = np.array(settings["scale"])
+    rated = np.interp(teacher_scores(data, first, second).numpy(), knots[:, 0], knots[:, 1])
     scores = torch.from_numpy(rated).float()
     bounds = torch.tensor([settings["bounds"].get(pair[2], [0.0, 5.0]) for pair in data.pairs])
     scores[: len(own)].clamp_(*bounds.view(-1, 2).unbind(1))
