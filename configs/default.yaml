@@ -128,7 +128,7 @@ training:
       misspelt: 50000
       word_loss: 0.1
   match_dimensions: 64
-  unknown_scale: 0.85
+  unknown_scale: 0.7
   word_network: {words: 8000, dimensions: 8, units: 32}
   own_classes: 700
   teacher_pairs:
