@@ -64,6 +64,9 @@ class Engine(Protocol):
     def search_keys(self, analysis: Analysis) -> NDArray[np.int64]:
         """(texts,): texts whose keys differ have a contrast, and are not equivalent."""
 
+    def vectors(self, analysis: Analysis) -> Floats:
+        """(texts, dimensions): unit sentence vectors, and zeros for a text without words."""
+
     def nearest(
         self, analysis: Analysis, queries: Rows, among: Rows, count: int
     ) -> tuple[Floats, Rows]:

@@ -81,6 +81,9 @@ class NativeEngine:
         analysis.number_hashes(hashes := np.empty(len(analysis), np.int64))
         return hashes
 
+    def vectors(self, analysis: Analysis) -> Floats:
+        return self._vectors(analysis, np.arange(len(analysis)))
+
     def nearest(
         self, analysis: Analysis, queries: Rows, among: Rows, count: int
     ) -> tuple[Floats, Rows]:

@@ -103,18 +103,34 @@ class Runner:
         return results
 
     def analyse(self, texts: pa.LargeStringArray) -> Collection:
-        sizes = text_sizes(texts)
-        parts = self._each_chunk(
-            lambda rows: self.engine.analyse([texts[rows[0] : rows[-1] + 1]], reused=True),
-            np.arange(len(texts)),
-            sizes,
-            self.engine.limits().workers,
-        )
+        parts = self.each_analysis(texts, lambda analysis, _: analysis)
         with self.engine.running():
-            parts = parts or [self.engine.analyse([texts], reused=True)]
-            return Collection(
-                texts, sizes, parts[0] if len(parts) == 1 else self.engine.join(parts)
-            )
+            analysis = parts[0] if len(parts) == 1 else self.engine.join(parts)
+        return Collection(texts, text_sizes(texts), analysis)
+
+    def each_analysis(
+        self, texts: pa.LargeStringArray, work: Callable[[Analysis, slice], Result]
+    ) -> list[Result]:
+        """What `work` makes of each chunk's analysis and rows. No texts make one empty chunk."""
+
+        def analysed(rows: Rows) -> Result:
+            run = slice(rows[0], rows[-1] + 1) if len(rows) else slice(0, 0)
+            return work(self.engine.analyse([texts[run]], reused=True), run)
+
+        rows = np.arange(len(texts))
+        if len(rows) <= 1:
+            with self.engine.running():
+                return self._halving(analysed, rows)
+        return self._each_chunk(analysed, rows, text_sizes(texts), self.engine.limits().workers)
+
+    def vectors(self, texts: pa.LargeStringArray) -> Floats:
+        """(texts, dimensions), for an engine that `has_search_vectors`."""
+        (none,) = self.each_analysis(texts[:0], lambda analysis, _: self.engine.vectors(analysis))
+        vectors = np.empty((len(texts), none.shape[1]), np.float32)
+        self.each_analysis(
+            texts, lambda analysis, rows: np.copyto(vectors[rows], self.engine.vectors(analysis))
+        )
+        return vectors
 
     def compare(
         self,

@@ -114,6 +114,10 @@ class TensorEngine:
                         keys[rows] += found
         return keys.cpu().numpy()
 
+    def vectors(self, analysis: Analysis) -> Floats:
+        texts = torch.arange(len(analysis.hashes), device=analysis.hashes.device)
+        return self._directions(analysis, texts).cpu().numpy()
+
     def nearest(
         self, analysis: Analysis, queries: Rows, among: Rows, count: int
     ) -> tuple[Floats, Rows]:
