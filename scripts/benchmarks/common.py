@@ -29,6 +29,16 @@ def stsb_pairs(data: Path, *splits: str) -> Pairs:
     return [(row[5], row[6]) for row in stsb_rows(data, *splits)]
 
 
+def many_sentences(data: Path, count: int) -> list[str]:
+    """STS-B's sentences, and then new ones that join the halves of two. Fewer are a prefix."""
+    texts = [text for pair in stsb_pairs(data, "train", "dev", "test") for text in pair]
+    split, generator = [text.split() for text in texts], random.Random(0)
+    while len(texts) < count:
+        first, second = generator.sample(split, 2)
+        texts.append(" ".join(first[: len(first) // 2] + second[len(second) // 2 :]))
+    return texts[:count]
+
+
 def fresh_pairs(data: Path | None, count: int) -> Iterator[Pairs]:
     """Endless lists of `count` pairs drawn from all of STS-B, each with a new word order."""
     generator = random.Random(0)

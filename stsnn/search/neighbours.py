@@ -1,0 +1,145 @@
+"""Nearest neighbours among many unit vectors: a FAISS inverted file of 8-bit codes."""
+
+import contextlib
+import io
+import math
+from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from stsnn.runtime.engine import Floats, Rows
+
+_SAMPLE_PER_LIST = 24
+_ITERATIONS = 6  # of k-means
+_BATCH = 128  # vectors in one call. BLAS rounds by shape, so this must not follow the threads.
+_FAR = 4.0  # each coordinate of the last list's centroid. That list holds the zero vectors.
+
+
+class ApproximateNeighbours:
+    """Any number of threads may call `nearest` at once, while none adds or removes.
+
+    Lists and codes fit the sample, so train anew for vectors that are unlike it, or far more.
+    Distances are Euclidean, from each list's centroid: unlike dot products of codes, they tell
+    apart vectors that are nearly equal. A zero vector neither has neighbours nor is one.
+    """
+
+    def __init__(self, index: Any, threads: int, viewed: NDArray[np.uint8] | None = None) -> None:
+        """`viewed` is the memory that the index reads in place, where it has none of its own."""
+        self._index, self._viewed, self.threads = index, viewed, threads
+        self.lists: int = index.nlist - 1
+
+    @staticmethod
+    def sample_size(size: int) -> int:
+        return min(size, _SAMPLE_PER_LIST * _list_count(size))
+
+    @classmethod
+    def trained(cls, sample: Floats, size: int, threads: int) -> "ApproximateNeighbours":
+        """Empty, and ready for about `size` vectors like those of `sample`."""
+        width, sample = sample.shape[1], sample[sample.any(axis=1)]
+        if len(sample) == 0:
+            sample = np.eye(width, dtype=np.float32)
+        lists = min(_list_count(size), (len(sample) + 1) // 2)
+        with _faiss() as faiss:
+            means = faiss.Kmeans(width, lists, niter=_ITERATIONS, min_points_per_centroid=1)
+            means.train(sample)
+            centroids = faiss.IndexFlatL2(width)
+            centroids.add(np.vstack([means.centroids, np.full(width, _FAR, np.float32)]))
+            index = faiss.IndexIVFScalarQuantizer(
+                centroids, width, lists + 1, faiss.ScalarQuantizer.QT_8bit_uniform
+            )
+            index.train(sample)
+        return cls(index, threads)
+
+    @classmethod
+    def from_arrays(
+        cls, arrays: Mapping[str, NDArray[Any]], threads: int
+    ) -> "ApproximateNeighbours":
+        """Searches the arrays in place, and copies them at the first change."""
+        viewed = np.ascontiguousarray(arrays["faiss"])
+        with _faiss() as faiss:
+            reader = faiss.ZeroCopyIOReader(faiss.swig_ptr(viewed), len(viewed))
+            return cls(faiss.read_index(reader), threads, viewed)
+
+    def arrays(self) -> dict[str, NDArray[Any]]:
+        """In FAISS's own format, the only one whose lists it can read without a copy."""
+        if self._viewed is not None:
+            return {"faiss": self._viewed}
+        written = io.BytesIO()
+        with _faiss() as faiss:
+            faiss.write_index(self._index, faiss.PyCallbackIOWriter(written.write))
+        return {"faiss": np.frombuffer(written.getbuffer(), np.uint8)}
+
+    def __len__(self) -> int:
+        return int(self._index.ntotal)
+
+    def add(self, vectors: Floats, rows: Rows) -> None:
+        vectors, ids = np.ascontiguousarray(vectors, np.float32), np.array(rows, np.int64)
+        lists = np.empty(len(vectors), np.int64)
+
+        def assign(batch: slice) -> None:
+            lists[batch] = self._index.quantizer.search(vectors[batch], 1)[1][:, 0]
+
+        self._each_batch(assign, len(vectors))
+        lists[~vectors.any(axis=1)] = self.lists
+        with _faiss() as faiss:
+            self._owned().add_core(len(vectors), *map(faiss.swig_ptr, (vectors, ids, lists)))
+
+    def remove(self, rows: Rows) -> None:
+        with _faiss():
+            self._owned().remove_ids(np.array(rows, np.int64))
+
+    def nearest(self, queries: Floats, count: int, probes: int) -> tuple[Floats, Rows]:
+        """(queries, count) each: cosines, highest first, and rows. Both are padded with -1.
+
+        Each query searches the `probes` closest of the `lists`.
+        """
+        distances = np.empty((len(queries), count), np.float32)
+        rows = np.empty((len(queries), count), np.intp)
+        with _faiss() as faiss:
+            settings = faiss.SearchParametersIVF(nprobe=min(probes, self.lists))
+
+        def search(batch: slice) -> None:
+            found = self._index.search(queries[batch], count, params=settings)
+            distances[batch], rows[batch] = found
+
+        self._each_batch(search, len(queries))
+        rows[~queries.any(axis=1)] = -1
+        return np.where(rows < 0, -1, 1 - distances / 2), rows
+
+    def _owned(self) -> Any:
+        if self._viewed is not None:  # FAISS aborts the process at a change to a view
+            with _faiss() as faiss:
+                self._index, self._viewed = faiss.deserialize_index(self._viewed), None
+        return self._index
+
+    def _each_batch(self, work: Callable[[slice], None], total: int) -> None:
+        def run(start: int) -> None:
+            with _faiss():
+                work(slice(start, start + _BATCH))
+
+        starts = range(0, total, _BATCH)
+        if min(self.threads, len(starts)) <= 1:
+            list(map(run, starts))
+        else:
+            with ThreadPoolExecutor(self.threads, "stsnn") as pool:
+                list(pool.map(run, starts))
+
+
+def _list_count(size: int) -> int:
+    return max(1, 2 * math.isqrt(size))
+
+
+@contextlib.contextmanager
+def _faiss() -> Iterator[Any]:
+    """FAISS without threads of its own, which `fork` would lose. The limit is this thread's."""
+    import faiss
+
+    before = faiss.omp_get_max_threads()
+    faiss.omp_set_num_threads(1)
+    try:
+        yield faiss
+    finally:
+        faiss.omp_set_num_threads(before)

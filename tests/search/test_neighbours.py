@@ -1,0 +1,59 @@
+import faiss
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+from stsnn.search.neighbours import ApproximateNeighbours
+
+
+def unit_vectors(count, spread=100.0):
+    vectors = 1 + spread * np.random.default_rng(0).standard_normal((count, 32), np.float32)
+    return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
+
+
+def filled(vectors, threads=1):
+    sample = vectors[: ApproximateNeighbours.sample_size(len(vectors))]
+    neighbours = ApproximateNeighbours.trained(sample, len(vectors), threads)
+    neighbours.add(vectors, np.arange(len(vectors)))
+    return neighbours
+
+
+@pytest.mark.parametrize("spread", [100.0, 0.005])
+def test_each_vector_finds_itself_even_among_nearly_equal_ones(spread):
+    vectors = unit_vectors(3000, spread)
+    cosines, rows = filled(vectors).nearest(vectors, 3, probes=4)
+    assert_array_equal(rows[:, 0], np.arange(3000))
+    assert cosines.dtype == np.float32
+    assert_allclose(cosines, np.einsum("qd,qkd->qk", vectors, vectors[rows]), atol=0.02)
+
+
+def test_threads_change_no_result_and_the_callers_limit_stays():
+    vectors, limit = unit_vectors(2000), faiss.omp_get_max_threads()
+    one, three = (filled(vectors, threads).nearest(vectors, 5, 3) for threads in (1, 3))
+    assert_array_equal(one, three)
+    assert faiss.omp_get_max_threads() == limit
+
+
+@pytest.mark.parametrize("others", [0, 1, 50])
+def test_a_zero_vector_neither_has_neighbours_nor_is_one(others):
+    vectors = np.vstack([unit_vectors(1).repeat(others, 0), np.zeros((3, 32), np.float32)])
+    neighbours = filled(vectors)
+    cosines, rows = neighbours.nearest(np.vstack([unit_vectors(1), vectors[-1]]), 60, probes=999)
+    assert len(neighbours) == others + 3
+    assert sorted(rows[0]) == [-1] * (60 - others) + list(range(others))
+    assert_allclose(cosines[0], np.where(rows[0] < 0, -1, 1), atol=1e-3)
+    assert (rows[1] == -1).all()
+
+
+def test_mapped_arrays_are_searched_and_never_changed(tmp_path):
+    vectors = unit_vectors(500)
+    first = filled(vectors)
+    np.save(tmp_path / "faiss.npy", first.arrays()["faiss"])
+    mapped = {"faiss": np.load(tmp_path / "faiss.npy", mmap_mode="r")}
+    second = ApproximateNeighbours.from_arrays(mapped, 1)
+    assert_array_equal(second.nearest(vectors, 2, 2), first.nearest(vectors, 2, 2))
+    second.remove(np.arange(10))
+    second.add(vectors[:1], np.array([700]))
+    assert len(second) == 491
+    assert second.nearest(vectors[:1], 1, 1)[1] == 700
+    assert len(ApproximateNeighbours.from_arrays(mapped, 1)) == 500
