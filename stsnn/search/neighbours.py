@@ -14,6 +14,7 @@ from stsnn.runtime.engine import Floats, Rows
 
 _SAMPLE_PER_LIST = 24
 _ITERATIONS = 6  # of k-means
+_HEADROOM = 0.25  # codes reach past each end of the sample's range by this share of it
 _BATCH = 128  # vectors in one call. BLAS rounds by shape, so this must not follow the threads.
 _FAR = 4.0  # each coordinate of the last list's centroid. That list holds the zero vectors.
 
@@ -50,6 +51,7 @@ class ApproximateNeighbours:
             index = faiss.IndexIVFScalarQuantizer(
                 centroids, width, lists + 1, faiss.ScalarQuantizer.QT_8bit_uniform
             )
+            index.sq.rangestat_arg = _HEADROOM
             index.train(sample)
         return cls(index, threads)
 
