@@ -177,6 +177,7 @@ class Scorer:
         texts: Any,
         threshold: float = 4.5,
         *,
+        against: Any = None,
         min_equivalence: float | None = None,
         merge_contrasts: bool = False,
         domain: str | None = None,
@@ -186,9 +187,18 @@ class Scorer:
         The two must also have an `equivalence` of `min_equivalence` or more, 0.5 by default. For a
         model without an equivalence head, the default is only that they agree in numbers and
         negations. `merge_contrasts` leaves all to the score.
+
+        With `against`, only the texts that repeat one of those are removed, and `removed` maps to
+        positions there.
         """
         return deduplicate(
-            self._runner, texts, threshold, merge_contrasts, domain, min_equivalence=min_equivalence
+            self._runner,
+            texts,
+            threshold,
+            merge_contrasts,
+            domain,
+            min_equivalence=min_equivalence,
+            against=against,
         )
 
     def fit(

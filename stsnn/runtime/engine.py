@@ -30,6 +30,7 @@ class Engine(Protocol):
     feature_names: list[str]
     has_search_vectors: bool
     has_equivalence: bool
+    decisive_cost: float  # texts whose search keys differ have an equivalence of at most exp(-this)
     memory_errors: tuple[type[BaseException], ...]  # after which a smaller chunk may succeed
 
     @property
@@ -43,7 +44,7 @@ class Engine(Protocol):
     def threads(self) -> int: ...
 
     def analyse(self, columns: Sequence[pa.LargeStringArray], reused: bool = False) -> Analysis:
-        """The texts of each column in turn. `join` and `nearest` need them to be `reused`."""
+        """The texts of each column in turn. `join` and `vectors` need them to be `reused`."""
 
     def join(self, parts: Sequence[Analysis]) -> Analysis: ...
 
@@ -66,11 +67,6 @@ class Engine(Protocol):
 
     def vectors(self, analysis: Analysis) -> Floats:
         """(texts, dimensions): unit sentence vectors, and zeros for a text without words."""
-
-    def nearest(
-        self, analysis: Analysis, queries: Rows, among: Rows, count: int
-    ) -> tuple[Floats, Rows]:
-        """(queries, count) each: the highest cosines of sentence vectors, and their texts."""
 
 
 class ModuleEngine(Engine, Protocol):

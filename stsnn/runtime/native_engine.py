@@ -16,7 +16,6 @@ from stsnn.storage.arrays import Arrays
 
 CHUNK_BYTES = 2**18  # Ctrl-C waits for no more than one
 _MOST_WORKERS = 32  # each holds the GIL for a few percent of its time
-_TILE = 8192  # texts that the queries of `nearest` meet at once
 
 
 class NativeEngine:
@@ -31,6 +30,7 @@ class NativeEngine:
         """`kernels` is "portable", "avx2" or "avx512"; by default, the best that the CPU has."""
         self.arrays, self.feature_names = arrays, feature_names
         self.domains: list[str] = []
+        self.decisive_cost = float(arrays["settings.decisive_cost"][0])
         self.model = extension().Model(arrays, kernels)
 
     def limits(self) -> Limits:
@@ -82,30 +82,6 @@ class NativeEngine:
         return hashes
 
     def vectors(self, analysis: Analysis) -> Floats:
-        return self._vectors(analysis, np.arange(len(analysis)))
-
-    def nearest(
-        self, analysis: Analysis, queries: Rows, among: Rows, count: int
-    ) -> tuple[Floats, Rows]:
-        asked = self._vectors(analysis, queries)
-        best, texts = np.empty((len(queries), 0), np.float32), np.empty((len(queries), 0), np.intp)
-        for tile in np.split(among, range(_TILE, len(among), _TILE)):
-            cosines, places = _highest(asked @ self._vectors(analysis, tile).T, count)
-            best, order = _highest(np.hstack([best, cosines]), count)
-            texts = np.take_along_axis(np.hstack([texts, tile[places]]), order, 1)
-        return best, texts
-
-    def _vectors(self, analysis: Analysis, texts: Rows) -> Floats:
-        vectors = np.empty((len(texts), self.model.dimensions), np.float32)
-        self.model.copy_vectors(analysis, texts, vectors)
+        vectors = np.empty((len(analysis), self.model.dimensions), np.float32)
+        self.model.copy_vectors(analysis, np.arange(len(analysis)), vectors)
         return vectors
-
-
-def _highest(values: Floats, count: int) -> tuple[Floats, Rows]:
-    """Each row's highest, in falling order, and their columns."""
-    columns = np.broadcast_to(np.arange(values.shape[1]), values.shape)
-    if count < values.shape[1]:
-        columns = np.sort(np.argpartition(values, -count)[:, -count:])
-    order = np.argsort(-np.take_along_axis(values, columns, 1), kind="stable")
-    columns = np.take_along_axis(columns, order, 1)
-    return np.take_along_axis(values, columns, 1), columns

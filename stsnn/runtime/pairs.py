@@ -49,9 +49,10 @@ class Pairs:
         yield np.where(self.unusable(), -1, self.sizes()).data
         yield from (_data(side).data for side in (self.left, self.right))
 
-    def unusable(self) -> NDArray[np.bool_]:
-        """Which rows have a missing or an over-long text."""
-        is_unusable: NDArray[np.bool_] = self.sizes().max(axis=0) > MAX_TEXT_BYTES
+    def unusable(self, sizes: NDArray[np.int64] | None = None) -> NDArray[np.bool_]:
+        """Which rows have a missing or an over-long text. A caller may have the `sizes` at hand."""
+        sizes = self.sizes() if sizes is None else sizes
+        is_unusable: NDArray[np.bool_] = sizes.max(axis=0) > MAX_TEXT_BYTES
         for side in (self.left, self.right):
             if side.null_count:
                 is_unusable |= side.is_null().to_numpy(zero_copy_only=False)

@@ -3,9 +3,10 @@
 import dataclasses
 import functools
 import itertools
+import math
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar, cast
+from typing import Any, TypeVar, cast
 
 import numpy as np
 import pyarrow as pa
@@ -19,19 +20,24 @@ from stsnn.runtime.pairs import Pairs, text_sizes
 
 Result = TypeVar("Result")
 
+# `collect` holds the analysis, 1.5 kB or more a text, of up to so many texts and bytes.
+HELD_TEXTS = 2**15
+_HELD_BYTES = 2**22
+_CONTRAST = -1  # the equivalence by rule of two texts that differ in a number or a negation
+
 
 @dataclasses.dataclass(frozen=True)
 class Collection:
-    """Texts that are analysed once, of which any two can then be compared."""
+    """Texts of which any two can be compared. Without an analysis, they are analysed each time."""
 
     texts: pa.LargeStringArray
     sizes: NDArray[np.int64]  # (texts,): in bytes
-    analysis: Analysis
+    analysis: Analysis | None = None
 
 
-def equivalence_by_rule(scores: Floats, has_contrast: NDArray[np.bool_] | np.bool_) -> Floats:
-    """0 with a contrast of number or negation, and otherwise what the score has above 4."""
-    return (np.clip(scores - 4, 0, 1) * ~has_contrast).astype(np.float32)
+def _bare(collection: Collection) -> Collection:
+    """For another engine, which cannot read this one's analysis."""
+    return Collection(collection.texts, collection.sizes)
 
 
 class Runner:
@@ -57,15 +63,29 @@ class Runner:
         domain: Domain = None,
         skip_errors: bool = False,
     ) -> Floats:
-        """(pairs, 2). A model without an equivalence head answers by `equivalence_by_rule`."""
+        """(pairs, 2): the score, then the equivalence."""
+        both = self._with_equivalence(
+            lambda output: self.run(pairs, output, batch_size, domain, skip_errors),
+            lambda check: check.run(pairs, "head_inputs", batch_size, None, skip_errors),
+        )
+        both[:, 1].clip(min=0, out=both[:, 1])
+        return both
+
+    def _with_equivalence(
+        self, own: Callable[[Output], Floats], checked: Callable[["Runner"], Floats]
+    ) -> Floats:
+        """Without an equivalence head, it is `_CONTRAST` or what the score has above 4."""
         if self.engine.has_equivalence:
-            return self.run(pairs, "equivalence", batch_size, domain, skip_errors)
-        scores = self.scores(pairs, batch_size, domain, skip_errors)
-        contrasts = self.contrast_check.features(pairs, batch_size, skip_errors).any(axis=1)
-        return np.column_stack([scores, equivalence_by_rule(scores, contrasts)])
+            return own("equivalence")
+        scores, has_contrast = (
+            own("scores"),
+            (checked(self._contrast_check)[:, :-2] > 0).any(axis=1),
+        )
+        by_rule = np.where(has_contrast, _CONTRAST, np.clip(scores - 4, 0, 1))
+        return np.column_stack([scores, by_rule])
 
     @functools.cached_property
-    def contrast_check(self) -> "Runner":
+    def _contrast_check(self) -> "Runner":
         return Runner(cast(ModuleEngine, self.engine).contrast_check())
 
     def features(
@@ -88,7 +108,9 @@ class Runner:
             not isinstance(batch_size, int | np.integer) or batch_size < 1
         ):
             raise InputError(f"batch_size must be a positive integer or None, not {batch_size!r}")
-        if not skip_errors:
+        sizes = pairs.sizes()
+        is_unusable = pairs.unusable(sizes)
+        if not skip_errors and is_unusable.any():
             pairs.check()
         results = self._blank(len(pairs), output)
 
@@ -99,7 +121,7 @@ class Runner:
                 analysis, left, left + len(rows), domains[rows], output, int(batch_size or 0)
             )
 
-        self._each_pair_chunk(fill, pairs.sizes(), ~pairs.unusable())
+        self._each_pair_chunk(fill, sizes, ~is_unusable)
         return results
 
     def analyse(self, texts: pa.LargeStringArray) -> Collection:
@@ -107,6 +129,12 @@ class Runner:
         with self.engine.running():
             analysis = parts[0] if len(parts) == 1 else self.engine.join(parts)
         return Collection(texts, text_sizes(texts), analysis)
+
+    def collect(self, texts: pa.LargeStringArray) -> Collection:
+        """With an analysis only if that is small."""
+        sizes = text_sizes(texts)
+        is_small = len(texts) <= HELD_TEXTS and sizes.sum() <= _HELD_BYTES
+        return self.analyse(texts) if is_small else Collection(texts, sizes)
 
     def each_analysis(
         self, texts: pa.LargeStringArray, work: Callable[[Analysis, slice], Result]
@@ -132,6 +160,24 @@ class Runner:
         )
         return vectors
 
+    def each_part(
+        self, collection: Collection, work: Callable[[Analysis], NDArray[Any]]
+    ) -> NDArray[Any]:
+        """What `work` gives for each text, from the analysis that is held or a chunk at a time."""
+        if collection.analysis is None:
+            return np.concatenate(self.each_analysis(collection.texts, lambda part, _: work(part)))
+        with self.engine.running():
+            return work(collection.analysis)
+
+    def search_keys(self, collection: Collection, min_equivalence: float) -> NDArray[np.int64]:
+        """(texts,): two whose keys differ cannot reach `min_equivalence` in `compare_both`."""
+        if not self.engine.has_equivalence:
+            check = self._contrast_check
+            return check.each_part(_bare(collection), check.engine.search_keys)
+        if min_equivalence <= math.exp(-self.engine.decisive_cost):
+            return np.zeros(len(collection.texts), np.int64)
+        return self.each_part(collection, self.engine.search_keys)
+
     def compare(
         self,
         collection: Collection,
@@ -144,13 +190,27 @@ class Runner:
         results = self._blank(len(left), output)
 
         def fill(rows: Rows) -> None:
+            analysis, sides = collection.analysis, np.concatenate([left[rows], right[rows]])
+            if analysis is None:
+                texts, sides = np.unique(sides, return_inverse=True)
+                analysis = self.engine.analyse([collection.texts.take(texts)], reused=True)
+            count = len(rows)
             results[rows] = self.engine.compare(
-                collection.analysis, left[rows], right[rows], np.full(len(rows), domain), output, 0
+                analysis, sides[:count], sides[count:], np.full(count, domain), output, 0
             )
 
         sizes = np.stack([collection.sizes[left], collection.sizes[right]])
         self._each_pair_chunk(fill, sizes, np.ones(len(left), bool))
         return results
+
+    def compare_both(
+        self, collection: Collection, left: Rows, right: Rows, domain: int = -1
+    ) -> Floats:
+        """(pairs, 2): the score, then the equivalence. By rule, a contrast puts that below 0."""
+        return self._with_equivalence(
+            lambda output: self.compare(collection, left, right, domain, output),
+            lambda check: check.compare(_bare(collection), left, right, output="head_inputs"),
+        )
 
     def _blank(self, pairs: int, output: Output) -> Floats:
         widths = {

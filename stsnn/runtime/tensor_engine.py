@@ -26,7 +26,6 @@ from stsnn.spelling.tokens import number_hashes
 # A chunk's operations are too small to share among cores, but they release the GIL. Each worker
 # holds it about a fifth of the time, and holds a chunk's memory.
 _MOST_WORKERS = 4
-_TILE = 8192  # texts that the queries of `nearest` meet at once
 
 
 class TensorEngine:
@@ -39,6 +38,7 @@ class TensorEngine:
         self._searched = [(at, item.table) for at, item in model.features() if item.serves_search]
         self.has_search_vectors = bool(self._searched)
         self.has_equivalence = model.equivalence is not None
+        self.decisive_cost = 0.0 if model.equivalence is None else model.equivalence.decisive_cost
 
     @property
     def device(self) -> str:
@@ -115,24 +115,11 @@ class TensorEngine:
         return keys.cpu().numpy()
 
     def vectors(self, analysis: Analysis) -> Floats:
-        texts = torch.arange(len(analysis.hashes), device=analysis.hashes.device)
-        return self._directions(analysis, texts).cpu().numpy()
-
-    def nearest(
-        self, analysis: Analysis, queries: Rows, among: Rows, count: int
-    ) -> tuple[Floats, Rows]:
-        asked, found = self._directions(analysis, self._tensor(queries)), []
-        for tile in self._tensor(among).split(_TILE):
-            best, places = (asked @ self._directions(analysis, tile).T).topk(min(count, len(tile)))
-            found.append((best, tile[places]))
-        cosines, texts = (torch.cat(column, 1) for column in zip(*found, strict=True))
-        cosines, places = cosines.topk(min(count, len(among)))
-        return cosines.cpu().numpy(), texts.gather(1, places).cpu().numpy()
-
-    def _directions(self, analysis: Analysis, texts: Tensor) -> Tensor:
-        """(texts, dimensions): unit vectors. Each table that serves search counts alike."""
-        each = [analysis.views[at].vectors[table][texts] for at, table in self._searched]
-        return torch.cat([functional.normalize(part) for part in each], 1).div_(len(each) ** 0.5)
+        """Each table that serves search counts alike."""
+        each = [
+            functional.normalize(analysis.views[at].vectors[name]) for at, name in self._searched
+        ]
+        return torch.cat(each, 1).div_(len(each) ** 0.5).cpu().numpy()
 
     def _tensor(self, values: NDArray[np.integer]) -> Tensor:
         return torch.from_numpy(values).to(self.model.device())

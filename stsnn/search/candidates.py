@@ -1,27 +1,155 @@
-"""Picking the texts that are worth the full model, by their sentence vectors."""
+"""The pairs of rows that deduplication scores, a block of rows at a time."""
+
+import dataclasses
+import functools
+import math
+from collections.abc import Callable, Iterator
+
+import numpy as np
+from numpy.typing import NDArray
 
 from stsnn.runtime.engine import Floats, Rows
-from stsnn.runtime.runner import Collection, Runner
-from stsnn.storage.manifest import SHIPPED
+from stsnn.search.agreement import Agreement
+from stsnn.search.lookalikes import grouped, lookalikes
+from stsnn.search.neighbours import ApproximateNeighbours, ExactNeighbours, cosines_with_earlier
+from stsnn.search.vectors import SentenceVectors
+
+RowPairs = tuple[Rows, Rows]  # later rows, and earlier ones
+
+_BLOCK = 1024  # rows decided at once
+_BLOCKS_AT_ONCE = 16  # whose vectors are computed together, which is enough to share among threads
+_EXACT_ROWS = 8192  # up to so many with one key, neighbours are exact
+_SCANNED = 2048  # about how many vectors a row meets in a full inverted file
+_LEAST_PROBES = 4
+_CANDIDATES = 16  # at most, by their vectors
+_SURE_CANDIDATES = 2  # these are scored whatever their cosine
+_COSINE_MARGIN = 0.2  # below threshold / 5, beyond which no other candidate is
 
 
-class Neighbours:
-    """A model without sentence vectors borrows `default`'s, which never reach a score."""
+@dataclasses.dataclass(frozen=True)
+class Roles:
+    """Which rows may be removed, and which may be repeated."""
 
-    def __init__(self, runner: Runner, collection: Collection) -> None:
-        if not runner.engine.has_search_vectors:
-            runner = _borrowed(runner.engine.device)
-            collection = runner.analyse(collection.texts)
-        self._engine, self._analysis = runner.engine, collection.analysis
+    references: int | None  # rows of `against`, which come first
 
-    def nearest(self, queries: Rows, among: Rows, count: int) -> tuple[Floats, Rows]:
-        """(queries, count) each: cosines, highest first, and their texts."""
-        with self._engine.running():
-            return self._engine.nearest(self._analysis, queries, among, count)
+    def is_asked(self, rows: Rows) -> NDArray[np.bool_]:
+        return rows >= (self.references or 0)
+
+    def is_source(self, rows: Rows) -> NDArray[np.bool_]:
+        return rows < (math.inf if self.references is None else self.references)
+
+    def may_repeat(self, later: Rows, earlier: Rows) -> NDArray[np.bool_]:
+        return (earlier < later) & self.is_asked(later) & self.is_source(earlier)
+
+    def all_pairs(self, rows: Rows) -> RowPairs:
+        asked, sources = rows[self.is_asked(rows)], rows[self.is_source(rows)]
+        later, earlier = np.nonzero(sources < asked[:, None])
+        return asked[later], sources[earlier]
 
 
-def _borrowed(device: str) -> Runner:
-    from stsnn.runtime.tensor_engine import tensor_runner
-    from stsnn.storage.checkpoint import load_checkpoint
+class Candidates:
+    """Reads `causes`, -1 for a kept row, which the caller updates after each round of pairs."""
 
-    return tensor_runner(load_checkpoint(SHIPPED / "default").model.to(device))
+    def __init__(self, agreement: Agreement, rows: Rows, roles: Roles, causes: Rows) -> None:
+        self._roles, self._causes = roles, causes
+        self._threads = agreement.runner.engine.threads()
+        self._least_cosine = agreement.threshold / 5 - _COSINE_MARGIN
+        self._keys = agreement.keys()
+        self.rows = grouped(rows, self._keys)  # only rows with the same key can merge
+        texts = [column.texts for column in agreement.columns]
+        self._lookalikes = lookalikes(texts, self.rows, self._keys, roles.may_repeat)
+        self._vectors = SentenceVectors(agreement.runner, agreement.columns)
+
+    def blocks(self) -> Iterator[tuple[Rows, Iterator[RowPairs]]]:
+        """Each block's rows, and its rounds of pairs."""
+        sorted_keys = self._keys[self.rows]
+        key, kept = None, None  # of the group that the last block ended in
+        for block, vectors in self._with_vectors():
+            keys = self._keys[block]
+            cosines = np.full((len(block), _CANDIDATES), -1, np.float32)
+            others = np.full(cosines.shape, -1)
+            if kept is not None:
+                asked = (keys == key) & self._roles.is_asked(block)
+                cosines[asked], others[asked] = kept.nearest(vectors[asked])
+            yield block, self._rounds(block, vectors, cosines, others)
+
+            if kept is None or keys[-1] != key:
+                key = keys[-1]
+                group = self.rows[
+                    sorted_keys.searchsorted(key) : sorted_keys.searchsorted(key, "right")
+                ]
+                kept = _KeptRows(self._vectors, group[self._roles.is_source(group)], self._threads)
+            is_added = (keys == key) & (self._causes[block] < 0) & self._roles.is_source(block)
+            kept.neighbours.add(vectors[is_added], block[is_added])
+
+    def _with_vectors(self) -> Iterator[tuple[Rows, Floats]]:
+        for start in range(0, len(self.rows), _BLOCK * _BLOCKS_AT_ONCE):
+            run = self.rows[start : start + _BLOCK * _BLOCKS_AT_ONCE]
+            cuts = range(_BLOCK, len(run), _BLOCK)
+            yield from zip(np.split(run, cuts), np.split(self._vectors.of(run), cuts), strict=True)
+
+    def _rounds(
+        self, block: Rows, vectors: Floats, cosines: Floats, others: Rows
+    ) -> Iterator[RowPairs]:
+        """`others` are each row's nearest kept rows in earlier blocks. No pair comes twice."""
+        seen = self._codes(block, self._worthwhile(cosines, others))
+        yield np.divmod(seen, len(self._causes))
+
+        # Most repeats have ended there. The others meet the block's own rows, and again whenever
+        # one of those goes: it may have stood in the way of a kept one.
+        is_open = self._causes[block] < 0
+        block, cosines = block[is_open], cosines[is_open]
+        own = cosines_with_earlier(vectors[is_open], self._threads)
+        # What it takes to be among a row's candidates, beside those from earlier blocks
+        floors = np.clip(self._least_cosine, cosines[:, -1], cosines[:, _SURE_CANDIDATES - 1])
+        is_close = (own >= floors[:, None]) & (self._keys[block] == self._keys[block, None])
+        is_close &= self._roles.is_asked(block[:, None]) & self._roles.is_source(block)
+        while True:
+            is_kept = self._causes[block] < 0
+            is_usable = is_close & is_kept
+            places = np.flatnonzero(is_kept & is_usable.any(axis=1))
+            found, order = _highest(np.where(is_usable[places], own[places], -np.inf))
+            nearest = self._worthwhile(found, np.where(found > -np.inf, block[order], -1))
+            alike = self._lookalikes[block[is_kept]]
+            alike = np.where((alike >= 0) & (self._causes[alike] >= 0), self._causes[alike], alike)
+            codes = [self._codes(block[places], nearest), self._codes(block[is_kept], alike)]
+            if len(new := np.setdiff1d(np.concatenate(codes), seen)) == 0:
+                return
+            seen = np.append(seen, new)
+            yield np.divmod(new, len(self._causes))
+
+    def _worthwhile(self, cosines: Floats, others: Rows) -> Rows:
+        is_worthwhile = cosines >= self._least_cosine
+        is_worthwhile[:, :_SURE_CANDIDATES] = True
+        return np.where(is_worthwhile, others, -1)
+
+    def _codes(self, rows: Rows, others: Rows) -> Rows:
+        """A number for each pair of a row and one of its `others`, which are padded with -1."""
+        return (rows[:, None] * len(self._causes) + others)[others >= 0]
+
+
+class _KeptRows:
+    """The kept rows so far of a `group` with one key."""
+
+    def __init__(self, vectors: SentenceVectors, group: Rows, threads: int) -> None:
+        self.neighbours: ExactNeighbours | ApproximateNeighbours
+        self.nearest: Callable[[Floats], tuple[Floats, Rows]]
+        if len(group) <= _EXACT_ROWS:
+            self.neighbours = ExactNeighbours(threads)
+            self.nearest = functools.partial(self.neighbours.nearest, count=_CANDIDATES)
+            return
+        count = ApproximateNeighbours.sample_size(len(group))
+        sample = vectors.of(group[np.arange(count) * len(group) // count])
+        self.neighbours = ApproximateNeighbours.trained(sample, len(group), threads)
+        self.nearest = functools.partial(
+            self.neighbours.nearest,
+            count=_CANDIDATES,
+            probes=max(_LEAST_PROBES, _SCANNED * self.neighbours.lists // len(group)),
+            most_scanned=4 * _SCANNED,  # equal vectors all fall in one list
+        )
+
+
+def _highest(cosines: Floats) -> tuple[Floats, Rows]:
+    """Each row's `_CANDIDATES` highest, in falling order, and their columns."""
+    columns = np.argsort(-cosines)[:, :_CANDIDATES]
+    return np.take_along_axis(cosines, columns, 1), columns

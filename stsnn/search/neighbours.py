@@ -1,4 +1,4 @@
-"""Nearest neighbours among many unit vectors: a FAISS inverted file of 8-bit codes."""
+"""Nearest neighbours among unit vectors, by FAISS: exact, or in an inverted file of 8-bit codes."""
 
 import contextlib
 import io
@@ -81,10 +81,10 @@ class ApproximateNeighbours:
         vectors, ids = np.ascontiguousarray(vectors, np.float32), np.array(rows, np.int64)
         lists = np.empty(len(vectors), np.int64)
 
-        def assign(batch: slice) -> None:
+        def assign(_: Any, batch: slice) -> None:
             lists[batch] = self._index.quantizer.search(vectors[batch], 1)[1][:, 0]
 
-        self._each_batch(assign, len(vectors))
+        _each_batch(assign, len(vectors), self.threads)
         lists[~vectors.any(axis=1)] = self.lists
         with _faiss() as faiss:
             self._owned().add_core(len(vectors), *map(faiss.swig_ptr, (vectors, ids, lists)))
@@ -93,21 +93,26 @@ class ApproximateNeighbours:
         with _faiss():
             self._owned().remove_ids(np.array(rows, np.int64))
 
-    def nearest(self, queries: Floats, count: int, probes: int) -> tuple[Floats, Rows]:
+    def nearest(
+        self, queries: Floats, count: int, probes: int, most_scanned: int = 0
+    ) -> tuple[Floats, Rows]:
         """(queries, count) each: cosines, highest first, and rows. Both are padded with -1.
 
-        Each query searches the `probes` closest of the `lists`.
+        Each query searches the `probes` closest of the `lists`, and at most `most_scanned` vectors
+        in them, unless that is 0.
         """
         distances = np.empty((len(queries), count), np.float32)
         rows = np.empty((len(queries), count), np.intp)
         with _faiss() as faiss:
-            settings = faiss.SearchParametersIVF(nprobe=min(probes, self.lists))
+            settings = faiss.SearchParametersIVF(
+                nprobe=min(probes, self.lists), max_codes=most_scanned
+            )
 
-        def search(batch: slice) -> None:
+        def search(_: Any, batch: slice) -> None:
             found = self._index.search(queries[batch], count, params=settings)
             distances[batch], rows[batch] = found
 
-        self._each_batch(search, len(queries))
+        _each_batch(search, len(queries), self.threads)
         rows[~queries.any(axis=1)] = -1
         return np.where(rows < 0, -1, 1 - distances / 2), rows
 
@@ -117,17 +122,56 @@ class ApproximateNeighbours:
                 self._index, self._viewed = faiss.deserialize_index(self._viewed), None
         return self._index
 
-    def _each_batch(self, work: Callable[[slice], None], total: int) -> None:
-        def run(start: int) -> None:
-            with _faiss():
-                work(slice(start, start + _BATCH))
 
-        starts = range(0, total, _BATCH)
-        if min(self.threads, len(starts)) <= 1:
-            list(map(run, starts))
-        else:
-            with ThreadPoolExecutor(self.threads, "stsnn") as pool:
-                list(pool.map(run, starts))
+class ExactNeighbours:
+    """For a few thousand vectors."""
+
+    def __init__(self, threads: int) -> None:
+        self._vectors, self._rows = np.empty((0, 0), np.float32), np.empty(0, np.intp)
+        self.threads = threads
+
+    def add(self, vectors: Floats, rows: Rows) -> None:
+        self._vectors = np.vstack([self._vectors.reshape(-1, vectors.shape[1]), vectors])
+        self._rows = np.append(self._rows, rows)
+
+    def nearest(self, queries: Floats, count: int) -> tuple[Floats, Rows]:
+        """(queries, count) each: cosines, highest first, and rows. Both are padded with -1."""
+        cosines = np.empty((len(queries), count), np.float32)
+        places = np.empty((len(queries), count), np.intp)
+
+        def search(faiss: Any, batch: slice) -> None:
+            found = faiss.knn(queries[batch], self._vectors, count, faiss.METRIC_INNER_PRODUCT)
+            cosines[batch], places[batch] = found
+
+        _each_batch(search, len(queries), self.threads)
+        return np.where(places < 0, -1, cosines), np.append(self._rows, -1)[places]
+
+
+def cosines_with_earlier(vectors: Floats, threads: int) -> Floats:
+    """(vectors, vectors): each unit vector's cosine with those before it; the rest is -inf."""
+    cosines = np.full((len(vectors), len(vectors)), -np.inf, np.float32)
+
+    def fill(faiss: Any, batch: slice) -> None:
+        # Dot products are the one measure for which `pairwise_distances` does not use BLAS.
+        found = 1 - faiss.pairwise_distances(vectors[batch], vectors[: batch.stop]) / 2
+        is_earlier = np.tri(*found.shape, batch.start - 1, bool)
+        np.copyto(cosines[batch, : batch.stop], found, where=is_earlier)
+
+    _each_batch(fill, len(vectors), threads)
+    return cosines
+
+
+def _each_batch(work: Callable[[Any, slice], None], total: int, threads: int) -> None:
+    def run(start: int) -> None:
+        with _faiss() as faiss:
+            work(faiss, slice(start, start + _BATCH))
+
+    starts = range(0, total, _BATCH)
+    if min(threads, len(starts)) <= 1:
+        list(map(run, starts))
+    else:
+        with ThreadPoolExecutor(threads, "stsnn") as pool:
+            list(pool.map(run, starts))
 
 
 def _list_count(size: int) -> int:

@@ -11,9 +11,10 @@ from stsnn.errors import InputError
 from stsnn.runtime.domains import domain_position
 from stsnn.runtime.pairs import as_texts
 from stsnn.runtime.runner import Runner
-from stsnn.search.candidates import Neighbours
+from stsnn.search.vectors import SentenceVectors
 
 _CELLS_AT_ONCE = 1 << 20
+_VECTORS_AT_ONCE = 1 << 15
 _LEAST_CANDIDATES = 2000  # and at least 20 for each result
 
 
@@ -40,10 +41,14 @@ def rank(
     asked, texts = as_texts([query], "query"), as_texts(documents, "document")
     position = domain_position(runner.engine.domains, domain)
     wanted = max(_LEAST_CANDIDATES, 20 * (top_k or len(texts)))
-    both = runner.analyse(pa.concat_arrays([texts, asked]))
+    both = runner.collect(pa.concat_arrays([texts, asked]))
     candidates, own = np.arange(len(texts)), np.array([len(texts)])
     if wanted < len(texts):
-        candidates = np.sort(Neighbours(runner, both).nearest(own, candidates, wanted)[1][0])
+        vectors = SentenceVectors(runner, [both])
+        (direction,) = vectors.of(own)
+        runs = np.split(candidates, range(_VECTORS_AT_ONCE, len(texts), _VECTORS_AT_ONCE))
+        cosines = np.concatenate([np.einsum("td,d->t", vectors.of(run), direction) for run in runs])
+        candidates = np.sort(np.argsort(-cosines, kind="stable")[:wanted])
     scores = runner.compare(both, own.repeat(len(candidates)), candidates, position)
     best = np.argsort(-scores, kind="stable")[:top_k]
     return [

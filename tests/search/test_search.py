@@ -117,7 +117,7 @@ def test_a_large_collection_keeps_numbers_apart_and_merges_their_respellings(def
 def test_up_to_300_texts_borrow_nothing(name, monkeypatch):
     scorer = stsnn.load(name, "cpu")
     texts = [*FAQ, "The shop is not open today.", "Go", *["Snow fell"] * 291]
-    monkeypatch.setattr("stsnn.search.candidates._borrowed", None)
+    monkeypatch.setattr("stsnn.search.vectors._borrowed", None)
     monkeypatch.setattr("stsnn.storage.checkpoint.load_checkpoint", None)
     found = scorer.deduplicate(texts, threshold=3)
     assert {4, 299} <= set(found.removed)
@@ -137,8 +137,7 @@ def test_deduplicate_equals_exhaustive_scoring(
     default, sentences, monkeypatch, count, threshold, recall
 ):
     if count > 300:
-        monkeypatch.setattr("stsnn.search.deduplicate._BLOCK", 64)
-        monkeypatch.setattr(f"stsnn.runtime.{default.engine}_engine._TILE", 100)
+        monkeypatch.setattr("stsnn.search.candidates._BLOCK", 64)
     texts = sentences[:count:2] + sentences[1:count:2]
     scores = default.similarity_matrix(texts, texts)
     expected = greedy(scores, threshold)

@@ -1,0 +1,70 @@
+"""Whether two rows repeat each other: each of their columns must agree."""
+
+import functools
+from collections.abc import Sequence
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from stsnn.runtime.engine import Floats, Rows
+from stsnn.runtime.runner import Collection, Runner
+
+_FEW_PAIRS = 256  # cost less than a second call does
+_MIXER = 0x5851F42D4C957F2D
+
+
+class Agreement:
+    """Two empty cells agree, and an empty and a filled one do not."""
+
+    def __init__(
+        self,
+        runner: Runner,
+        columns: Sequence[pa.LargeStringArray],
+        domain: int,
+        threshold: float,
+        min_equivalence: float | None,
+    ) -> None:
+        """Without `min_equivalence`, the score alone decides."""
+        self.runner, self.columns = runner, [runner.collect(column) for column in columns]
+        self.threshold, self._min_equivalence, self._domain = threshold, min_equivalence, domain
+        identities = [runner.each_part(one, runner.engine.identities) for one in self.columns]
+        self._is_filled = np.stack(identities) != 0  # (columns, rows)
+        self.identities = _mixed(identities)  # equal for copies, and 0 for an empty row
+        self._passing_share = 0.0  # of the last pairs, those that reached the threshold
+
+    def keys(self) -> NDArray[np.int64]:
+        """(rows,): two whose keys differ cannot agree."""
+        parts = list(self._is_filled.astype(np.int64))
+        if self._min_equivalence is not None:
+            parts += [self.runner.search_keys(one, self._min_equivalence) for one in self.columns]
+        return _mixed(parts)
+
+    def scores(self, left: Rows, right: Rows) -> Floats:
+        """(pairs,): the lowest of the columns' scores, and 0 where any column disagrees."""
+        lowest = np.full(len(left), 5, np.float32)
+        lowest[(self._is_filled[:, left] != self._is_filled[:, right]).any(axis=0)] = 0
+        for column, is_filled in zip(self.columns, self._is_filled, strict=True):
+            if len(pairs := np.flatnonzero((lowest > 0) & is_filled[left])):
+                scores = self._column_scores(column, left[pairs], right[pairs])
+                lowest[pairs] = np.minimum(lowest[pairs], scores * (scores >= self.threshold))
+        return lowest
+
+    def _column_scores(self, column: Collection, left: Rows, right: Rows) -> Floats:
+        """With 0 for a pair that reaches the threshold but is not equivalent."""
+        if self._min_equivalence is None:
+            return self.runner.compare(column, left, right, self._domain)
+        # Equivalence costs as much again as the score, so it pays to weed pairs out by the score
+        # alone, unless most of them pass.
+        scores, pairs = np.zeros(len(left), np.float32), np.arange(len(left))
+        if self._passing_share < 0.5 and len(left) > _FEW_PAIRS:
+            pairs = pairs[self.runner.compare(column, left, right, self._domain) >= self.threshold]
+        both = self.runner.compare_both(column, left[pairs], right[pairs], self._domain)
+        self._passing_share = np.count_nonzero(both[:, 0] >= self.threshold) / len(left)
+        scores[pairs] = both[:, 0] * (both[:, 1] >= self._min_equivalence)
+        return scores
+
+
+def _mixed(hashes: Sequence[NDArray[np.int64]]) -> NDArray[np.int64]:
+    """One hash of several, which is 0 where all are."""
+    return functools.reduce(lambda mixed, one: (mixed ^ (mixed >> 29)) * _MIXER + one, hashes)

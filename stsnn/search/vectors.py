@@ -1,0 +1,44 @@
+"""The sentence vectors by which search picks the texts that are worth the full model."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from stsnn.runtime.engine import Floats, Rows
+from stsnn.runtime.engines import runner_for
+from stsnn.runtime.runner import Collection, Runner
+from stsnn.storage.arrays import read_stored
+from stsnn.storage.manifest import SHIPPED
+
+
+def vector_runner(runner: Runner) -> Runner:
+    """A model without sentence vectors borrows `default`'s, which never reach a score."""
+    return runner if runner.engine.has_search_vectors else _borrowed(runner.engine.device)
+
+
+def _borrowed(device: str) -> Runner:
+    return runner_for(read_stored(SHIPPED / "default"), "auto", device)
+
+
+class SentenceVectors:
+    """A row's columns side by side, as one unit vector. Held only where the analysis is."""
+
+    def __init__(self, runner: Runner, columns: Sequence[Collection]) -> None:
+        self._runner, self._columns = vector_runner(runner), columns
+        self._held = [
+            runner.each_part(column, runner.engine.vectors)
+            if self._runner is runner and column.analysis is not None
+            else None
+            for column in columns
+        ]
+
+    def of(self, rows: Rows) -> Floats:
+        parts = [
+            self._runner.vectors(column.texts.take(rows)) if held is None else held[rows]
+            for column, held in zip(self._columns, self._held, strict=True)
+        ]
+        if len(parts) == 1:
+            return parts[0]
+        vectors = np.hstack(parts)
+        vectors /= np.linalg.norm(vectors, axis=1, keepdims=True).clip(min=1)
+        return vectors
