@@ -8,7 +8,7 @@ import platform
 import re
 from pathlib import Path
 
-from benchmarks import calls, files, peers, scale, stages
+from benchmarks import calls, dedupe, files, peers, scale, stages
 from benchmarks.common import Rows, in_own_process
 
 HEADLINE = {
@@ -23,7 +23,7 @@ SECTIONS = HEADLINE | {
     "ridge": calls.ridge,
     "export": calls.export,
     "long": scale.long_texts,
-    "dedupe": scale.dedupe,
+    "dedupe": dedupe.measure,
 }
 
 
@@ -32,6 +32,7 @@ def describe_machine(device: str) -> str:
 
     name = _processor() if device == "cpu" else torch.cuda.get_device_name(device)
     packages = {"stsnn", "torch", "pyarrow", "sentence-transformers", "model2vec", "wordllama"}
+    packages |= {"faiss-cpu", "semhash"}
     found = {
         f"{d.name} {d.version}" for d in importlib.metadata.distributions() if d.name in packages
     }
@@ -70,6 +71,8 @@ def main() -> None:
     parser.add_argument("--model", dest="models", nargs="+", default=["default"])
     parser.add_argument("--device", default="cpu", help="cpu or cuda")
     parser.add_argument("--pairs", type=int, default=100_000, help="in a timed run")
+    parser.add_argument("--rows", type=int, default=1_000_000, help="in the largest collection")
+    parser.add_argument("--slow-peers", action="store_true", help="run semhash on those too")
     parser.add_argument("--runs", type=int, default=2, help="in a turn")
     parser.add_argument("--turns", type=int, default=3, help="that each system takes")
     parser.add_argument("--json", action="store_true")

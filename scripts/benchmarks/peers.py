@@ -126,13 +126,18 @@ def _minilm_layers(device: str) -> Predict:
 
 def _model2vec(_: str) -> Predict:
     from model2vec import StaticModel
-    from tokenizers import Tokenizer
 
     # Its speed does not depend on its weights.
     vectors = np.random.default_rng(0).standard_normal((30_522, 256), dtype=np.float32)
+    return functools.partial(_cosines, StaticModel(vectors, minilm_tokenizer()).encode)
+
+
+def minilm_tokenizer() -> Any:
+    from tokenizers import Tokenizer
+
     tokenizer = Tokenizer.from_pretrained(MINILM)
     tokenizer.no_padding()
-    return functools.partial(_cosines, StaticModel(vectors, tokenizer).encode)
+    return tokenizer
 
 
 def _wordllama(_: str) -> Predict:
