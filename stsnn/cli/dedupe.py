@@ -1,5 +1,6 @@
 """`stsnn dedupe`."""
 
+import dataclasses
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -7,7 +8,8 @@ from typing import Annotated
 import typer
 
 import stsnn
-from stsnn.cli import options
+from stsnn.cli import each_file, options
+from stsnn.cli.outputs import report_renamed
 
 
 def dedupe(
@@ -23,6 +25,14 @@ def dedupe(
         Path | None,
         typer.Option(metavar="OUT", help="Write the removed rows, each with the text it repeats."),
     ] = None,
+    against: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Remove only the rows that repeat a row of this file."),
+    ] = None,
+    groups: Annotated[
+        bool,
+        typer.Option("--groups", help="Keep every row, and add a column that numbers its group."),
+    ] = False,
     threshold: Annotated[
         float, typer.Option(metavar="T", help="The least score of a duplicate.")
     ] = 4.5,
@@ -42,37 +52,45 @@ def dedupe(
         ),
     ] = False,
     column: Annotated[
-        str | None, typer.Option(metavar="C", help="The text column: a name, or a position from 1.")
+        list[str] | None,
+        typer.Option(
+            metavar="C",
+            help="The text column: a name, or a position from 1. Repeat it, and each must agree.",
+        ),
     ] = None,
     model: options.Model = "default",
     device: options.Device = "auto",
     engine: options.Engine = "auto",
     domain: options.Domain = None,
-    header: options.Header = None,
-    delimiter: options.Delimiter = None,
-    quoting: options.Quoting = None,
-    encoding: options.Encoding = "utf-8",
-    sheet: options.Sheet = None,
+    header: each_file.Header = None,
+    delimiter: each_file.Delimiter = None,
+    quoting: each_file.Quoting = None,
+    encoding: each_file.Encoding = None,
+    sheet: each_file.Sheet = None,
     skip_errors: options.SkipErrors = False,
 ) -> None:
     """Keep the first of each group of texts that mean the same. Without -o, print those."""
-    from stsnn.files.source import ReadOptions
     from stsnn.jobs.dedupe import DedupeOptions, dedupe_file
 
-    columns = None if column is None else (column,)
-    reading = ReadOptions(
-        columns,
-        None,
-        header,
-        encoding,
-        sheet=sheet,
-        texts_in_a_row=1,
-        delimiter=delimiter,
-        quoting=quoting,
+    paths = [file] if against is None else [file, against]
+    readings = each_file.readings(paths, header, delimiter, quoting, encoding, sheet)
+    reading = dataclasses.replace(readings[0], columns=tuple(column) if column else None)
+    other = None if against is None else (against, readings[1])
+    settings = DedupeOptions(
+        threshold, merge_contrasts, domain, skip_errors, min_equivalence, groups
     )
-    settings = DedupeOptions(threshold, merge_contrasts, domain, skip_errors, min_equivalence)
     runner = stsnn.load(model, device, engine=engine)._runner
-    counts = dedupe_file(runner, file, output or sys.stdout.buffer, removed, reading, settings)
-    typer.echo(f"stsnn: removed {counts.removed:,} of {counts.rows:,} rows", err=True)
+    counts = dedupe_file(
+        runner, file, output or sys.stdout.buffer, removed, reading, settings, other
+    )
+    report_renamed(counts.renamed)
+    if groups:
+        typer.echo(
+            f"stsnn: groups in {counts.rows:,} rows: {counts.rows - counts.removed:,}", err=True
+        )
+    else:
+        typer.echo(f"stsnn: removed {counts.removed:,} of {counts.rows:,} rows", err=True)
     if counts.skipped:
         typer.echo(f"stsnn: rows kept without being compared: {counts.skipped:,}", err=True)
+    if counts.skipped_against:
+        typer.echo(f"stsnn: rows of {against} not compared: {counts.skipped_against:,}", err=True)

@@ -5,8 +5,14 @@ from typing import Annotated
 
 import typer
 
+HEADER_HELP = "Whether a table starts with column names, where that is not clear."
+DELIMITER_HELP = "What separates a text file's columns: one character, or tab."
+QUOTING_HELP = "csv: quotes enclose cells, as pandas and Excel write them. none: quotes are text."
+ENCODING_HELP = "The encoding of a text file."
+SHEET_HELP = "The sheet of an xlsx file."
 
-def _delimiter(value: str | None) -> str | None:
+
+def parse_delimiter(value: str | None) -> str | None:
     if value is not None and value.lower() in ("tab", "\\t"):
         return "\t"
     if value is not None and (len(value) != 1 or value in '"\r\n'):
@@ -14,7 +20,7 @@ def _delimiter(value: str | None) -> str | None:
     return value
 
 
-def _quoting(value: str | None) -> str | None:
+def parse_quoting(value: str | None) -> str | None:
     if value not in (None, "csv", "none"):
         raise typer.BadParameter("give csv or none")
     return value
@@ -46,7 +52,7 @@ Header = Annotated[
     bool | None,
     typer.Option(
         "--header/--no-header",
-        help="Whether a table starts with column names, where that is not clear.",
+        help=HEADER_HELP,
         show_default=False,
     ),
 ]
@@ -55,8 +61,8 @@ Delimiter = Annotated[
     typer.Option(
         "--delimiter",
         metavar="C",
-        callback=_delimiter,
-        help="What separates a text file's columns: one character, or tab.",
+        callback=parse_delimiter,
+        help=DELIMITER_HELP,
     ),
 ]
 Quoting = Annotated[
@@ -64,8 +70,8 @@ Quoting = Annotated[
     typer.Option(
         "--quoting",
         metavar="[csv|none]",
-        callback=_quoting,
-        help="csv: quotes enclose cells, as pandas and Excel write them. none: quotes are text.",
+        callback=parse_quoting,
+        help=QUOTING_HELP,
     ),
 ]
 DecimalComma = Annotated[
@@ -76,12 +82,8 @@ DecimalComma = Annotated[
         show_default=False,
     ),
 ]
-Encoding = Annotated[
-    str, typer.Option("--encoding", metavar="E", help="The encoding of a text file.")
-]
-Sheet = Annotated[
-    str | None, typer.Option("--sheet", metavar="NAME", help="The sheet of an xlsx file.")
-]
+Encoding = Annotated[str, typer.Option("--encoding", metavar="E", help=ENCODING_HELP)]
+Sheet = Annotated[str | None, typer.Option("--sheet", metavar="NAME", help=SHEET_HELP)]
 Gold = Annotated[
     list[Path] | None,
     typer.Option("--gold", metavar="FILE", help="Gold scores, one a line; once for each FILE."),

@@ -6,6 +6,8 @@ import os
 from collections.abc import Callable
 from typing import Any
 
+import typer
+
 from stsnn.storage.atomic import claiming, claiming_folder
 
 Command = Callable[..., None]
@@ -28,3 +30,10 @@ def writes(*names: str, folder: bool = False) -> Callable[[Command], Command]:
         return run
 
     return decorate
+
+
+def report_renamed(renamed: dict[str, str]) -> None:
+    for name, free in renamed.items():
+        typer.echo(
+            f"stsnn: the column name {name!r} is taken, so the new one is {free!r}", err=True
+        )

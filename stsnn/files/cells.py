@@ -44,15 +44,15 @@ def quoted(cells: pa.LargeStringArray, chosen: NDArray[np.bool_]) -> pa.LargeStr
     if not chosen.any():
         return cells
     inner = pc.replace_substring(cells.filter(chosen), '"', '""')
-    return pc.replace_with_mask(cells, chosen, _joined(["", inner, ""], '"'))
+    return pc.replace_with_mask(cells, chosen, joined(["", inner, ""], '"'))
 
 
 def as_lines(columns: Sequence[pa.LargeStringArray], delimiter: str, end: str) -> memoryview:
-    lines = _joined([*columns[:-1], _joined([columns[-1], ""], end)], delimiter)
+    lines = joined([*columns[:-1], joined([columns[-1], ""], end)], delimiter)
     return text_buffers(lines)[0].data
 
 
-def _joined(parts: Sequence[pa.LargeStringArray | str], between: str) -> pa.LargeStringArray:
+def joined(parts: Sequence[pa.LargeStringArray | str], between: str) -> pa.LargeStringArray:
     import pyarrow.compute as pc
 
     typed = (pa.scalar(x, pa.large_string()) if type(x) is str else x for x in (*parts, between))

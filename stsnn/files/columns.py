@@ -26,22 +26,28 @@ def is_semeval_input(name: str) -> bool:
 
 
 def has_usual_names(names: Sequence[str], options: ReadOptions) -> bool:
-    return bool(_usual_columns(names, options.texts_in_a_row))
+    return bool(_usual_columns(names, options))
 
 
-def _usual_columns(names: Sequence[str], texts: int) -> list[tuple[int, ...]]:
-    """Every column with a name such as `text`, or pair with names such as `text1` and `text2`."""
+def _usual_columns(names: Sequence[str], options: ReadOptions) -> list[tuple[int, ...]]:
+    """Every column with a name such as `text`, or pair with names such as `text1` and `text2`.
+
+    The names of the other file's text columns come before those.
+    """
     found = list(enumerate(map(plain, names)))
-    if texts == 1:
+    same = [[at for at, name in found if name == plain(wanted)] for wanted in options.same_as]
+    if same and all(len(columns) == 1 for columns in same):
+        return [tuple(column for (column,) in same)]
+    if options.texts_in_a_row == 1:
         return [(at,) for at, name in found if name in _SINGLE_TEXT_NAMES]
     firsts = [(at, second) for at, name in found for first, second in _TEXT_NAMES if name == first]
     return [(left, right) for left, second in firsts for right, name in found if name == second]
 
 
 def text_columns(source: InputFile) -> tuple[int, ...]:
-    """One column or two, as the options' `texts_in_a_row` says."""
+    """One column or two, as the options' `texts_in_a_row` says; or as many as were named."""
     texts, choices = source.options.texts_in_a_row, source.options.columns
-    usual = _usual_columns(source.schema.names, texts)
+    usual = _usual_columns(source.schema.names, source.options)
     if choices:
         found = tuple(_requested_text(source, choice) for choice in choices)
     elif len(usual) == 1:
@@ -54,14 +60,25 @@ def text_columns(source: InputFile) -> tuple[int, ...]:
         raise source.error("found one column, but two are needed; name the --delimiter")
     else:
         found = ()
-    if not found or (not choices and "id" in (plain(source.schema.names[at]) for at in found)):
-        wanted = "column with --column" if texts == 1 else "columns with --columns A B"
-        raise source.error(f"choose the text {wanted}; {_listing(source)}")
-    if len(set(found)) < texts:
-        raise source.error("--columns names the same column twice")
+    is_guess = not choices and found not in usual
+    is_id = is_guess and "id" in (plain(source.schema.names[at]) for at in found)
+    if not found or is_id or len(found) < len(source.options.same_as):
+        raise source.error(f"{_how_to_choose(source.options)}; {_listing(source)}")
+    if len(set(found)) < len(found):
+        raise source.error(f"--column{'s' * (texts - 1)} names the same column twice")
     for column in set(found) & set(source.nested):
         raise source.error(f"{source.schema.names[column]!r} holds an object or a list, not text")
     return found
+
+
+def _how_to_choose(options: ReadOptions) -> str:
+    if options.role == "against":
+        names = " and ".join(map(repr, options.same_as or ["text"]))
+        return f"name the text column{'s' * (len(options.same_as) > 1)} {names} in its header"
+    if options.role == "match":
+        return "choose each file's text column with --columns A B"
+    wanted = "column with --column" if options.texts_in_a_row == 1 else "columns with --columns A B"
+    return f"choose the text {wanted}"
 
 
 def label_column(source: InputFile) -> int:

@@ -3,6 +3,7 @@
 import codecs
 import collections
 import csv
+import dataclasses
 import itertools
 import re
 import threading
@@ -36,6 +37,8 @@ class DelimitedFile(GridFile):
         self._first_line = 2 if declared else 1
         given = options.delimiter or (declared and declared[1])
         self.delimiter = given or self._find_delimiter(start)
+        if self.delimiter == "\n":
+            self.options = dataclasses.replace(options, header=bool(options.header))
         # Where lines end in \n, a lone \r is white space, as pasting Windows files together leaves.
         self._newline = "\n" if self.delimiter == "\t" and "\n" in start else ""
         self.quoting = options.quoting or self._find_quoting()
@@ -103,18 +106,27 @@ class DelimitedFile(GridFile):
             return "\t"
         bare = _QUOTED_CELL.sub(lambda cell: re.sub(r"[,;|\t\r\n]", "", cell[0]), start)
         lines = re.findall("[^\r\n]+", bare)
-        found = [
-            mark
-            for mark in _DELIMITERS
-            if any(mark in x and has_usual_names(x.split(mark), self.options) for x in lines[:10])
-        ]
+        counts = {mark: {line.count(mark) for line in lines} for mark in _DELIMITERS}
+        even = [mark for mark, seen in counts.items() if len(seen) == 1 and 0 not in seen]
+        # Beside another file, one that is not named as a table is lines unless it shows otherwise.
+        columns = self.options.columns
+        may_be_lines = self.options.role and suffix != ".csv" and columns in (None, ("1",))
+
+        def splits_header(mark: str, line: str) -> bool:
+            is_punctuation = may_be_lines and f"{mark} " in line and mark not in even
+            is_split = mark in line and not is_punctuation
+            return is_split and has_usual_names(line.split(mark), self.options)
 
         def in_most_lines(pattern: str) -> bool:
             return 2 * sum(bool(re.search(pattern, line)) for line in lines) > len(lines)
 
-        found = found or [mark for mark, pattern in _DELIMITERS.items() if in_most_lines(pattern)]
-        counts = {mark: {line.count(mark) for line in lines} for mark in _DELIMITERS}
-        even = [mark for mark, seen in counts.items() if len(seen) == 1 and 0 not in seen]
+        found = [mark for mark in _DELIMITERS if any(splits_header(mark, x) for x in lines[:10])]
+        if not found:
+            found = [mark for mark, pattern in _DELIMITERS.items() if in_most_lines(pattern)]
+            if may_be_lines and suffix == ".txt" and not columns:
+                found = [mark for mark in found if mark == "\t"]
+        if may_be_lines and not found:
+            return "\n"
         rivals = even if found and "\t" not in found else []  # STS-B's tabs are uneven
         found = [mark for mark in found if mark in even] or found + rivals
         if not found and (suffix != ".csv" or has_usual_names(lines[:1], self.options)):

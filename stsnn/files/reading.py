@@ -3,12 +3,13 @@
 import contextlib
 import dataclasses
 import gzip
+import itertools
 import math
 import re
 import sys
 import tempfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -52,9 +53,10 @@ def open_source(path: Path, options: ReadOptions) -> Iterator[InputFile]:
                     path, Path(stack.enter_context(tempfile.TemporaryDirectory()), "input")
                 )
             reader = _READERS.get(suffix) or _reader_by_content(path)
-            is_lines = options.texts_in_a_row == 1 and not (options.columns or options.delimiter)
+            is_told = options.columns or options.delimiter or options.role
+            is_lines = options.texts_in_a_row == 1 and not is_told
             if is_lines and reader is DelimitedFile and suffix not in _READERS:
-                options = dataclasses.replace(options, delimiter="\n", header=bool(options.header))
+                options = dataclasses.replace(options, delimiter="\n")
             if options.sheet is not None and reader is not SpreadsheetFile:
                 raise InputError(f"{name}: --sheet is for xlsx files")
             source = reader(path, name, options)
@@ -64,10 +66,54 @@ def open_source(path: Path, options: ReadOptions) -> Iterator[InputFile]:
         yield source
 
 
-def texts_in(source: InputFile, block: Block, skip_errors: bool) -> pa.LargeStringArray:
-    """A block's one column. An error names the file's own line or row."""
+@contextlib.contextmanager
+def open_sources(
+    paths: tuple[Path, Path], options: tuple[ReadOptions, ReadOptions]
+) -> Iterator[tuple[InputFile, InputFile]]:
+    check_one_stream(paths)
+    with open_source(paths[0], options[0]) as first, open_source(paths[1], options[1]) as second:
+        yield first, second
+
+
+def check_one_stream(paths: Sequence[Path]) -> None:
+    if paths.count(STANDARD_INPUT) > 1:
+        raise InputError("only one of the two files can be standard input")
+
+
+def is_workbook(path: Path) -> bool:
+    return _READERS.get(format_of(path)) is SpreadsheetFile
+
+
+def all_rows(source: InputFile) -> Block:
+    """The whole file as one block."""
+    if source.row_count == 0:
+        return Block([pa.array([], field.type) for field in source.schema], [])
+    blocks = list(source.blocks(range(len(source.schema))))
+    columns = [*map(pa.concat_arrays, zip(*(block.columns for block in blocks), strict=True))]
+    places = [*itertools.chain.from_iterable(block.places for block in blocks)]
+    json_lines = [line for block in blocks for line in block.json_lines or ()]
+    cells = [row for block in blocks for row in block.cells or ()]
+    return Block(columns, places, json_lines or None, cells or None)
+
+
+def all_texts(
+    source: InputFile, columns: Sequence[int], skip_errors: bool
+) -> tuple[list[pa.LargeStringArray], NDArray[np.int64]]:
+    """Whole columns of text, and each row's place."""
+    parts, places = [[pa.array([], pa.large_string())] for _ in columns], [np.zeros(0, np.int64)]
+    for block in source.blocks(columns) if source.row_count else ():
+        places.append(np.array(block.places, np.int64))
+        for column, part in enumerate(parts):
+            part.append(texts_in(source, block, column, skip_errors))
+    return list(map(pa.concat_arrays, parts)), np.concatenate(places)
+
+
+def texts_in(
+    source: InputFile, block: Block, column: int, skip_errors: bool
+) -> pa.LargeStringArray:
+    """One of a block's columns. An error names the file's own line or row."""
     try:
-        return as_texts(block.columns[0], "text", skip_errors)
+        return as_texts(block.columns[column], "text", skip_errors)
     except RowError as error:
         raise source.error(error.reason, block.places[error.row]) from error
 

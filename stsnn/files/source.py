@@ -8,7 +8,7 @@ import itertools
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple, TextIO
+from typing import Any, Literal, NamedTuple, TextIO
 
 import numpy as np
 import pyarrow as pa
@@ -23,6 +23,7 @@ NO_VALUE = ("", "na", "n/a", "nan", "none", "null")
 
 _NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|[.,]\d+|\d+(,\d{3})+(\.\d*)?)([eE][+-]?\d+)?")
 _MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+_WITHOUT_VIEWS = {pa.string_view(): pa.large_string(), pa.binary_view(): pa.large_binary()}
 
 
 @dataclasses.dataclass(frozen=True)
@@ -38,6 +39,8 @@ class ReadOptions:
     delimiter: str | None = None
     quoting: str | None = None  # "csv" or "none"
     decimal_comma: bool | None = None
+    role: Literal["match", "against"] | None = None  # of a file that is read with another
+    same_as: tuple[str, ...] = ()  # the names of that other's text columns
     block_rows: int = dataclasses.field(default_factory=lambda: BLOCK_ROWS)
 
 
@@ -56,14 +59,32 @@ class Block:
     places: Sequence[int]  # each row's line or row number, from 1
     json_lines: list[str] | None = None  # the rows as they were written, if they were JSON
     cells: list[list[Formatted]] | None = None  # the same, if they were a spreadsheet's
+    joined: "Block | None" = None  # for each row, the row of another file that is written after it
 
     def __len__(self) -> int:
         return len(self.places)
 
     def take(self, rows: NDArray[np.intp]) -> "Block":
-        per_row: list[Any] = [self.places, self.json_lines, self.cells]
-        places, json_lines, cells = (items and [items[row] for row in rows] for items in per_row)
-        return Block([column.take(rows) for column in self.columns], places, json_lines, cells)
+        """-1 gives a row of nulls."""
+        chosen, indices = rows.tolist(), pa.array(rows, mask=rows < 0)
+
+        def of(items: Any, empty: Any) -> Any:
+            return None if items is None else [items[row] if row >= 0 else empty for row in chosen]
+
+        columns = [_take(column, indices) for column in self.columns]
+        no_cells = [Formatted(None)] * len(columns)
+        return Block(
+            columns, of(self.places, 0), of(self.json_lines, "{}"), of(self.cells, no_cells)
+        )
+
+
+def _take(column: pa.Array, indices: pa.Array) -> pa.Array:
+    plain = _WITHOUT_VIEWS.get(column.type)  # Arrow cannot take from a view
+    return (
+        column.take(indices)
+        if plain is None
+        else column.cast(plain).take(indices).cast(column.type)
+    )
 
 
 class InputFile(abc.ABC):

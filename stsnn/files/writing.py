@@ -2,11 +2,15 @@
 
 import collections
 import contextlib
+import dataclasses
 import datetime
 import functools
 import gzip
+import itertools
 import json
 import math
+import shutil
+import tempfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -17,22 +21,34 @@ import pyarrow as pa
 
 from stsnn.errors import InputError
 from stsnn.files.cells import as_lines, holding, quoted, six_decimals
-from stsnn.files.source import Block, Formatted, InputFile, format_of
+from stsnn.files.source import BLOCK_ROWS, Block, Formatted, InputFile, format_of
 from stsnn.files.spreadsheet import write_workbook
 from stsnn.runtime.pairs import is_text_type, text_sizes
 from stsnn.storage.atomic import writing_to
 
 SCORE_FIELD = pa.field("similarity", pa.float32())
 EQUIVALENCE_FIELD = pa.field("equivalence", pa.float32())
+_TSV_MARKS = ("\t\r\n", '"')  # a cell is quoted if it holds one of the first, or opens so
 
 Extended = Iterable[tuple[Block, list[pa.Array]]]  # rows, and their values of the added columns
 
 
-def check_output(output: Path, input_path: Path) -> None:
+@dataclasses.dataclass(frozen=True)
+class _Table:
+    """What is written: the columns of `source`, then of `joined`, then the added ones."""
+
+    source: InputFile
+    joined: InputFile | None
+    schema: pa.Schema
+    has_header: bool
+    has_mark: bool
+
+
+def check_output(output: Path, *inputs: Path) -> None:
     """What can be refused before any work is done."""
     if format_of(output) not in _WRITERS:
         raise InputError(f"{output}: the output's name must end in one of {', '.join(_WRITERS)}")
-    if output.exists() and input_path.exists() and output.samefile(input_path):
+    if output.exists() and any(path.exists() and output.samefile(path) for path in inputs):
         raise InputError(f"{output} is the input; choose another name for the output")
 
 
@@ -41,8 +57,38 @@ def check_added(source: InputFile, added: Sequence[pa.Field]) -> None:
         raise source.error(f"it already has a {name!r} column; rename that one")
 
 
-def write_rows(source: InputFile, added: Sequence[pa.Field], rows: Extended, output: Path) -> None:
+def with_free_names(
+    source: InputFile, added: Sequence[pa.Field]
+) -> tuple[list[pa.Field], dict[str, str]]:
+    """The fields, with a number after each name that is taken; and the names so changed."""
+    taken, wanted = set(source.schema.names), {field.name for field in added}
+    fields, renamed = [], {}
+    for field in added:
+        name, numbers = field.name, itertools.count(2)
+        while name in taken or (name != field.name and name in wanted):
+            name = renamed[field.name] = f"{field.name}_{next(numbers)}"
+        taken.add(name)
+        fields.append(field.with_name(name))
+    return fields, renamed
+
+
+def write_rows(
+    source: InputFile,
+    added: Sequence[pa.Field],
+    rows: Extended,
+    output: Path | BinaryIO,
+    joined: InputFile | None = None,
+) -> None:
+    """A stream gets TSV. `added` starts with the columns of `joined`, whose rows blocks bring."""
     schema = pa.schema([*source.schema, *added], source.schema.metadata)
+    sources = [source, joined or source]
+    has_header = any(file.has_header for file in sources)
+    has_mark = isinstance(output, Path) and any(file.has_mark for file in sources)
+    table = _Table(source, joined, schema, has_header, has_mark)
+    if not isinstance(output, Path):
+        with all_or_nothing(output) as file:
+            _write_text(table, rows, file, is_tsv=True)
+        return
     write = _WRITERS[format_of(output)]
     for name, count in collections.Counter(schema.names).items():
         if count > 1 and write in (_write_jsonl, _write_parquet):
@@ -50,7 +96,26 @@ def write_rows(source: InputFile, added: Sequence[pa.Field], rows: Extended, out
     with writing_to(output) as file, contextlib.ExitStack() as stack:
         if output.suffix.lower() == ".gz":
             file = cast(BinaryIO, stack.enter_context(gzip.GzipFile("", "wb", 6, file, mtime=0)))
-        write(source, schema, rows, file)
+        write(table, rows, file)
+
+
+@contextlib.contextmanager
+def all_or_nothing(stream: BinaryIO) -> Iterator[BinaryIO]:
+    with tempfile.TemporaryFile() as file:
+        yield file
+        file.seek(0)
+        shutil.copyfileobj(file, stream)
+    stream.flush()
+
+
+def print_texts(columns: Sequence[pa.LargeStringArray], stream: BinaryIO) -> None:
+    """One column as it is, or several as TSV."""
+    for start in range(0, len(columns[0]), BLOCK_ROWS):
+        cells = [_cells(column[start : start + BLOCK_ROWS]) for column in columns]
+        if len(cells) > 1:
+            cells = [quoted(column, holding(column, *_TSV_MARKS)) for column in cells]
+        stream.writelines([as_lines(cells, "\t", "\n")])
+    stream.flush()
 
 
 def as_text(column: pa.Array) -> list[str]:
@@ -80,14 +145,15 @@ def _write_behind(write: Callable[[Block, list[pa.Array]], object], rows: Extend
             going.result()  # its rows come first, and so does its error
 
 
-def _write_text(
-    source: InputFile, schema: pa.Schema, rows: Extended, file: BinaryIO, is_tsv: bool = False
-) -> None:
+def _write_text(table: _Table, rows: Extended, file: BinaryIO, is_tsv: bool = False) -> None:
+    source, schema = table.source, table.schema
     mark, end = ("\t", "\n") if is_tsv else (";" if source.delimiter == ";" else ",", "\r\n")
     # A TSV is quoted as little as it can be, and not at all if the input was not, or is lines.
     was_plain = source.quoting == "none" and source.delimiter in "\t\n"
     is_plain = is_tsv and (was_plain or len(schema) == 1)
-    marks, openings = ("\t\r\n", '"') if is_tsv else (f'"{mark}\t\r\n', "")
+    if table.joined:  # a line may hold a tab
+        is_plain &= all((x.quoting, x.delimiter) == ("none", "\t") for x in (source, table.joined))
+    marks, openings = _TSV_MARKS if is_tsv else (f'"{mark}\t\r\n', "")
 
     def write_lines(columns: list[pa.Array], places: Sequence[int | None]) -> None:
         if is_plain:
@@ -101,61 +167,84 @@ def _write_text(
         file.write(as_lines(columns, mark, end))
 
     def write(block: Block, values: list[pa.Array]) -> None:
-        write_lines([*map(_cells, block.columns), *map(_added_cells, values)], block.places)
+        write_lines([*map(_cells, _all_columns(block)), *map(_added_cells, values)], block.places)
 
-    file.write(("\ufeff" * source.has_mark).encode())  # by the mark, Excel knows UTF-8
-    if source.has_header:
+    file.write(("\ufeff" * table.has_mark).encode())  # by the mark, Excel knows UTF-8
+    if table.has_header:
         write_lines([pa.array([name], pa.large_string()) for name in schema.names or [""]], [None])
     _write_behind(write, rows)
 
 
-def _write_jsonl(source: InputFile, schema: pa.Schema, rows: Extended, file: BinaryIO) -> None:
+def _write_jsonl(table: _Table, rows: Extended, file: BinaryIO) -> None:
+    names = table.schema.names
     for block, values in rows:
         objects = block.json_lines or [
-            _json(dict(zip(schema.names, map(_finite_or_none, row), strict=False)))
+            _json(dict(zip(names, map(_finite_or_none, row), strict=False)))
             for row in zip(*map(_values, block.columns), strict=True)
         ]
+        added = []
+        if table.joined and block.joined is not None:
+            added = _json_columns(block.joined, table.joined.schema.names)
+        added += [map(_json if x.type == pa.large_string() else str, as_text(x)) for x in values]
         # Adding to the line's text leaves its numbers and escapes as they were written.
-        for name, column in zip(schema.names[len(block.columns) :], values, strict=True):
-            cells = map(_json if column.type == pa.large_string() else str, as_text(column))
+        for key, cells in zip(map(_json, names[len(block.columns) :]), added, strict=True):
             objects = [
-                f'{text[:-1]}{", " * bool(text[1:-1].strip())}"{name}": {cell or "null"}}}'
+                f"{text[:-1]}{', ' * bool(text[1:-1].strip())}{key}: {cell or 'null'}}}"
                 for text, cell in zip(objects, cells, strict=True)
             ]
         file.write("".join(text + "\n" for text in objects).encode())
 
 
-def _write_parquet(_: InputFile, schema: pa.Schema, rows: Extended, file: BinaryIO) -> None:
+def _write_parquet(table: _Table, rows: Extended, file: BinaryIO) -> None:
     import pyarrow.parquet as pq  # slow to import
 
     def write(block: Block, values: list[pa.Array]) -> None:
-        writer.write_batch(pa.record_batch([*block.columns, *values], schema=schema))
+        writer.write_batch(pa.record_batch([*_all_columns(block), *values], schema=table.schema))
 
-    with pq.ParquetWriter(file, schema) as writer:
+    with pq.ParquetWriter(file, table.schema) as writer:
         _write_behind(write, rows)
 
 
-def _write_xlsx(source: InputFile, schema: pa.Schema, rows: Extended, file: BinaryIO) -> None:
+def _write_xlsx(table: _Table, rows: Extended, file: BinaryIO) -> None:
     def lines() -> Iterator[tuple[int | None, Sequence[Formatted]]]:
-        if source.has_header:
-            yield None, list(map(Formatted, schema.names))
+        if table.has_header:
+            yield None, list(map(Formatted, table.schema.names))
         for block, values in rows:
-            columns = (map(_formatted, _values(column)) for column in block.columns)
-            own = block.cells or zip(*columns, strict=True)
+            own = _sheet_rows(block)
+            if block.joined is not None:
+                own = [[*a, *b] for a, b in zip(own, _sheet_rows(block.joined), strict=True)]
             for place, cells, *more in zip(block.places, own, *map(_values, values), strict=True):
                 added = (Formatted(round(v, 6) if type(v) is float else v) for v in more)
                 yield place, [*cells, *added]
 
-    write_workbook(source, lines(), file)
+    write_workbook(table.source, lines(), file)
 
 
-_WRITERS: dict[str, Callable[[InputFile, pa.Schema, Extended, BinaryIO], None]] = {
+_WRITERS: dict[str, Callable[[_Table, Extended, BinaryIO], None]] = {
     **dict.fromkeys([".tsv", ".txt"], functools.partial(_write_text, is_tsv=True)),
     **dict.fromkeys([".jsonl", ".ndjson"], _write_jsonl),
     ".csv": _write_text,
     ".parquet": _write_parquet,
     ".xlsx": _write_xlsx,
 }
+
+
+def _all_columns(block: Block) -> list[pa.Array]:
+    return block.columns + ([] if block.joined is None else block.joined.columns)
+
+
+def _sheet_rows(block: Block) -> Sequence[Sequence[Formatted]]:
+    columns = (map(_formatted, _values(column)) for column in block.columns)
+    return block.cells or [*map(list, zip(*columns, strict=True))] or [[]] * len(block)
+
+
+def _json_columns(block: Block, names: Sequence[str]) -> list[Iterable[str]]:
+    """From the rows' own JSON where they have it, since a column of mixed types is held as text."""
+    columns: Iterable[list[Any]] = map(_values, block.columns)
+    if block.json_lines:
+        objects = list(map(json.loads, block.json_lines))
+        columns = ([row.get(name) for row in objects] for name in names)
+    return [map(_json, map(_finite_or_none, column)) for column in columns]
 
 
 def _values(column: pa.Array) -> list[Any]:

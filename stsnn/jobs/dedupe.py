@@ -1,26 +1,31 @@
-"""Deduplicating a file's rows by one column of text."""
+"""Deduplicating a file's rows by their columns of text, among themselves or against a file."""
 
 import dataclasses
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import BinaryIO
 
 import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
 from stsnn.errors import InputError
 from stsnn.files import writing
+from stsnn.files.cells import joined
 from stsnn.files.columns import text_columns
-from stsnn.files.reading import open_source, texts_in
-from stsnn.files.source import ReadOptions
+from stsnn.files.reading import all_texts, check_one_stream, open_source
+from stsnn.files.source import InputFile, ReadOptions
+from stsnn.runtime.engine import Floats, Rows
 from stsnn.runtime.pairs import Pairs
 from stsnn.runtime.runner import Runner
-from stsnn.search.deduplicate import deduplicate
+from stsnn.search.deduplicate import deduplicate_rows
 
 _CAUSE_FIELDS = [
     pa.field("duplicate_of_row", pa.int64()),
     pa.field("duplicate_of", pa.large_string()),
     pa.field("duplicate_score", pa.float32()),
 ]
+_GROUP_FIELD = pa.field("group", pa.int64())
 
 
 @dataclasses.dataclass(frozen=True)
@@ -30,6 +35,7 @@ class DedupeOptions:
     domain: str | None
     skip_errors: bool  # such a row is kept
     min_equivalence: float | None = None
+    groups: bool = False  # every row is written, with its group's number
 
 
 @dataclasses.dataclass(frozen=True)
@@ -37,6 +43,37 @@ class DedupeCounts:
     rows: int
     removed: int
     skipped: int
+    skipped_against: int
+    renamed: dict[str, str]  # added columns
+
+
+@dataclasses.dataclass(frozen=True)
+class _Texts:
+    """The columns of a file that are compared."""
+
+    names: tuple[str, ...]
+    columns: list[pa.LargeStringArray]
+    places: NDArray[np.int64]
+    usable: Rows
+
+    @classmethod
+    def of(cls, source: InputFile, skip_errors: bool) -> "_Texts":
+        chosen = text_columns(source) if source.row_count else ()
+        columns, places = all_texts(source, chosen, skip_errors)
+        is_usable = np.ones(len(places), bool)
+        for texts in columns:
+            is_usable &= ~Pairs(texts, texts).unusable()
+        names = tuple(source.schema.names[column] for column in chosen)
+        return cls(names, columns, places, np.flatnonzero(is_usable))
+
+    @property
+    def skipped(self) -> int:
+        return len(self.places) - len(self.usable)
+
+    def compared(self, width: int) -> list[pa.LargeStringArray]:
+        """The usable rows. A file without rows has no columns of its own."""
+        columns = self.columns or [pa.array([], pa.large_string())] * width
+        return [texts.take(self.usable) if self.skipped else texts for texts in columns]
 
 
 def dedupe_file(
@@ -46,54 +83,96 @@ def dedupe_file(
     removals: Path | None,
     reading: ReadOptions,
     options: DedupeOptions,
+    against: tuple[Path, ReadOptions] | None = None,
 ) -> DedupeCounts:
     """Write the kept rows to a path, or their texts to a stream; and the rest with causes."""
-    targets = [target for target in (output, removals) if isinstance(target, Path)]
-    for target in targets:
-        writing.check_output(target, path)
-    if len({target.resolve() for target in targets}) < len(targets):
-        raise InputError("the kept and the removed rows need two different files")
-
+    _check([path, against[0]] if against else [path], output, removals, options)
     with open_source(path, reading) as source:
         if removals:
             writing.check_added(source, _CAUSE_FIELDS)
-        blocks = list(source.blocks(text_columns(source))) if source.row_count else []
-        found = [texts_in(source, block, options.skip_errors) for block in blocks]
-        texts = pa.concat_arrays([pa.array([], pa.large_string()), *found])
-        places = [place for block in blocks for place in block.places]
-        usable = np.flatnonzero(~Pairs(texts, texts).unusable())
-        result = deduplicate(
-            runner,
-            texts.take(usable),
-            options.threshold,
-            options.merge_contrasts,
-            options.domain,
-            progress=True,
-            min_equivalence=options.min_equivalence,
-        )
-        causes, scores = np.full(len(texts), -1), np.zeros(len(texts), np.float32)
-        removed = usable[list(result.removed)]
-        causes[removed] = usable[list(result.removed.values())]
-        scores[removed] = list(result.scores.values())
+        own = _Texts.of(source, options.skip_errors)
+        other = _read_against(*against, source, own.names, options) if against else None
+        causes, scores = _causes(runner, own, other, options)
+        is_kept, origin, renamed = causes < 0, other or own, dict[str, str]()
 
-        def rows(are_removed: bool) -> writing.Extended:
-            start = 0
-            for block in source.blocks(range(len(source.schema))) if blocks else []:
-                own = np.flatnonzero((causes[start : start + len(block)] >= 0) == are_removed)
-                at, start = start + own, start + len(block)
-                added = []
-                if are_removed:
-                    lines = pa.array([places[cause] for cause in causes[at]], pa.int64())
-                    added = [lines, texts.take(causes[at]), pa.array(scores[at])]
-                yield block.take(own), added
+        def cause_columns(at: Rows) -> list[pa.Array]:
+            texts = joined([column.take(causes[at]) for column in origin.columns], " | ")
+            return [pa.array(origin.places[causes[at]]), texts, pa.array(scores[at])]
 
         if removals:
-            writing.write_rows(source, _CAUSE_FIELDS, rows(True), removals)
-        if isinstance(output, Path):
-            writing.write_rows(source, [], rows(False), output)
-        else:
-            output.writelines(
-                f"{text}\n".encode() for text in writing.as_text(texts.filter(causes < 0))
-            )
-            output.flush()
-    return DedupeCounts(len(texts), len(removed), len(texts) - len(usable))
+            rows = _rows(source, ~is_kept, cause_columns)
+            writing.write_rows(source, _CAUSE_FIELDS, rows, removals)
+        if options.groups:
+            groups = is_kept.cumsum()[np.where(is_kept, np.arange(len(causes)), causes)]
+            fields, renamed = writing.with_free_names(source, [_GROUP_FIELD])
+            rows = _rows(source, np.ones_like(is_kept), lambda at: [pa.array(groups[at])])
+            writing.write_rows(source, fields, rows, output)
+        elif isinstance(output, Path):
+            writing.write_rows(source, [], _rows(source, is_kept, lambda _: []), output)
+        elif own.columns:
+            writing.print_texts([texts.filter(is_kept) for texts in own.columns], output)
+    removed = len(causes) - int(is_kept.sum())
+    return DedupeCounts(len(causes), removed, own.skipped, other.skipped if other else 0, renamed)
+
+
+def _check(
+    inputs: Sequence[Path], output: Path | BinaryIO, removals: Path | None, options: DedupeOptions
+) -> None:
+    if options.groups and removals:
+        raise InputError("--groups keeps every row, so --removed would be empty; give one of them")
+    if options.groups and inputs[1:]:
+        advice = "stsnn match names each row's match in another file"
+        raise InputError(f"--groups groups one file's rows, so it takes no --against; {advice}")
+    check_one_stream(inputs)
+    targets = [target for target in (output, removals) if isinstance(target, Path)]
+    for target in targets:
+        writing.check_output(target, *inputs)
+    if len({target.resolve() for target in targets}) < len(targets):
+        raise InputError("the kept and the removed rows need two different files")
+
+
+def _read_against(
+    path: Path,
+    reading: ReadOptions,
+    first: InputFile,
+    names: tuple[str, ...],
+    options: DedupeOptions,
+) -> _Texts:
+    # Without a header, a column's name is its position, which counts only if the user gave it.
+    same_as = names if first.has_header or first.options.columns else ()
+    with open_source(path, dataclasses.replace(reading, role="against", same_as=same_as)) as source:
+        if first.row_count == 0:  # there are no columns to look for
+            return _Texts((), [], np.zeros(0, np.int64), np.zeros(0, np.intp))
+        return _Texts.of(source, options.skip_errors)
+
+
+def _causes(
+    runner: Runner, own: _Texts, other: _Texts | None, options: DedupeOptions
+) -> tuple[Rows, Floats]:
+    """(rows,): the row that each repeats, of `other` if there is one, or -1; and their score."""
+    width = max(1, len(own.columns))
+    result = deduplicate_rows(
+        runner,
+        own.compared(width),
+        options.threshold,
+        options.merge_contrasts,
+        options.domain,
+        progress=True,
+        min_equivalence=options.min_equivalence,
+        against=other.compared(width) if other else None,
+    )
+    causes, scores = np.full(len(own.places), -1), np.zeros(len(own.places), np.float32)
+    removed = own.usable[np.fromiter(result.removed, np.intp)]
+    causes[removed] = (other or own).usable[np.fromiter(result.removed.values(), np.intp)]
+    scores[removed] = np.fromiter(result.scores.values(), np.float32)
+    return causes, scores
+
+
+def _rows(
+    source: InputFile, is_wanted: NDArray[np.bool_], added: Callable[[Rows], list[pa.Array]]
+) -> writing.Extended:
+    start = 0
+    for block in source.blocks(range(len(source.schema))) if source.row_count else ():
+        if len(rows := np.flatnonzero(is_wanted[start : start + len(block)])):
+            yield block.take(rows), added(start + rows)
+        start += len(block)

@@ -2,9 +2,7 @@
 
 import contextlib
 import dataclasses
-import shutil
 import sys
-import tempfile
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -99,7 +97,7 @@ def score_file(
                 advance(len(scores))
 
     if not isinstance(output, Path):
-        with open_source(path, reading) as source, _all_or_nothing(output) as file:
+        with open_source(path, reading) as source, writing.all_or_nothing(output) as file:
             for _, columns in scored(source, score, keeps_rows=False):
                 lines = map("\t".join, zip(*map(writing.as_text, columns), strict=True))
                 file.write("\n".join([*lines, ""]).encode())
@@ -118,14 +116,14 @@ def score_file(
 
 
 @contextlib.contextmanager
-def progress_bar(source: InputFile) -> Iterator[Callable[[int], object]]:
+def progress_bar(source: InputFile, unit: str = " pairs") -> Iterator[Callable[[int], object]]:
     """On standard error, and only if that is a terminal. Call it with the rows just done."""
     if not sys.stderr.isatty():
         yield lambda _: None
         return
     from tqdm import tqdm  # slow to import
 
-    with tqdm(total=source.row_count, unit=" pairs", unit_scale=True, leave=False) as bar:
+    with tqdm(total=source.row_count, unit=unit, unit_scale=True, leave=False) as bar:
         yield bar.update
 
 
@@ -136,12 +134,3 @@ def _read_ahead(blocks: Iterator[Block]) -> Iterator[Block]:
         while (block := coming.result()) is not None:
             coming = reader.submit(next, blocks, None)
             yield block
-
-
-@contextlib.contextmanager
-def _all_or_nothing(stream: BinaryIO) -> Iterator[BinaryIO]:
-    with tempfile.TemporaryFile() as file:
-        yield file
-        file.seek(0)
-        shutil.copyfileobj(file, stream)
-    stream.flush()

@@ -84,3 +84,75 @@ def test_a_line_break_cannot_be_written_to_a_file_of_lines(run):
 
 def test_an_empty_file(run):
     assert run("dedupe", "-") == (0, "", "stsnn: removed 0 of 0 rows\n")
+
+
+@pytest.mark.parametrize("name", FORMS)
+def test_against_a_file_in_any_format(run, name):
+    FORMS[name](Path(name))
+    Path("train.csv").write_text(f"body,n\nIt rains.,1\n{TEXTS[0]},2\nIt rains.,3\n")
+    result = run("dedupe", "train.csv", "--column", "body", "--against", name)
+    assert (result.out, result.err) == ("It rains.\nIt rains.\n", "stsnn: removed 1 of 3 rows\n")
+
+
+def test_causes_name_rows_of_the_other_file_and_its_column_of_the_same_name(run):
+    FRAME.rename(columns={"Text": "body"}).to_csv("in.csv", index=False)
+    rows = [{"text": TEXTS[1], "Body": body} for body in (None, "It rains.", TEXTS[3])]
+    Path("test.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    command = ["dedupe", "in.csv", "--against", "test.jsonl", "--removed", "gone.csv"]
+    assert "test.jsonl, line 1: the text is missing" in run(*command).err
+    result = run(*command, "--skip-errors")
+    assert result.out.splitlines() == TEXTS[:3]
+    assert "rows of test.jsonl not compared: 1" in result.err
+    (_, gone) = csv.reader(Path("gone.csv").read_text().splitlines())
+    assert gone == ["010", TEXTS[3], "3", TEXTS[3], "5.000000"]
+
+
+def test_an_empty_file_on_either_side_removes_nothing(run):
+    FRAME.to_csv("in.csv", index=False)
+    result = run("dedupe", "in.csv", "--against", "-", "--removed", "gone.csv")
+    assert result.out.splitlines() == TEXTS
+    assert run("dedupe", "-", "--against", "in.csv") == (0, "", "stsnn: removed 0 of 0 rows\n")
+
+
+def test_groups_keep_every_row(run, monkeypatch):
+    monkeypatch.setattr("stsnn.files.source.BLOCK_ROWS", 2)
+    FRAME.assign(group="ours").to_csv("in.csv", index=False)
+    result = run("dedupe", "in.csv", "--groups", "-o", "out.parquet")
+    assert pd.read_parquet("out.parquet").equals(FRAME.assign(group="ours", group_2=[1, 2, 1, 3]))
+    assert "the new one is 'group_2'\nstsnn: groups in 4 rows: 3" in result.err
+    lines = run("dedupe", "-", "--groups", stdin="\n".join(TEXTS).encode()).out.splitlines()
+    assert lines == [f"{text}\t{group}" for text, group in zip(TEXTS, "1213", strict=True)]
+
+
+def test_each_named_column_must_agree(run):
+    rows = [("Paris", TEXTS[0]), ("Oslo", TEXTS[0]), ("Paris", TEXTS[2]), ("Paris", TEXTS[1])]
+    frame = pd.DataFrame(rows, columns=["city", "body"])
+    frame.to_csv("in.csv", index=False)
+    command = ["dedupe", "in.csv", "--column", "city", "--column", "body"]
+    result = run(*command, "--removed", "gone.csv")
+    assert result.out.splitlines() == ["\t".join(rows[at]) for at in (0, 1, 3)]
+    assert pd.read_csv("gone.csv")["duplicate_of"].tolist() == [f"Paris | {TEXTS[0]}"]
+    frame.iloc[1:2, ::-1].to_excel("test.xlsx", index=False)
+    result = run(*command, "--against", "test.xlsx")
+    assert result.out.splitlines() == ["\t".join(rows[at]) for at in (0, 2, 3)]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ("--groups --removed gone.csv", "--groups keeps every row"),
+        ("--groups --against test.txt", "takes no --against"),
+        ("--against test.txt -o test.txt", "test.txt is the input"),
+        ("--column text --column 2", "--column names the same column twice"),
+        (
+            "--column id --column text --against test.txt",
+            "test.txt: name the text columns 'id' and",
+        ),
+    ],
+)
+def test_options_that_do_not_go_together(run, arguments, cause):
+    FRAME.to_csv("in.csv", index=False)
+    Path("test.txt").write_text(TEXTS[0])
+    result = run("dedupe", "in.csv", *arguments.split())
+    assert result.code == 1
+    assert cause in result.err
