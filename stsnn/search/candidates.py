@@ -1,9 +1,8 @@
 """The pairs of rows that deduplication scores, a block of rows at a time."""
 
 import dataclasses
-import functools
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,10 +19,13 @@ _BLOCK = 1024  # rows decided at once
 _BLOCKS_AT_ONCE = 16  # whose vectors are computed together, which is enough to share among threads
 _EXACT_ROWS = 8192  # up to so many with one key, neighbours are exact
 _SCANNED = 2048  # about how many vectors a row meets in a full inverted file
+_MOST_SCANNED = 8192  # equal vectors all fall in one list
 _LEAST_PROBES = 4
 _CANDIDATES = 16  # at most, by their vectors
 _SURE_CANDIDATES = 2  # these are scored whatever their cosine
 _COSINE_MARGIN = 0.2  # below threshold / 5, beyond which no other candidate is
+# Among so many rows, too many pass that cut by chance, and the margin is halved.
+_CROWDED_ROWS = 50_000
 
 
 @dataclasses.dataclass(frozen=True)
@@ -53,7 +55,8 @@ class Candidates:
     def __init__(self, agreement: Agreement, rows: Rows, roles: Roles, causes: Rows) -> None:
         self._roles, self._causes = roles, causes
         self._threads = agreement.runner.engine.threads()
-        self._least_cosine = agreement.threshold / 5 - _COSINE_MARGIN
+        margin = _COSINE_MARGIN / 2 if len(rows) > _CROWDED_ROWS else _COSINE_MARGIN
+        self._least_cosine = agreement.threshold / 5 - margin
         self._keys = agreement.keys()
         self.rows = grouped(rows, self._keys)  # only rows with the same key can merge
         texts = [column.texts for column in agreement.columns]
@@ -80,7 +83,7 @@ class Candidates:
                 ]
                 kept = _KeptRows(self._vectors, group[self._roles.is_source(group)], self._threads)
             is_added = (keys == key) & (self._causes[block] < 0) & self._roles.is_source(block)
-            kept.neighbours.add(vectors[is_added], block[is_added])
+            kept.add(vectors, block, is_added)
 
     def _with_vectors(self) -> Iterator[tuple[Rows, Floats]]:
         for start in range(0, len(self.rows), _BLOCK * _BLOCKS_AT_ONCE):
@@ -132,21 +135,29 @@ class _KeptRows:
     """The kept rows so far of a `group` with one key."""
 
     def __init__(self, vectors: SentenceVectors, group: Rows, threads: int) -> None:
-        self.neighbours: ExactNeighbours | ApproximateNeighbours
-        self.nearest: Callable[[Floats], tuple[Floats, Rows]]
-        if len(group) <= _EXACT_ROWS:
-            self.neighbours = ExactNeighbours(threads)
-            self.nearest = functools.partial(self.neighbours.nearest, count=_CANDIDATES)
-            return
-        count = ApproximateNeighbours.sample_size(len(group))
-        sample = vectors.of(group[np.arange(count) * len(group) // count])
-        self.neighbours = ApproximateNeighbours.trained(sample, len(group), threads)
-        self.nearest = functools.partial(
-            self.neighbours.nearest,
-            count=_CANDIDATES,
-            probes=max(_LEAST_PROBES, _SCANNED * self.neighbours.lists // len(group)),
-            most_scanned=4 * _SCANNED,  # equal vectors all fall in one list
+        self._index: ExactNeighbours | ApproximateNeighbours = ExactNeighbours(threads)
+        self._homes = np.empty(0, np.intp)  # the lists of the vectors that were last asked about
+        if len(group) > _EXACT_ROWS:
+            count = ApproximateNeighbours.sample_size(len(group))
+            sample = vectors.of(group[np.arange(count) * len(group) // count])
+            self._index = ApproximateNeighbours.trained(sample, len(group), threads)
+            self._probes = max(_LEAST_PROBES, _SCANNED * self._index.lists // len(group))
+
+    def nearest(self, vectors: Floats) -> tuple[Floats, Rows]:
+        if isinstance(self._index, ExactNeighbours):
+            return self._index.nearest(vectors, _CANDIDATES)
+        cosines, rows, self._homes = self._index.search(
+            vectors, _CANDIDATES, self._probes, _MOST_SCANNED
         )
+        return cosines, rows
+
+    def add(self, vectors: Floats, rows: Rows, is_added: NDArray[np.bool_]) -> None:
+        """Of a block. `nearest` has just had all of its vectors, some of them or none."""
+        if isinstance(self._index, ExactNeighbours):
+            self._index.add(vectors[is_added], rows[is_added])
+        else:
+            homes = self._homes[is_added] if len(self._homes) == len(rows) else None
+            self._index.add(vectors[is_added], rows[is_added], homes)
 
 
 def _highest(cosines: Floats) -> tuple[Floats, Rows]:

@@ -77,44 +77,53 @@ class ApproximateNeighbours:
     def __len__(self) -> int:
         return int(self._index.ntotal)
 
-    def add(self, vectors: Floats, rows: Rows) -> None:
+    def add(self, vectors: Floats, rows: Rows, homes: Rows | None = None) -> None:
+        """`homes` saves finding each vector's list, where `search` has given them."""
         vectors, ids = np.ascontiguousarray(vectors, np.float32), np.array(rows, np.int64)
-        lists = np.empty(len(vectors), np.int64)
+        closest = np.empty(len(vectors), np.int64)
 
         def assign(_: Any, batch: slice) -> None:
-            lists[batch] = self._index.quantizer.search(vectors[batch], 1)[1][:, 0]
+            closest[batch] = self._index.quantizer.search(vectors[batch], 1)[1][:, 0]
 
-        _each_batch(assign, len(vectors), self.threads)
-        lists[~vectors.any(axis=1)] = self.lists
+        if homes is None:
+            _each_batch(assign, len(vectors), self.threads)
+        else:
+            closest[:] = homes
+        closest[~vectors.any(axis=1)] = self.lists
         with _faiss() as faiss:
-            self._owned().add_core(len(vectors), *map(faiss.swig_ptr, (vectors, ids, lists)))
+            self._owned().add_core(len(vectors), *map(faiss.swig_ptr, (vectors, ids, closest)))
 
     def remove(self, rows: Rows) -> None:
         with _faiss():
             self._owned().remove_ids(np.array(rows, np.int64))
 
-    def nearest(
-        self, queries: Floats, count: int, probes: int, most_scanned: int = 0
-    ) -> tuple[Floats, Rows]:
+    def nearest(self, queries: Floats, count: int, probes: int) -> tuple[Floats, Rows]:
         """(queries, count) each: cosines, highest first, and rows. Both are padded with -1.
 
-        Each query searches the `probes` closest of the `lists`, and at most `most_scanned` vectors
-        in them, unless that is 0.
+        Each query searches the `probes` closest of the `lists`.
         """
+        return self.search(queries, count, probes)[:2]
+
+    def search(
+        self, queries: Floats, count: int, probes: int, most_scanned: int = 0
+    ) -> tuple[Floats, Rows, Rows]:
+        """As `nearest`, and each query's closest list. `most_scanned` vectors of 0 is no limit."""
+        queries, probes = np.ascontiguousarray(queries, np.float32), min(probes, self.lists)
         distances = np.empty((len(queries), count), np.float32)
-        rows = np.empty((len(queries), count), np.intp)
-        with _faiss() as faiss:
-            settings = faiss.SearchParametersIVF(
-                nprobe=min(probes, self.lists), max_codes=most_scanned
-            )
+        rows, homes = np.empty(distances.shape, np.int64), np.empty(len(queries), np.intp)
 
-        def search(_: Any, batch: slice) -> None:
-            found = self._index.search(queries[batch], count, params=settings)
-            distances[batch], rows[batch] = found
+        def fill(faiss: Any, batch: slice) -> None:
+            reaches, lists = self._index.quantizer.search(queries[batch], probes)
+            homes[batch] = lists[:, 0]
+            arrays = queries[batch], lists, reaches, distances[batch], rows[batch]
+            asked, *others = map(faiss.swig_ptr, arrays)
+            settings = faiss.SearchParametersIVF(nprobe=probes, max_codes=most_scanned)
+            # The Python wrapper of this call takes no settings.
+            self._index.search_preassigned_c(len(lists), asked, count, *others, False, settings)
 
-        _each_batch(search, len(queries), self.threads)
+        _each_batch(fill, len(queries), self.threads)
         rows[~queries.any(axis=1)] = -1
-        return np.where(rows < 0, -1, 1 - distances / 2), rows
+        return np.where(rows < 0, -1, 1 - distances / 2), rows, homes
 
     def _owned(self) -> Any:
         if self._viewed is not None:  # FAISS aborts the process at a change to a view
