@@ -21,7 +21,7 @@ from stsnn.runtime.pairs import Pairs, text_sizes
 Result = TypeVar("Result")
 
 # `collect` holds the analysis, 1.5 kB or more a text, of up to so many texts and bytes.
-HELD_TEXTS = 2**15
+_HELD_TEXTS = 2**15
 _HELD_BYTES = 2**22
 _CONTRAST = -1  # the equivalence by rule of two texts that differ in a number or a negation
 
@@ -133,7 +133,7 @@ class Runner:
     def collect(self, texts: pa.LargeStringArray) -> Collection:
         """With an analysis only if that is small."""
         sizes = text_sizes(texts)
-        is_small = len(texts) <= HELD_TEXTS and sizes.sum() <= _HELD_BYTES
+        is_small = len(texts) <= _HELD_TEXTS and sizes.sum() <= _HELD_BYTES
         return self.analyse(texts) if is_small else Collection(texts, sizes)
 
     def each_analysis(
