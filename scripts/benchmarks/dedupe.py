@@ -39,7 +39,8 @@ def measure(arguments: Arguments) -> Rows:
     for count in (small, large) if arguments.slow_peers else (small,):
         peer = rows[f"{count:,} sentences, semhash"] = in_own_process(_semhash, count, arguments)
         peer["over ours"] = peer["seconds"] / rows[f"{count:,} sentences"]["seconds"]
-    return rows | in_own_process(_recall, min(_EXHAUSTIVE_ROWS, large), arguments)
+    rows.update(in_own_process(_recall, min(_EXHAUSTIVE_ROWS, large), arguments))
+    return rows
 
 
 def _timed(kind: str, count: int, arguments: Arguments) -> dict[str, float]:
@@ -93,7 +94,7 @@ def _recall(count: int, arguments: Arguments) -> Rows:
         pairs = pa.table({"a": column.take(start + later), "b": column.take(earlier)})
         scores = scorer.predict(pairs)
         high = np.flatnonzero(scores >= _THRESHOLD)
-        below += np.count_nonzero(cosines[later[high], earlier[high]] < _LEAST_COSINE)
+        below += int(np.count_nonzero(cosines[later[high], earlier[high]] < _LEAST_COSINE))
         for at, equivalence in zip(high, scorer.equivalence(pairs.take(high)), strict=True):
             matches[start + later[at]].append((earlier[at], scores[at], equivalence))
 

@@ -126,7 +126,7 @@ class Candidates:
         is_worthwhile[:, :_SURE_CANDIDATES] = True
         return np.where(is_worthwhile, others, -1)
 
-    def _codes(self, rows: Rows, others: Rows) -> Rows:
+    def _codes(self, rows: Rows, others: NDArray[np.signedinteger]) -> Rows:
         """A number for each pair of a row and one of its `others`, which are padded with -1."""
         return (rows[:, None] * len(self._causes) + others)[others >= 0]
 
