@@ -1,5 +1,4 @@
-// The module stsnn._native. stsnn/runtime/native_engine.py is its only caller, and brings the
-// threads.
+// The module stsnn._native. Its Python callers bring the threads.
 #include <nanobind/nanobind.h>
 #include <nanobind/ndarray.h>
 #include <nanobind/stl/map.h>
@@ -15,6 +14,7 @@
 
 #include "comparer.h"
 #include "model_file.h"
+#include "terms.h"
 #include "unzip.h"
 
 namespace nb = nanobind;
@@ -188,6 +188,41 @@ float score_one(const OwnedModel& owned, std::string_view left, std::string_view
   return comparer.score();
 }
 
+TermLists term_lists(const TextColumn& column) {
+  TermLists lists;
+  for (const auto view : views_of({column})) lists.add(view);
+  return lists;
+}
+
+template <typename T>
+nb::bytes bytes_of(const std::vector<T>& values) {
+  return nb::bytes(values.data(), values.size() * sizeof(T));
+}
+
+// The terms, then their offsets
+std::pair<nb::bytes, nb::bytes> terms_of(const TextColumn& column) {
+  const TermLists lists = [&] {
+    const nb::gil_scoped_release released;
+    return term_lists(column);
+  }();
+  return {bytes_of(lists.terms), bytes_of(lists.offsets)};
+}
+
+using Overlaps = nb::ndarray<float, nb::shape<-1, 4, kTermKinds>, nb::c_contig, nb::device::cpu>;
+
+void overlaps(const TextColumn& column, const Rows& left, const Rows& right,
+              const Column<const int32_t>& counts, int64_t total, const Overlaps& results) {
+  expect(
+      left.size() == results.shape(0) && right.size() == left.size() && counts.size() == kTermSlots,
+      "the results or the counts have the wrong shape");
+  const TermLists lists = term_lists(column);
+  const auto weights = term_weights(lists, counts.data(), total);
+  auto* found = reinterpret_cast<Overlap*>(results.data());
+  for (size_t row = 0; row < left.size(); ++row)
+    overlap(lists, weights, static_cast<size_t>(left(row)), static_cast<size_t>(right(row)),
+            found[row]);
+}
+
 }  // namespace
 }  // namespace stsnn
 
@@ -197,6 +232,9 @@ NB_MODULE(_native, module) {     // NOLINT(performance-unnecessary-value-param)
   const nb::exception<ModelError> model_error(module, "ModelError", PyExc_ValueError);
   const nb::exception<TextError> text_error(module, "TextError", PyExc_ValueError);
   module.def("unzip", unzip);
+  module.def("terms", terms_of);
+  module.def("overlap", overlaps, nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(),
+             nb::arg().noconvert(), WithoutGil());
   module.def("has_kernels",
              [](const std::string& name) { return find_kernels(name.c_str()) != nullptr; });
   module.def("model_file", [](const Arrays& arrays) {
