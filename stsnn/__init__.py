@@ -20,6 +20,7 @@ from stsnn.version import VERSION
 
 if TYPE_CHECKING:
     from stsnn.scorer import Scorer, load
+    from stsnn.search.index import Index, load_index
 
 __version__ = VERSION
 __all__ = [
@@ -27,11 +28,13 @@ __all__ = [
     "ConfigError",
     "DependencyError",
     "DeviceError",
+    "Index",
     "InputError",
     "RowError",
     "Scorer",
     "StsnnError",
     "load",
+    "load_index",
 ]
 
 
@@ -41,6 +44,10 @@ def __getattr__(name: str) -> Any:
         from stsnn import scorer
 
         return getattr(scorer, name)
+    if name in ("Index", "load_index"):
+        from stsnn.search import index
+
+        return getattr(index, name)
     raise AttributeError(f"module 'stsnn' has no attribute {name!r}")
 
 

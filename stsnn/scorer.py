@@ -14,10 +14,12 @@ from stsnn.explain.explanation import Explanation
 from stsnn.runtime.domains import Domain
 from stsnn.runtime.engines import device_for, native_engine
 from stsnn.runtime.native_engine import NativeEngine
-from stsnn.runtime.pairs import as_pairs
+from stsnn.runtime.pairs import as_pairs, as_texts
 from stsnn.runtime.runner import Runner
 from stsnn.search import rank as search
 from stsnn.search.deduplicate import Deduplication, deduplicate
+from stsnn.search.index import Index
+from stsnn.search.vectors import vector_runner
 from stsnn.storage.arrays import StoredCheckpoint, read_stored
 from stsnn.storage.manifest import find_checkpoint
 
@@ -171,6 +173,16 @@ class Scorer:
     ) -> list[dict[str, Any]]:
         """The `top_k` closest documents, or all for None: `corpus_id`, `score` and `text`."""
         return search.rank(self._runner, query, documents, top_k, domain)
+
+    def encode(self, texts: Any) -> NDArray[np.float32]:
+        """(texts, dimensions): unit vectors for any vector store, and zeros for an empty text."""
+        return vector_runner(self._runner).vectors(as_texts(texts, "text"))
+
+    def index(self, texts: Any, ids: Any = None, *, domain: str | None = None) -> Index:
+        """The texts, ready to be searched. Ids are distinct strings or integers."""
+        index = Index(self._stored(), self._runner, domain)
+        index.add(texts, ids)
+        return index
 
     def deduplicate(
         self,

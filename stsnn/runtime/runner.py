@@ -32,7 +32,7 @@ class Collection:
 
     texts: pa.LargeStringArray
     sizes: NDArray[np.int64]  # (texts,): in bytes
-    analysis: Analysis | None = None
+    analysis: Analysis = None
 
 
 def _bare(collection: Collection) -> Collection:
@@ -121,7 +121,7 @@ class Runner:
                 analysis, left, left + len(rows), domains[rows], output, int(batch_size or 0)
             )
 
-        self._each_pair_chunk(fill, sizes, ~is_unusable)
+        self.each_pair_chunk(fill, sizes, ~is_unusable)
         return results
 
     def analyse(self, texts: pa.LargeStringArray) -> Collection:
@@ -200,7 +200,7 @@ class Runner:
             )
 
         sizes = np.stack([collection.sizes[left], collection.sizes[right]])
-        self._each_pair_chunk(fill, sizes, np.ones(len(left), bool))
+        self.each_pair_chunk(fill, sizes)
         return results
 
     def compare_both(
@@ -220,20 +220,22 @@ class Runner:
         }
         return np.full((pairs, *widths[output]), np.nan, np.float32)
 
-    def _each_pair_chunk(
-        self, work: Callable[[Rows], None], sizes: NDArray[np.int64], usable: NDArray[np.bool_]
-    ) -> None:
-        """`sizes` is (2, pairs)."""
-        is_long = sizes.max(axis=0, initial=0) > LONG_TEXT_BYTES
+    def each_pair_chunk(
+        self,
+        work: Callable[[Rows], Result],
+        sizes: NDArray[np.int64],
+        usable: NDArray[np.bool_] | bool = True,
+    ) -> list[Result]:
+        """What `work` makes of each chunk's rows. `sizes` is (2, pairs)."""
+        is_long, results = sizes.max(axis=0, initial=0) > LONG_TEXT_BYTES, []
         for chosen, workers in ((~is_long, self.engine.limits().workers), (is_long, 1)):
-            rows = np.flatnonzero(usable & chosen)
-            self._each_chunk(work, rows, sizes.sum(axis=0)[rows], workers)
+            if len(rows := (usable & chosen).nonzero()[0]):
+                results += self._each_chunk(work, rows, sizes.sum(axis=0)[rows], workers)
+        return results
 
     def _each_chunk(
         self, work: Callable[[Rows], Result], rows: Rows, sizes: NDArray[np.int64], workers: int
     ) -> list[Result]:
-        if len(rows) == 0:
-            return []
         starts = np.concatenate([[0], np.cumsum(sizes + ROW_BYTES)])
         ends = chunk_ends(int(starts[-1]), self.engine.limits().chunk_bytes, workers)
         bounds = np.unique(np.searchsorted(starts, ends))

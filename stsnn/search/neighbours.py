@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from stsnn.runtime.engine import Floats, Rows
+from stsnn.search.growing import Growing
 
 _SAMPLE_PER_LIST = 24
 _ITERATIONS = 6  # of k-means
@@ -133,15 +134,34 @@ class ApproximateNeighbours:
 
 
 class ExactNeighbours:
-    """For a few thousand vectors."""
+    """For up to some tens of thousands of vectors."""
 
     def __init__(self, threads: int) -> None:
-        self._vectors, self._rows = np.empty((0, 0), np.float32), np.empty(0, np.intp)
-        self.threads = threads
+        self._vectors = Growing(np.empty((0, 0), np.float32))
+        self._rows, self.threads = Growing(np.empty(0, np.int64)), threads
+
+    @classmethod
+    def from_arrays(cls, arrays: Mapping[str, NDArray[Any]], threads: int) -> "ExactNeighbours":
+        made = cls(threads)
+        made._vectors, made._rows = Growing(arrays["vectors"]), Growing(arrays["vector_rows"])
+        return made
+
+    def arrays(self) -> dict[str, NDArray[Any]]:
+        return {"vectors": self._vectors.values, "vector_rows": self._rows.values}
 
     def add(self, vectors: Floats, rows: Rows) -> None:
-        self._vectors = np.vstack([self._vectors.reshape(-1, vectors.shape[1]), vectors])
-        self._rows = np.append(self._rows, rows)
+        if len(rows):
+            self._vectors.append(vectors)
+            self._rows.append(rows)
+
+    def remove(self, rows: Rows) -> None:
+        """The last vectors move into the gaps."""
+        is_gone = np.isin(self._rows.values, rows)
+        left = len(is_gone) - int(is_gone.sum())
+        for held in (self._vectors, self._rows):
+            values = held.writable()
+            values[is_gone[:left].nonzero()[0]] = values[left:][~is_gone[left:]]
+            held.truncate(left)
 
     def nearest(self, queries: Floats, count: int) -> tuple[Floats, Rows]:
         """(queries, count) each: cosines, highest first, and rows. Both are padded with -1."""
@@ -149,11 +169,14 @@ class ExactNeighbours:
         places = np.empty((len(queries), count), np.intp)
 
         def search(faiss: Any, batch: slice) -> None:
-            found = faiss.knn(queries[batch], self._vectors, count, faiss.METRIC_INNER_PRODUCT)
+            held = self._vectors.values
+            found = faiss.knn(queries[batch], held, count, faiss.METRIC_INNER_PRODUCT)
             cosines[batch], places[batch] = found
 
         _each_batch(search, len(queries), self.threads)
-        return np.where(places < 0, -1, cosines), np.append(self._rows, -1)[places]
+        is_found, rows = places >= 0, np.full(places.shape, -1)
+        rows[is_found] = self._rows.values[places[is_found]]
+        return np.where(is_found, cosines, -1), rows
 
 
 def cosines_with_earlier(vectors: Floats, threads: int) -> Floats:
@@ -163,7 +186,7 @@ def cosines_with_earlier(vectors: Floats, threads: int) -> Floats:
     def fill(faiss: Any, batch: slice) -> None:
         # Dot products are the one measure for which `pairwise_distances` does not use BLAS.
         found = 1 - faiss.pairwise_distances(vectors[batch], vectors[: batch.stop]) / 2
-        is_earlier = np.tri(*found.shape, batch.start - 1, bool)
+        is_earlier = np.tri(len(found), found.shape[1], batch.start - 1, bool)
         np.copyto(cosines[batch, : batch.stop], found, where=is_earlier)
 
     _each_batch(fill, len(vectors), threads)

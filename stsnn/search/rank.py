@@ -1,16 +1,15 @@
 """Every text against every other, and one text against many."""
 
-import numbers
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from stsnn.errors import InputError
 from stsnn.runtime.domains import domain_position
 from stsnn.runtime.pairs import as_texts
 from stsnn.runtime.runner import Runner
+from stsnn.search.hits import check_top_k
 from stsnn.search.vectors import SentenceVectors
 
 _CELLS_AT_ONCE = 1 << 20
@@ -36,8 +35,7 @@ def similarity_matrix(
 def rank(
     runner: Runner, query: str, documents: Any, top_k: int | None, domain: str | None
 ) -> list[dict[str, Any]]:
-    if top_k is not None and (not isinstance(top_k, numbers.Integral) or top_k < 1):
-        raise InputError(f"top_k must be a positive integer or None, not {top_k!r}")
+    check_top_k(top_k)
     asked, texts = as_texts([query], "query"), as_texts(documents, "document")
     position = domain_position(runner.engine.domains, domain)
     wanted = max(_LEAST_CANDIDATES, 20 * (top_k or len(texts)))

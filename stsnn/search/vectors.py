@@ -7,17 +7,19 @@ import numpy as np
 from stsnn.runtime.engine import Floats, Rows
 from stsnn.runtime.engines import runner_for
 from stsnn.runtime.runner import Collection, Runner
-from stsnn.storage.arrays import read_stored
+from stsnn.storage.arrays import StoredCheckpoint, read_stored
 from stsnn.storage.manifest import SHIPPED
 
 
 def vector_runner(runner: Runner) -> Runner:
     """A model without sentence vectors borrows `default`'s, which never reach a score."""
-    return runner if runner.engine.has_search_vectors else _borrowed(runner.engine.device)
+    if runner.engine.has_search_vectors:
+        return runner
+    return runner_for(borrowed_model(), "auto", runner.engine.device)
 
 
-def _borrowed(device: str) -> Runner:
-    return runner_for(read_stored(SHIPPED / "default"), "auto", device)
+def borrowed_model() -> StoredCheckpoint:
+    return read_stored(SHIPPED / "default")
 
 
 class SentenceVectors:

@@ -31,11 +31,15 @@ class StoredCheckpoint:
 
 def read_stored(folder: Path) -> StoredCheckpoint:
     with reading(folder):
-        stored = read_manifest(folder)
-        manifest = migrate_manifest(stored)
-        parts = {part: _mapped(folder, entry) for part, entry in stored["files"].items()}
-        migrate_parts(parts, stored["format_version"], _pack)
-        return StoredCheckpoint(folder, manifest, parts)
+        return stored_from(folder, read_manifest(folder))
+
+
+def stored_from(folder: Path, stored: Manifest) -> StoredCheckpoint:
+    """Call it inside `reading`."""
+    manifest = migrate_manifest(stored)
+    parts = {part: _mapped(folder, entry) for part, entry in stored["files"].items()}
+    migrate_parts(parts, stored["format_version"], _pack)
+    return StoredCheckpoint(folder, manifest, parts)
 
 
 def _pack(lines: Sequence[str]) -> NDArray[np.uint8]:

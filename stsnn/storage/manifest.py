@@ -43,7 +43,7 @@ def fingerprint(folder: Path) -> str:
 
 
 @contextlib.contextmanager
-def reading(folder: Path) -> Iterator[None]:
+def reading(folder: Path, kind: str = "checkpoint", manifest: str = MANIFEST) -> Iterator[None]:
     """Turns what goes wrong while a checkpoint is read into a `CheckpointError` of one line."""
     try:
         yield
@@ -52,12 +52,10 @@ def reading(folder: Path) -> Iterator[None]:
     except UnknownRuleError as error:
         raise too_new(folder, error) from error
     except KeyError as error:
-        raise CheckpointError(
-            f"checkpoint {folder} is damaged: {MANIFEST} lacks {error}"
-        ) from error
+        raise CheckpointError(f"{kind} {folder} is damaged: {manifest} lacks {error}") from error
     except (AttributeError, ConfigError, IndexError, RuntimeError, TypeError, ValueError) as error:
         cause = " ".join(str(error).split())
-        raise CheckpointError(f"checkpoint {folder} is damaged: {cause}") from error
+        raise CheckpointError(f"{kind} {folder} is damaged: {cause}") from error
 
 
 def read_manifest(folder: Path) -> Manifest:

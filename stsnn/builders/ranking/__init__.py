@@ -1,0 +1,1 @@
+"""Training the ranker that orders the hits of an index."""

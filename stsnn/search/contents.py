@@ -1,0 +1,138 @@
+"""What an index holds about its texts, and the candidates that this gives for a query."""
+
+import dataclasses
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from stsnn.runtime.engine import Analysis, Floats, Rows
+from stsnn.runtime.runner import Runner
+from stsnn.search.growing import Growing
+from stsnn.search.neighbours import ApproximateNeighbours, ExactNeighbours
+from stsnn.search.postings import Postings, entries_of
+from stsnn.search.ranker import Ranker, Statistics
+from stsnn.search.rows import Id, IndexRows
+from stsnn.search.terms import Terms, terms_of
+from stsnn.storage.arrays import Arrays
+
+ALL_SCORED = 128  # up to so many texts, every one is a candidate
+MOST_EXACT = 1 << 15  # up to so many, a query's vector is compared with every one
+TEXTS_AT_ONCE = 1 << 14
+BYTES_AT_ONCE = 1 << 21
+
+_BY_VECTOR, _BY_TERMS = 20, 8  # the least candidates of each sort
+_PROBES = 48
+_CENTRING = 0.5  # the share of the collection's mean that is taken from a query's vector
+_GROWTH = 4  # the lists are trained anew at so many times the size
+
+
+class Described(NamedTuple):
+    """Of the non-empty texts alone."""
+
+    places: Rows  # among all the texts
+    vectors: Floats
+    terms: Terms
+    shares: Floats  # of function words
+
+
+def describe(encoder: Runner, ranker: Ranker, texts: pa.LargeStringArray) -> Described:
+    def read(analysis: Analysis, _: slice) -> tuple[NDArray[np.int64], Floats]:
+        return encoder.engine.identities(analysis), encoder.engine.vectors(analysis)
+
+    identities, vectors = map(np.concatenate, zip(*encoder.each_analysis(texts, read), strict=True))
+    places = identities.nonzero()[0]
+    if len(places) < len(texts):
+        texts, vectors = texts.take(places), vectors[places]
+    terms = terms_of(texts)
+    return Described(places, vectors, terms, ranker.shares(terms, len(texts)))
+
+
+@dataclasses.dataclass
+class Contents:
+    rows: IndexRows
+    is_findable: Growing  # (rows,): neither removed nor empty
+    statistics: Statistics
+    postings: Postings
+    neighbours: ExactNeighbours | ApproximateNeighbours
+    trained_for: int = 0  # the size that the approximate neighbours' lists fit
+    stale: int = 0  # removed rows that still take up memory
+
+    @classmethod
+    def empty(cls, dimensions: int, threads: int) -> "Contents":
+        nothing = Growing(np.empty(0, bool))
+        statistics = Statistics.empty(dimensions)
+        return cls(IndexRows(), nothing, statistics, Postings(), ExactNeighbours(threads))
+
+    @classmethod
+    def from_arrays(cls, arrays: Arrays, threads: int) -> "Contents":
+        trained_for = int(arrays["trained_for"][0])
+        return cls(
+            IndexRows(arrays),
+            Growing(arrays["is_findable"]),
+            Statistics.from_arrays(arrays),
+            Postings(arrays["postings"]),
+            (ApproximateNeighbours if trained_for else ExactNeighbours).from_arrays(
+                arrays, threads
+            ),
+            trained_for,
+        )
+
+    def arrays(self) -> Arrays:
+        return {
+            **self.rows.arrays(),
+            **self.statistics.arrays(),
+            **self.neighbours.arrays(),
+            "is_findable": self.is_findable.values,
+            "postings": self.postings.entries(self.is_findable.values),
+            "trained_for": np.array([self.trained_for], np.int64),
+        }
+
+    def add(self, texts: pa.LargeStringArray, ids: list[Id] | None, new: Described) -> None:
+        rows, is_findable = len(self.rows) + new.places, np.zeros(len(texts), bool)
+        is_findable[new.places] = True
+        self.rows.add(texts, ids)
+        self.is_findable.append(is_findable)
+        self.statistics.count(new.terms, new.vectors, new.shares, 1)
+        self.postings.add(entries_of(new.terms, rows))
+        self.neighbours.add(new.vectors, rows)
+
+    def remove(self, rows: Rows) -> None:
+        """The caller takes them out of the statistics."""
+        self.rows.remove(rows)
+        self.is_findable.writable()[rows] = False
+        self.neighbours.remove(rows)
+        self.stale += len(rows)
+        if self.stale > self.rows.present // 4:
+            self.postings.keep(self.is_findable.values)
+            self.rows, self.stale = IndexRows(self.rows.arrays()), 0
+
+    def needs_training(self, coming: int) -> bool:
+        size = self.statistics.texts + coming
+        return size > max(MOST_EXACT, _GROWTH * self.trained_for)
+
+    def candidate_count(self, top_k: int | None) -> int:
+        """For each query, at most."""
+        size = self.statistics.texts
+        if top_k is None or size <= ALL_SCORED:
+            return size
+        by_vector = max(_BY_VECTOR, 2 * top_k) * (3 if self.trained_for else 1)
+        return min(size, by_vector + _BY_TERMS)
+
+    def candidates(self, queries: Described, count: int) -> tuple[Rows, Rows]:
+        """Pairs of a query's place in `queries` and a row, in rising order."""
+        asking = np.arange(len(queries.places))
+        if count == self.statistics.texts:
+            return asking.repeat(count), np.tile(self.is_findable.values.nonzero()[0], len(asking))
+        vectors = queries.vectors - _CENTRING * self.statistics.mean_vector()
+        if isinstance(self.neighbours, ExactNeighbours):
+            _, rows = self.neighbours.nearest(vectors, count - _BY_TERMS)
+        else:
+            probes = _PROBES + 8 * count * self.neighbours.lists // self.statistics.texts
+            _, rows = self.neighbours.nearest(vectors, count - _BY_TERMS, probes)
+        by_terms = self.postings.best(queries.terms, _BY_TERMS, self.is_findable.values)
+        pairs = np.sort(np.concatenate([(asking[:, None] << 32 | rows)[rows >= 0], by_terms]))
+        is_first = np.ones(len(pairs), bool)
+        is_first[1:] = pairs[1:] != pairs[:-1]
+        return pairs[is_first] >> 32, pairs[is_first] & 0xFFFFFFFF

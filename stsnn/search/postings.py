@@ -1,0 +1,69 @@
+"""Which rows hold each word and number. It finds the rare ones that sentence vectors blur."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from stsnn.runtime.engine import Rows
+from stsnn.search.terms import KIND_SHIFT, NUMBER, WHOLE, WORD, Terms
+
+Entries = NDArray[np.uint64]  # term << 32 | row, in rising order
+
+_MOST_ROWS = 256  # of a term that is looked up. The vectors find what has a more frequent one.
+_IS_LISTED = np.isin(np.arange(8), [WORD, NUMBER, WHOLE])
+_HALF, _ROW = np.uint64(32), np.uint64(2**32 - 1)
+
+
+def entries_of(terms: Terms, rows: Rows) -> Entries:
+    """`rows` is (texts,)."""
+    values, texts = _listed(terms)
+    return np.sort(values | rows[texts].astype(np.uint64))
+
+
+class Postings:
+    """Runs of entries, each under half the size of the last, so that few are ever merged."""
+
+    def __init__(self, entries: Entries | None = None) -> None:
+        self._runs = [] if entries is None else [entries]
+
+    def add(self, entries: Entries) -> None:
+        runs = self._runs.copy()
+        while runs and len(runs[-1]) <= 2 * len(entries):
+            entries = np.concatenate([runs.pop(), entries])
+            entries.sort(kind="stable")  # merges sorted runs in linear time
+        self._runs = [*runs, entries]
+
+    def keep(self, is_kept: NDArray[np.bool_]) -> None:
+        self._runs = [self.entries(is_kept)]
+
+    def entries(self, is_kept: NDArray[np.bool_]) -> Entries:
+        kept = np.concatenate([np.empty(0, np.uint64), *(r[is_kept[r & _ROW]] for r in self._runs)])
+        kept.sort(kind="stable")
+        return kept
+
+    def best(self, terms: Terms, count: int, is_kept: NDArray[np.bool_]) -> NDArray[np.int64]:
+        """query << 32 | row, for each query's `count` rows that share the most rare terms."""
+        values, queries = _listed(terms)
+        bounds = [(run.searchsorted(values), run.searchsorted(values | _ROW)) for run in self._runs]
+        totals = sum((stop - start for start, stop in bounds), np.zeros(len(values), np.intp))
+        is_rare, found, sources = totals <= _MOST_ROWS, [values[:0]], [queries[:0]]
+        for run, (start, stop) in zip(self._runs, bounds, strict=True):
+            sizes = (stop - start) * is_rare
+            sources.append(source := np.arange(len(values)).repeat(sizes))
+            found.append(run[np.arange(len(source)) + (stop - sizes.cumsum())[source]])
+        rows, source = (np.concatenate(found) & _ROW).view(np.int64), np.concatenate(sources)
+        pairs = queries[source] << 32 | rows
+        order = pairs.argsort(kind="stable")
+        order = order[is_kept[rows[order]]]
+        pairs, weights = pairs[order], np.log(len(is_kept) / totals[source[order]] + 1) ** 2
+        if len(pairs) == 0:
+            return pairs
+        firsts = np.concatenate([[True], pairs[1:] != pairs[:-1]]).nonzero()[0]
+        pairs, weights = pairs[firsts], np.add.reduceat(weights, firsts)
+        asking = pairs >> 32
+        is_best = np.arange(len(pairs)) - asking.searchsorted(asking) < count
+        return np.asarray(pairs[np.lexsort((-weights, asking))[is_best]])
+
+
+def _listed(terms: Terms) -> tuple[Entries, Rows]:
+    is_listed = _IS_LISTED[terms.values >> KIND_SHIFT]
+    return terms.values[is_listed].astype(np.uint64) << _HALF, terms.texts[is_listed]

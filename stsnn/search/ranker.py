@@ -1,0 +1,117 @@
+"""A hit's relevance: a linear ranker over the model's score and the collection's rare terms.
+
+Its weights follow the share of function words in the query and in the collection, so that prose is
+left to meaning, and listings to their words and codes. stsnn/builders/ranking trains it.
+"""
+
+import dataclasses
+import functools
+import json
+from typing import Any
+
+import numpy as np
+
+from stsnn.runtime.engine import Floats, Rows
+from stsnn.search.terms import KIND_SHIFT, NUMBER, SLOTS, WORD, Terms, term
+from stsnn.storage.arrays import Arrays
+from stsnn.storage.manifest import SHIPPED
+
+RANKER_FILE = SHIPPED / "rules" / "ranker-english-1.json"
+
+_PRIOR_TEXTS = 10  # a collection's mean vector starts from so many zero vectors
+_TEMPERATURE = 6.0  # relevance falls by a factor of e for so many logits
+_SMOOTHING = 0.05  # keeps a share of nearly nothing near 0
+
+
+@dataclasses.dataclass
+class Statistics:
+    """Sums over a collection's non-empty texts."""
+
+    counts: np.typing.NDArray[np.int32]  # (SLOTS,): texts that hold the term
+    vector_sum: np.typing.NDArray[np.float64]
+    share_sum: float = 0  # of function words
+    texts: int = 0
+
+    @classmethod
+    def empty(cls, dimensions: int) -> "Statistics":
+        return cls(np.zeros(SLOTS, np.int32), np.zeros(dimensions))
+
+    @classmethod
+    def from_arrays(cls, arrays: Arrays) -> "Statistics":
+        counts, (slots, values) = np.zeros(SLOTS, np.int32), arrays["term_counts"]
+        counts[slots] = values
+        share_sum, texts = arrays["sums"][:2].tolist()
+        return cls(counts, arrays["sums"][2:].copy(), share_sum, int(texts))
+
+    def arrays(self) -> Arrays:
+        slots = self.counts.nonzero()[0].astype(np.int32)
+        return {
+            "term_counts": np.stack([slots, self.counts[slots]]),
+            "sums": np.append([self.share_sum, self.texts], self.vector_sum),
+        }
+
+    def count(self, terms: Terms, vectors: Floats, shares: Floats, sign: int) -> None:
+        """`sign` is 1 for texts that come, and -1 for those that go."""
+        np.add.at(self.counts, terms.values % SLOTS, np.int32(sign))
+        self.vector_sum += sign * vectors.sum(axis=0, dtype=np.float64)
+        self.share_sum += sign * float(shares.sum(dtype=np.float64))
+        self.texts += sign * len(vectors)
+
+    def mean_vector(self) -> Floats:
+        return (self.vector_sum / (self.texts + _PRIOR_TEXTS)).astype(np.float32)
+
+    def mean_share(self) -> float:
+        return self.share_sum / max(self.texts, 1)
+
+
+def evidence(scores: Floats, cosines: Floats, typicality: Floats, overlap: Floats) -> Floats:
+    """(pairs, evidence), each of which speaks for a match.
+
+    `typicality` is the text's cosine with the collection's mean: such a text is near any query.
+    """
+    shared, highest, asked, offered = overlap.transpose(1, 2, 0)  # each (kinds, pairs)
+    codes = slice(NUMBER, None)
+    return np.concatenate(
+        [
+            [scores / 5, cosines, -typicality],
+            np.log1p(shared),
+            highest,
+            shared / (asked + _SMOOTHING),
+            shared[codes] / (offered[codes] + _SMOOTHING),
+            -np.log1p(np.minimum(asked[codes], offered[codes]) - shared[codes]),
+        ]
+    ).T
+
+
+class Ranker:
+    def __init__(self, settings: dict[str, Any]) -> None:
+        self.settings = settings
+        # (3, evidence): a constant, and the slopes by the query's share and by the collection's
+        self._gate = np.array(settings["gate"], np.float32)
+        words = [term(WORD, word.encode()) for word in settings["function_words"].split()]
+        self._function_words = np.array([*sorted(words), 2**32 - 1], np.uint32)
+
+    def shares(self, terms: Terms, count: int) -> Floats:
+        """(texts,): the share of function words among the distinct words."""
+        is_word = terms.values >> KIND_SHIFT == WORD
+        words, texts = terms.values[is_word], terms.texts[is_word]
+        is_function = self._function_words[self._function_words.searchsorted(words)] == words
+        shares = np.bincount(texts, is_function, count) / (np.bincount(texts, None, count) + 1)
+        return shares.astype(np.float32)
+
+    def relevance(
+        self, found: Floats, ideal: Floats, queries: Rows, shares: Floats, mean_share: float
+    ) -> Floats:
+        """(pairs,), under 1. `ideal` is each query's evidence against itself."""
+        constant, by_query, by_collection = self._gate
+        weights = np.logaddexp(
+            0, constant + shares[:, None] * by_query + mean_share * by_collection
+        )
+        shortfall = ((ideal[queries] - found) * weights[queries]).sum(axis=1)
+        relevance = np.exp(np.logaddexp(0, shortfall) / -_TEMPERATURE)
+        return np.asarray(relevance.clip(max=0.9999), np.float32)
+
+
+@functools.cache
+def shipped_ranker() -> Ranker:
+    return Ranker(json.loads(RANKER_FILE.read_bytes()))

@@ -1,0 +1,64 @@
+"""The full model and the ranker's evidence, for the candidates of some queries."""
+
+import dataclasses
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from stsnn.runtime.engine import Analysis, Floats, Rows
+from stsnn.runtime.pairs import text_sizes
+from stsnn.runtime.runner import Runner
+from stsnn.search.ranker import Statistics, evidence
+from stsnn.search.terms import overlap
+
+
+class Compared(NamedTuple):
+    scores: Floats  # (pairs,)
+    is_identical: NDArray[np.bool_]  # (pairs,)
+    evidence: Floats  # (pairs, evidence)
+
+
+@dataclasses.dataclass(frozen=True)
+class Reranker:
+    runner: Runner
+    encoder: Runner  # the same, unless the model borrows its sentence vectors
+    domain: int
+
+    def compare(
+        self, texts: pa.LargeStringArray, left: Rows, right: Rows, statistics: Statistics
+    ) -> Compared:
+        """Of the texts at these positions. There is at least one pair."""
+        engine, mean = self.runner.engine, statistics.mean_vector()
+
+        def compare_chunk(pairs: Rows) -> tuple[Rows, Compared]:
+            own, first, second = texts, left, right
+            if len(pairs) < len(left):
+                used, sides = np.unique(np.append(left[pairs], right[pairs]), return_inverse=True)
+                own, first, second = texts.take(used), sides[: len(pairs)], sides[len(pairs) :]
+            analysis = engine.analyse([own], reused=True)
+            domains = np.full(len(pairs), self.domain)
+            scores = engine.compare(analysis, first, second, domains, "scores", 0)
+            identities, vectors = engine.identities(analysis), self._vectors(own, analysis)
+            offered = vectors[second]
+            found = evidence(
+                scores,
+                np.einsum("pd,pd->p", vectors[first], offered),
+                np.einsum("pd,d->p", offered, mean),
+                overlap(own, first, second, statistics.counts, statistics.texts),
+            )
+            return pairs, Compared(scores, identities[first] == identities[second], found)
+
+        sizes = text_sizes(texts)
+        chunks = self.runner.each_pair_chunk(compare_chunk, np.array([sizes[left], sizes[right]]))
+        if len(chunks) == 1:
+            return chunks[0][1]
+        pairs, parts = zip(*chunks, strict=True)
+        order = np.concatenate(pairs).argsort(kind="stable")
+        return Compared._make(np.concatenate(part)[order] for part in zip(*parts, strict=True))
+
+    def _vectors(self, texts: pa.LargeStringArray, analysis: Analysis) -> Floats:
+        if self.encoder is self.runner:
+            return self.runner.engine.vectors(analysis)
+        return self.encoder.vectors(texts)
