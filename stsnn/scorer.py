@@ -1,6 +1,7 @@
 """The object that users hold."""
 
 import contextlib
+import functools
 import os
 import threading
 from pathlib import Path
@@ -19,6 +20,7 @@ from stsnn.runtime.runner import Runner
 from stsnn.search import rank as search
 from stsnn.search.deduplicate import Deduplication, deduplicate
 from stsnn.search.index import Index
+from stsnn.search.match import match
 from stsnn.search.vectors import vector_runner
 from stsnn.storage.arrays import StoredCheckpoint, read_stored
 from stsnn.storage.manifest import find_checkpoint
@@ -183,6 +185,23 @@ class Scorer:
         index = Index(self._stored(), self._runner, domain)
         index.add(texts, ids)
         return index
+
+    def match(
+        self,
+        left: Any,
+        right: Any,
+        top_k: int = 1,
+        min_score: float | None = None,
+        one_to_one: bool = False,
+        *,
+        domain: str | None = None,
+    ) -> list[list[dict[str, Any]]]:
+        """For each of the texts `left`, its hits among `right`, as an index of those gives them.
+
+        With `one_to_one`, each right text is used at most once, so a left one may get none.
+        """
+        build = functools.partial(self.index, domain=domain)
+        return match(build, left, right, top_k, min_score, one_to_one)
 
     def deduplicate(
         self,

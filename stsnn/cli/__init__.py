@@ -12,6 +12,7 @@ from stsnn.cli.evaluate import evaluate
 from stsnn.cli.explain import explain
 from stsnn.cli.export import export
 from stsnn.cli.fit import fit
+from stsnn.cli.match import match
 from stsnn.cli.outputs import writes
 from stsnn.cli.reproduce import reproduce
 from stsnn.cli.score import score
@@ -27,6 +28,7 @@ app.command()(writes("plot")(evaluate))
 app.command()(writes("page")(explain))
 app.command()(writes("output", folder=True)(fit))
 app.command()(writes("output")(export))
+app.command()(writes("output")(match))
 app.command()(writes("output", "removed")(dedupe))
 app.add_typer(build.app, name="build")
 app.command()(reproduce)

@@ -14,6 +14,7 @@ from stsnn.storage.atomic import claiming, claiming_folder, writing_to
 # No input exists, so a refusal of the output shows that it comes before any work.
 WRITE_FILES = [
     "score in.tsv -o",
+    "match in.txt other.txt -o",
     "dedupe in.txt -o",
     "dedupe in.txt --removed",
     "evaluate in.tsv --plot",
@@ -23,6 +24,7 @@ WRITE_FILES = [
 ]
 WRITE_FOLDERS = ["fit in.tsv -o", "build model config.yaml in.tsv -o"]
 PRINT = ["score in.tsv", "dedupe in.tsv --header --column 1", "explain a b", "--version"]
+PRINT += ["match in.tsv in.tsv --columns text1 text2"]
 
 
 @pytest.mark.parametrize("command", WRITE_FILES + WRITE_FOLDERS)

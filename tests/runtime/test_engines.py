@@ -83,7 +83,9 @@ texts = [f"Text {word} {n}" for n in range(200) for word in ("one", "number")]
 pairs = list(zip(texts, texts[1:]))
 scorer.score(*pairs[0]), scorer.predict(pairs), scorer.equivalence(pairs), scorer.features(pairs)
 scorer.similarity_matrix(texts[:3], texts), scorer.rank("a", texts * 30), scorer.deduplicate(texts)
-for command in ("score -o a.parquet --equivalence", "dedupe -o b.tsv --column 1", "score"):
+scorer.match(texts[::2], texts[1::2], one_to_one=True)
+match = "match in.tsv -o c.xlsx --columns 1 2"
+for command in ("score -o a.parquet --equivalence", "dedupe -o b.tsv --column 1", match, "score"):
     options = ["in.tsv", "--no-header", "--device", sys.argv[1]]
     stsnn.cli.app([*command.split(), *options], standalone_mode=False)
 stsnn.cli.app(["export", "--format", "native", "-o", "model"], standalone_mode=False)

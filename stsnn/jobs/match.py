@@ -1,0 +1,103 @@
+"""Joining two files by meaning. The right file is held in memory, and the left one streams."""
+
+import dataclasses
+from collections.abc import Iterator
+from pathlib import Path
+from typing import BinaryIO
+
+import numpy as np
+import pyarrow as pa
+
+from stsnn.files import writing
+from stsnn.files.columns import text_columns
+from stsnn.files.reading import all_rows, all_texts, open_sources, texts_in
+from stsnn.files.source import Block, InputFile, ReadOptions
+from stsnn.jobs.score import progress_bar
+from stsnn.runtime.pairs import Pairs
+from stsnn.search.hits import Hits
+from stsnn.search.match import QUERIES_AT_ONCE, BuildIndex, assign, check_one_to_one
+
+_PREFIX = "match_"
+_HITS_AT_ONCE = 65_536
+
+
+@dataclasses.dataclass(frozen=True)
+class MatchOptions:
+    top_k: int = 1
+    min_score: float | None = None
+    one_to_one: bool = False
+    skip_errors: bool = False  # such a left row has no match, and such a right row is none
+
+
+@dataclasses.dataclass
+class MatchCounts:
+    rows: int = 0
+    matched: int = 0
+    skipped: int = 0  # of both files
+    renamed: dict[str, str] = dataclasses.field(default_factory=dict)  # added columns
+
+
+def match_files(
+    build: BuildIndex,
+    paths: tuple[Path, Path],
+    output: Path | BinaryIO,
+    readings: tuple[ReadOptions, ReadOptions],
+    options: MatchOptions,
+) -> MatchCounts:
+    """Write each left row, its match's cells and their score: to a path, or as TSV to a stream."""
+    check_one_to_one(options.top_k, options.one_to_one)
+    if isinstance(output, Path):
+        writing.check_output(output, *paths)
+    size = min(QUERIES_AT_ONCE, readings[0].block_rows, max(1, _HITS_AT_ONCE // options.top_k))
+    readings = dataclasses.replace(readings[0], block_rows=size), readings[1]
+    with open_sources(paths, readings) as (left, right):
+        counts = MatchCounts(left.row_count)
+        fields = [x.with_name(_PREFIX + x.name).with_nullable(True) for x in right.schema]
+        fields, counts.renamed = writing.with_free_names(left, [*fields, writing.SCORE_FIELD])
+        rows = _matched_rows(build, left, right, options, counts)
+        writing.write_rows(left, fields, rows, output, right)
+    return counts
+
+
+def _matched_rows(
+    build: BuildIndex, left: InputFile, right: InputFile, options: MatchOptions, counts: MatchCounts
+) -> writing.Extended:
+    def usable(texts: pa.LargeStringArray) -> pa.LargeStringArray:
+        """An unusable text is made empty, which matches nothing."""
+        is_unusable = Pairs(texts, texts).unusable()
+        counts.skipped += int(is_unusable.sum())
+        return texts.take(pa.array(np.arange(len(texts)), mask=is_unusable)).fill_null("")
+
+    def searched(column: int, texts: pa.LargeStringArray) -> Iterator[tuple[Block, Hits]]:
+        index = build(texts)
+        with progress_bar(left, " rows") as advance:
+            for block in left.blocks(range(len(left.schema))):
+                queries = usable(texts_in(left, block, column, options.skip_errors))
+                yield block, index._hits(queries, options.top_k, options.min_score, False)
+                advance(len(block))
+
+    def assigned(column: int, texts: pa.LargeStringArray) -> Iterator[tuple[Block, Hits]]:
+        (queries,), _ = all_texts(left, [column], options.skip_errors)
+        with progress_bar(left, " rows") as advance:
+            hits, start = assign(build, usable(queries), texts, options.min_score, advance), 0
+        for block in left.blocks(range(len(left.schema))):
+            own = hits.take(np.arange(*hits.queries.searchsorted([start, start + len(block)])))
+            yield block, own._replace(queries=own.queries - start)
+            start += len(block)
+
+    if left.row_count == 0:
+        return
+    (column,) = text_columns(left)
+    (right_column,) = text_columns(right) if right.row_count else (None,)
+    candidates, texts = all_rows(right), pa.array([], pa.large_string())
+    if right_column is not None:
+        texts = usable(texts_in(right, candidates, right_column, options.skip_errors))
+    for block, hits in (assigned if options.one_to_one else searched)(column, texts):
+        found = np.bincount(hits.queries, minlength=len(block))
+        counts.matched += int(np.count_nonzero(found))
+        rows = np.arange(len(block)).repeat(np.maximum(found, 1))
+        has_hit = found[rows] > 0
+        partners, scores = np.full(len(rows), -1), np.zeros(len(rows), np.float32)
+        partners[has_hit], scores[has_hit] = hits.rows, hits.scores
+        joined = dataclasses.replace(block.take(rows), joined=candidates.take(partners))
+        yield joined, [pa.array(scores, mask=~has_hit)]

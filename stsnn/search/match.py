@@ -1,0 +1,160 @@
+"""Each left text's match among the right texts. See docs/matching.md."""
+
+import dataclasses
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from stsnn.errors import InputError
+from stsnn.runtime.engine import Rows
+from stsnn.runtime.pairs import as_texts
+from stsnn.search.assignment import heaviest_matching
+from stsnn.search.hits import Hits
+from stsnn.search.index import Index
+
+BuildIndex = Callable[[pa.LargeStringArray], Index]
+
+QUERIES_AT_ONCE = 4096
+_CANDIDATES = 8  # for each left text in the first round; four times as many in each later one
+_MOST_PAIRS = 1 << 20  # up to which a later round widens the search
+_ROUNDS = 8
+_COPIES_OFFERED = 4  # of a repeated right text, to one left row
+_UNIT = 1 << 20  # the weight of a relevance of 1
+
+
+def check_one_to_one(top_k: Any, one_to_one: bool) -> None:
+    if one_to_one and top_k != 1:
+        raise InputError(f"one-to-one gives a row one match, so top_k must be 1, not {top_k!r}")
+
+
+def match(
+    build: BuildIndex, left: Any, right: Any, top_k: int, min_score: float | None, one_to_one: bool
+) -> list[list[dict[str, Any]]]:
+    check_one_to_one(top_k, one_to_one)
+    queries, texts = as_texts(left, "left text"), as_texts(right, "right text")
+    if not one_to_one:
+        return build(texts).search(queries, top_k, min_score)
+    hits = assign(build, queries, texts, min_score)
+    found: list[list[dict[str, Any]]] = [[] for _ in range(len(queries))]
+    columns = *(part.tolist() for part in hits), texts.take(hits.rows).to_pylist()
+    for query, row, score, relevance, text in zip(*columns, strict=True):
+        hit = {"corpus_id": row, "id": row, "text": text}
+        found[query].append(hit | {"score": score, "relevance": relevance})
+    return found
+
+
+def assign(
+    build: BuildIndex,
+    left: pa.LargeStringArray,
+    right: pa.LargeStringArray,
+    min_score: float | None,
+    advance: Callable[[int], object] = lambda _: None,
+) -> Hits:
+    """At most one hit for each left and each right row. `advance` is told of left rows searched.
+
+    Equal texts are searched as one, or they would fill each other's lists of candidates. Rows that
+    lose all their candidates are searched again, among the right rows that are still free.
+    """
+    asking, offered = _Copies.of(left), _Copies.of(right)
+    wanted, free = asking.counts(), offered.counts()  # (distinct texts,): rows not yet paired
+    rounds: list[Hits] = []
+    while not rounds or (len(rounds) < _ROUNDS and wanted.any() and free.any()):
+        queries, texts = np.flatnonzero(wanted), np.flatnonzero(free)
+        widest = max(_CANDIDATES, _MOST_PAIRS // max(1, int(wanted.sum())))
+        width = min(_CANDIDATES * 4 ** len(rounds), widest)
+        index, asked = build(offered.texts.take(texts)), asking.texts.take(queries)
+        hits = _candidates(index, asked, wanted[queries], width, min_score, advance)
+        pairs = hits.take(_pair_up(hits, wanted[queries], free[texts], width))
+        rounds.append(pairs._replace(queries=queries[pairs.queries], rows=texts[pairs.rows]))
+        np.subtract.at(wanted, rounds[-1].queries, 1)
+        np.subtract.at(free, rounds[-1].rows, 1)
+        wanted[np.delete(queries, hits.queries)] = 0  # nothing reaches `min_score`
+        advance = lambda _: None  # noqa: E731
+    pairs = Hits.join(rounds)
+    pairs = pairs._replace(queries=asking.deal(pairs.queries))
+    pairs = pairs.take(pairs.queries.argsort())
+    return pairs._replace(rows=offered.deal(pairs.rows))
+
+
+@dataclasses.dataclass(frozen=True)
+class _Copies:
+    texts: pa.LargeStringArray  # the distinct ones
+    of_row: Rows  # (rows,): which of those it holds
+
+    @classmethod
+    def of(cls, texts: pa.LargeStringArray) -> "_Copies":
+        encoded = texts.dictionary_encode()
+        return cls(encoded.dictionary, encoded.indices.to_numpy().astype(np.intp))
+
+    def counts(self) -> Rows:
+        return np.bincount(self.of_row, minlength=len(self.texts))
+
+    def deal(self, texts: Rows) -> Rows:
+        """A row for each use of a text: its first row for its first use, and so on."""
+        rows = self.of_row.argsort(kind="stable")
+        return np.asarray(rows[_starts(self.counts())[texts] + _turns(texts)])
+
+
+def _candidates(
+    index: Index,
+    texts: pa.LargeStringArray,
+    copies: Rows,
+    width: int,
+    min_score: float | None,
+    advance: Callable[[int], object],
+) -> Hits:
+    """`width` for each text, and at least one more for each further copy of it."""
+    extra = (1 << np.ceil(np.log2(copies)).astype(np.intp)) - 1  # rounded up, for few batches
+    found = [index._hits(texts[:0], width, min_score, False)]
+    for more in np.unique(extra).tolist():
+        alike = np.flatnonzero(extra == more)
+        for batch in np.split(alike, range(QUERIES_AT_ONCE, len(alike), QUERIES_AT_ONCE)):
+            hits = index._hits(texts.take(batch), width + more, min_score, False)
+            found.append(hits._replace(queries=batch[hits.queries]))
+            advance(int(copies[batch].sum()))
+    hits = Hits.join(found)
+    return hits.take(hits.queries.argsort(kind="stable"))
+
+
+def _pair_up(hits: Hits, wanted: Rows, free: Rows, width: int) -> Rows:
+    """The chosen hits, best first. One is there as often as it pairs copies of its two texts."""
+    # Squared, so that one good match outweighs two middling ones. Identical texts outweigh any two.
+    weights = np.rint(_UNIT * (hits.relevance.astype(np.float64) ** 2 + 2 * (hits.scores >= 5)))
+    weights = weights.astype(np.int64) + 1
+
+    # A text's nth copy is offered `width` hits, from the one that holds its nth best right row.
+    counts = np.bincount(hits.queries, minlength=len(wanted))
+    text, nth = _repeated(wanted)
+    before = np.append(0, free[hits.rows].cumsum())  # (hits + 1,): right rows in earlier hits
+    first = np.searchsorted(before, before[_starts(counts)[text]] + nth, "right") - 1
+    left, choice = _repeated(np.clip(counts.cumsum()[text] - first, 0, width))
+    hit = first[left] + choice
+
+    # Those who want a repeated right text take turns at its copies, first choices first.
+    order = np.lexsort((-weights[hit], choice))
+    left, hit = left[order], hit[order]
+    text = hits.rows[hit]
+    edge, step = _repeated(np.minimum(free[text], _COPIES_OFFERED))
+    right = _starts(free)[text[edge]] + (_turns(text)[edge] + step) % free[text[edge]]
+
+    chosen = np.sort(hit[edge[heaviest_matching(left[edge], right, weights[hit[edge]])]])
+    return np.asarray(chosen[np.argsort(-weights[chosen], kind="stable")])
+
+
+def _starts(counts: Rows) -> Rows:
+    return np.asarray(counts.cumsum() - counts)
+
+
+def _repeated(counts: Rows) -> tuple[Rows, Rows]:
+    """Each position as often as its count, and beside it 0, 1, 2 and so on."""
+    positions = np.arange(len(counts)).repeat(counts)
+    return positions, np.arange(len(positions)) - _starts(counts)[positions]
+
+
+def _turns(values: Rows) -> Rows:
+    """How often each value has come before."""
+    turns = np.empty_like(values)
+    turns[values.argsort(kind="stable")] = _repeated(np.bincount(values))[1]
+    return turns
