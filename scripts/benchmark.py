@@ -8,7 +8,7 @@ import platform
 import re
 from pathlib import Path
 
-from benchmarks import calls, dedupe, files, peers, scale, stages
+from benchmarks import calls, dedupe, files, peers, scale, search, stages
 from benchmarks.common import Rows, in_own_process
 
 HEADLINE = {
@@ -23,6 +23,7 @@ SECTIONS = HEADLINE | {
     "ridge": calls.ridge,
     "export": calls.export,
     "long": scale.long_texts,
+    "search": search.measure,
     "dedupe": dedupe.measure,
 }
 
@@ -79,9 +80,8 @@ def main() -> None:
     arguments = parser.parse_args()
     if unknown := set(arguments.sections) - set(SECTIONS):
         parser.error(f"no section {unknown.pop()!r}")
-    if (arguments.data or "dedupe" in arguments.sections) and not Path(
-        arguments.data or "", "stsb"
-    ).is_dir():
+    needs_data = {"search", "dedupe"} & set(arguments.sections)
+    if (arguments.data or needs_data) and not Path(arguments.data or "", "stsb").is_dir():
         parser.error("name the folder that holds stsb/ with --data or STSNN_DATA")
 
     sentences = "STS-B's sentences" if arguments.data else "made-up sentences"

@@ -96,6 +96,13 @@ def peak_megabytes() -> float:
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
 
 
+def with_costs(work: Callable[[], Any]) -> tuple[Any, dict[str, float]]:
+    start, cpu_start = time.perf_counter(), time.process_time()
+    result = work()
+    taken, cpu = time.perf_counter() - start, time.process_time() - cpu_start
+    return result, {"seconds": taken, "CPU seconds": cpu, "peak MB": peak_megabytes()}
+
+
 def in_own_process(function: Callable[..., Any], *inputs: Any) -> Any:
     """So that its peak memory is its own."""
     with ProcessPoolExecutor(1, mp_context=multiprocessing.get_context("spawn")) as pool:

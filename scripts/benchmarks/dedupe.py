@@ -2,7 +2,6 @@
 
 import random
 import string
-import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -14,8 +13,8 @@ from benchmarks.common import (
     Rows,
     in_own_process,
     many_sentences,
-    peak_megabytes,
     stsb_pairs,
+    with_costs,
 )
 from benchmarks.peers import minilm_tokenizer
 
@@ -49,7 +48,7 @@ def _timed(kind: str, count: int, arguments: Arguments) -> dict[str, float]:
     texts = _KINDS[kind](arguments.data, count)
     planted = {} if kind == "equal rows" else _plant(texts)
     scorer = stsnn.load(arguments.models[0], arguments.device)
-    removed, costs = _with_costs(lambda: scorer.deduplicate(texts).removed)
+    removed, costs = with_costs(lambda: scorer.deduplicate(texts).removed)
     row = costs | {"removed": len(removed)}
     # Those that the model would merge with a kept original, but for copies, which a hash finds
     open_rows = [later for later, earlier in planted.items() if earlier not in removed]
@@ -57,13 +56,6 @@ def _timed(kind: str, count: int, arguments: Arguments) -> dict[str, float]:
     scores = scorer.predict(pairs)
     is_due = (scores >= _THRESHOLD) & (scores < 5) & (scorer.equivalence(pairs) >= 0.5)
     return row | _found(np.compress(is_due, open_rows).tolist(), removed)
-
-
-def _with_costs(work: Callable[[], Any]) -> tuple[Any, dict[str, float]]:
-    start, cpu_start = time.perf_counter(), time.process_time()
-    result = work()
-    taken, cpu = time.perf_counter() - start, time.process_time() - cpu_start
-    return result, {"seconds": taken, "CPU seconds": cpu, "peak MB": peak_megabytes()}
 
 
 def _found(due: list[int], removed: dict[int, int]) -> dict[str, float]:
@@ -122,7 +114,7 @@ def _semhash(count: int, arguments: Arguments) -> dict[str, float]:
 
     _plant(texts := many_sentences(arguments.data, count))
     model = StaticModel(in_own_process(_word_piece_vectors), minilm_tokenizer(), normalize=True)
-    result, costs = _with_costs(lambda: SemHash.from_records(texts, model=model).self_deduplicate())
+    result, costs = with_costs(lambda: SemHash.from_records(texts, model=model).self_deduplicate())
     return costs | {"removed": count - len(result.selected)}
 
 
