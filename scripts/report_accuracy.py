@@ -6,7 +6,7 @@ from collections import defaultdict
 from pathlib import Path
 from statistics import fmean
 
-from accuracy import long_texts, merges
+from accuracy import long_texts, matching, merges
 from sklearn.metrics import roc_auc_score
 
 import stsnn
@@ -56,6 +56,7 @@ def main() -> None:
     merges.report_trade_off(scorer, dev, CASES / "decisive.tsv")
     merges.report_calibration(scorer, dev)
     long_texts.report(scorer, dev)
+    matching.report(scorer, arguments.data / "matching")
 
 
 def measure_file(scorer: stsnn.Scorer, path: Path) -> Metrics:

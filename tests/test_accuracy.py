@@ -31,6 +31,17 @@ def test_paws_dev(default, data):
     assert roc_auc_score([int(label) for _, _, label in rows], scores) >= 0.86
 
 
+@pytest.mark.parametrize(("name", "floor"), [("banking77", 0.75), ("abt-buy", 0.915)])
+def test_first_hits(default, data, name, floor):
+    if not (data / "matching").exists():
+        pytest.skip("needs matching/, which scripts/fetch_data.py does not fetch")
+    corpus = tab_separated(data / f"matching/{name}.corpus.tsv")[1:]
+    queries = tab_separated(data / f"matching/{name}.queries.tsv")[1:]
+    found = default.index([text for text, _ in corpus]).search([text for text, _ in queries])
+    keys = [corpus[hits[0]["corpus_id"]][1] for hits in found]
+    assert sum(key == row[1] for key, row in zip(keys, queries, strict=True)) >= floor * len(keys)
+
+
 def test_tuning_contrasts(default):
     rows = tab_separated(Path(__file__).parent / "cases/tuning_contrasts.tsv")[1:]
     closer, farther = (default.predict([(row[1], row[at]) for row in rows]) for at in (2, 3))
