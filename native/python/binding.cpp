@@ -188,12 +188,6 @@ float score_one(const OwnedModel& owned, std::string_view left, std::string_view
   return comparer.score();
 }
 
-TermLists term_lists(const TextColumn& column) {
-  TermLists lists;
-  for (const auto view : views_of({column})) lists.add(view);
-  return lists;
-}
-
 template <typename T>
 nb::bytes bytes_of(const std::vector<T>& values) {
   return nb::bytes(values.data(), values.size() * sizeof(T));
@@ -201,11 +195,18 @@ nb::bytes bytes_of(const std::vector<T>& values) {
 
 // The terms, then their offsets
 std::pair<nb::bytes, nb::bytes> terms_of(const TextColumn& column) {
-  const TermLists lists = [&] {
+  std::vector<Term> terms;
+  std::vector<int64_t> offsets{0};
+  {
     const nb::gil_scoped_release released;
-    return term_lists(column);
-  }();
-  return {bytes_of(lists.terms), bytes_of(lists.offsets)};
+    TermFinder finder;
+    for (const auto view : views_of({column})) {
+      const auto& own = finder.distinct(view);
+      terms.insert(terms.end(), own.begin(), own.end());
+      offsets.push_back(static_cast<int64_t>(terms.size()));
+    }
+  }
+  return {bytes_of(terms), bytes_of(offsets)};
 }
 
 using Overlaps = nb::ndarray<float, nb::shape<-1, 4, kTermKinds>, nb::c_contig, nb::device::cpu>;
@@ -215,12 +216,14 @@ void overlaps(const TextColumn& column, const Rows& left, const Rows& right,
   expect(
       left.size() == results.shape(0) && right.size() == left.size() && counts.size() == kTermSlots,
       "the results or the counts have the wrong shape");
-  const TermLists lists = term_lists(column);
-  const auto weights = term_weights(lists, counts.data(), total);
+  const auto views = views_of({column});
+  TermMatcher matcher(counts.data(), total);
   auto* found = reinterpret_cast<Overlap*>(results.data());
-  for (size_t row = 0; row < left.size(); ++row)
-    overlap(lists, weights, static_cast<size_t>(left(row)), static_cast<size_t>(right(row)),
-            found[row]);
+  for (size_t row = 0; row < left.size(); ++row) {
+    if (row == 0 || left(row) != left(row - 1))
+      matcher.ask(views.at(static_cast<size_t>(left(row))));
+    matcher.compare(views.at(static_cast<size_t>(right(row))), found[row]);
+  }
 }
 
 }  // namespace

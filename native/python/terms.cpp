@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <utility>
 
 namespace stsnn {
 namespace {
@@ -10,6 +11,7 @@ namespace {
 enum Kind : uint8_t { GRAM, WORD, NUMBER, CONTEXT, CODE, WHOLE };
 
 constexpr unsigned kKindShift = 29;
+constexpr Term kNoTerm = ~Term{0};
 constexpr size_t kShortestCode = 4;
 constexpr size_t kContexts[][2] = {{2, 0}, {3, 0}, {0, 1}, {1, 1}, {2, 1}, {1, 2}};
 
@@ -32,9 +34,15 @@ Term term(Kind kind, std::string_view text) {
 
 bool is_digit(char byte) { return byte >= '0' && byte <= '9'; }
 
+void keep_distinct(std::vector<Term>& terms) {
+  std::sort(terms.begin(), terms.end());
+  terms.erase(std::unique(terms.begin(), terms.end()), terms.end());
+}
+
 }  // namespace
 
-void TermLists::add(std::string_view text) {
+std::vector<Term>& TermFinder::all(std::string_view text) {
+  terms_.clear();
   joined_.clear();
   stops_.clear();
   for (const char byte : text) {
@@ -52,20 +60,23 @@ void TermLists::add(std::string_view text) {
     if (stop > start) add_word(start, stop);
     start = stop;
   }
-  terms.push_back(term(WHOLE, joined_));
-  std::sort(terms.begin() + offsets.back(), terms.end());
-  terms.erase(std::unique(terms.begin() + offsets.back(), terms.end()), terms.end());
-  offsets.push_back(static_cast<int64_t>(terms.size()));
+  terms_.push_back(term(WHOLE, joined_));
+  return terms_;
 }
 
-void TermLists::add_word(size_t start, size_t stop) {
+std::vector<Term>& TermFinder::distinct(std::string_view text) {
+  keep_distinct(all(text));
+  return terms_;
+}
+
+void TermFinder::add_word(size_t start, size_t stop) {
   const std::string_view joined = joined_;
   const std::string_view word = joined.substr(start, stop - start);
   const std::string_view spaced = spaced_.assign(" ").append(word).append(" ");
   for (size_t length = 3; length <= 4; ++length)
     for (size_t at = 0; at + length <= spaced.size(); ++at)
-      terms.push_back(term(GRAM, spaced.substr(at, length)));
-  terms.push_back(term(WORD, word));
+      terms_.push_back(term(GRAM, spaced.substr(at, length)));
+  terms_.push_back(term(WORD, word));
   for (size_t first = start; first < stop; ++first) {
     if (!is_digit(joined[first])) continue;
     size_t end = first;
@@ -74,47 +85,64 @@ void TermLists::add_word(size_t start, size_t stop) {
       const size_t from = first - std::min(before, first);
       return joined.substr(from, end + after - from);
     };
-    terms.push_back(term(NUMBER, around(0, 0)));
-    terms.push_back(term(NUMBER, around(1, 0)));
+    terms_.push_back(term(NUMBER, around(0, 0)));
+    terms_.push_back(term(NUMBER, around(1, 0)));
     for (const auto& [before, after] : kContexts)
-      terms.push_back(term(CONTEXT, around(before, after)));
+      terms_.push_back(term(CONTEXT, around(before, after)));
     first = end;
   }
   if (word.size() >= kShortestCode && std::any_of(word.begin(), word.end(), is_digit))
-    terms.push_back(term(CODE, word));
+    terms_.push_back(term(CODE, word));
 }
 
-std::vector<float> term_weights(const TermLists& lists, const int32_t* counts, int64_t total) {
-  const float scale = 1 / std::log(static_cast<float>(std::max<int64_t>(total, 1) + 1));
-  std::vector<float> weights(lists.terms.size());
-  // In two passes, so that the cache misses of the first overlap
-  std::transform(lists.terms.begin(), lists.terms.end(), weights.begin(), [&](Term term) {
-    return static_cast<float>(std::max(counts[term % kTermSlots], 1));
-  });
-  for (float& weight : weights) {
-    const float rarity = 1 - std::log(weight) * scale;
-    weight = rarity > 0 ? rarity * rarity : 0;
+TermMatcher::TermMatcher(const int32_t* counts, int64_t total)
+    : counts_(counts), scale_(1 / std::log(static_cast<float>(std::max<int64_t>(total, 1) + 1))) {}
+
+void TermMatcher::ask(std::string_view query) {
+  auto& terms = finder_.distinct(query);
+  terms.pop_back();  // the whole text's
+  size_t size = 1;
+  while (size <= 8 * terms.size()) size *= 2;
+  slots_.assign(size, {kNoTerm, 0, 0});
+  std::fill_n(sums_, kTermKinds, 0.0F);
+  for (const Term term : terms) __builtin_prefetch(counts_ + term % kTermSlots);
+  for (const Term term : terms) {
+    const float weight = weight_of(term);
+    slot_of(term) = {term, weight, 0};
+    sums_[term >> kKindShift] += weight;
   }
-  return weights;
 }
 
-void overlap(const TermLists& lists, const std::vector<float>& weights, size_t left, size_t right,
-             Overlap& found) {
+void TermMatcher::compare(std::string_view text, Overlap& found) {
   for (auto& part : found) std::fill_n(part, kTermKinds, 0.0F);
-  const auto& terms = lists.terms;
-  // Each text's last term is the whole text's, which no kind here covers.
-  auto other = static_cast<size_t>(lists.offsets.at(right));
-  const auto other_end = static_cast<size_t>(lists.offsets.at(right + 1) - 1);
-  for (size_t at = other; at < other_end; ++at) found[3][terms[at] >> kKindShift] += weights[at];
-  const auto end = static_cast<size_t>(lists.offsets.at(left + 1) - 1);
-  for (auto at = static_cast<size_t>(lists.offsets.at(left)); at < end; ++at) {
-    const size_t kind = terms[at] >> kKindShift;
-    found[2][kind] += weights[at];
-    while (terms[other] < terms[at]) ++other;
-    if (terms[other] != terms[at]) continue;
-    found[0][kind] += weights[at];
-    found[1][kind] = std::max(found[1][kind], weights[at]);
+  std::copy_n(sums_, kTermKinds, found[2]);
+  auto& terms = finder_.all(text);
+  terms.pop_back();
+  with_digits_.clear();
+  ++texts_;
+  for (const Term term : terms) {
+    const size_t kind = term >> kKindShift;
+    if (kind >= NUMBER) with_digits_.push_back(term);
+    Slot& slot = slot_of(term);
+    if (slot.term == kNoTerm || std::exchange(slot.last_text, texts_) == texts_) continue;
+    found[0][kind] += slot.weight;
+    found[1][kind] = std::max(found[1][kind], slot.weight);
   }
+  keep_distinct(with_digits_);
+  for (const Term term : with_digits_) found[3][term >> kKindShift] += weight_of(term);
+}
+
+float TermMatcher::weight_of(Term term) const {
+  const auto count = static_cast<float>(std::max(counts_[term % kTermSlots], 1));
+  const float rarity = 1 - std::log(count) * scale_;
+  return rarity > 0 ? rarity * rarity : 0;
+}
+
+TermMatcher::Slot& TermMatcher::slot_of(Term term) {
+  const size_t mask = slots_.size() - 1;
+  size_t at = term & mask;
+  while (slots_[at].term != term && slots_[at].term != kNoTerm) at = (at + 1) & mask;
+  return slots_[at];
 }
 
 }  // namespace stsnn

@@ -72,7 +72,8 @@ class Pairs:
 
 
 def text_sizes(texts: pa.LargeStringArray) -> NDArray[np.int64]:
-    return np.diff(_offsets(texts))
+    offsets = _offsets(texts)
+    return offsets[1:] - offsets[:-1]
 
 
 def text_buffers(texts: pa.LargeStringArray) -> tuple[NDArray[np.uint8], NDArray[np.int64]]:
@@ -109,6 +110,8 @@ def as_pairs(pairs: Any) -> Pairs:
 
 def as_texts(texts: Any, role: str, skip_errors: bool = False) -> pa.LargeStringArray:
     """A sequence, array or column of strings, each of which must be usable unless skipped."""
+    if isinstance(texts, list) and len(texts) == 1 and _is_short_ascii(texts[0]):
+        return pa.array(texts, pa.large_string())  # the checks cost a tenth of a search
     if not _is_ordered(type(texts)) or getattr(texts, "ndim", 1) != 1:
         raise InputError(f"expected a sequence of strings, not {type(texts).__name__}")
     column = _text_column(texts if hasattr(texts, "__len__") else list(texts), role)
@@ -124,6 +127,10 @@ def is_text_type(arrow_type: pa.DataType) -> bool:
     if pa.types.is_dictionary(arrow_type):
         arrow_type = arrow_type.value_type
     return arrow_type in _TEXT_TYPES
+
+
+def _is_short_ascii(text: Any) -> bool:
+    return isinstance(text, str) and text.isascii() and len(text) <= MAX_TEXT_BYTES
 
 
 def _check_width(columns: int) -> None:

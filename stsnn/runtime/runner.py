@@ -236,10 +236,11 @@ class Runner:
     def _each_chunk(
         self, work: Callable[[Rows], Result], rows: Rows, sizes: NDArray[np.int64], workers: int
     ) -> list[Result]:
-        starts = np.concatenate([[0], np.cumsum(sizes + ROW_BYTES)])
-        ends = chunk_ends(int(starts[-1]), self.engine.limits().chunk_bytes, workers)
-        bounds = np.unique(np.searchsorted(starts, ends))
-        chunks = [rows[start:stop] for start, stop in itertools.pairwise(bounds)]
+        totals, chunks = (sizes + ROW_BYTES).cumsum(), [rows]
+        ends = chunk_ends(int(totals[-1]), self.engine.limits().chunk_bytes, workers)
+        if len(ends) > 2:
+            bounds = np.unique(np.append(0, totals).searchsorted(ends))
+            chunks = [rows[start:stop] for start, stop in itertools.pairwise(bounds)]
         workers = min(workers, len(chunks))
         threads = self.engine.threads() // workers if workers > 1 else None
 

@@ -53,7 +53,8 @@ def overlap(
 ) -> Floats:
     """(pairs, 4, kinds before WHOLE), over squared inverse frequencies that run from 0 to 1.
 
-    The four are the shared terms' sum and their highest, the left text's sum, and the right's.
+    The four are the shared terms' sum and their highest, the left text's sum, and that of the
+    right text's terms with digits.
     """
     found = np.zeros((len(left), 4, WHOLE), np.float32)
     if extension():
@@ -69,6 +70,7 @@ def overlap(
         np.maximum.at(cell[1], kinds[shared], weights[shared])
         for part, places in ((0, shared), (2, own), (3, other)):
             cell[part] = np.bincount(kinds[places], weights[places], WHOLE)
+    found[:, 3, :NUMBER] = 0
     return found
 
 
