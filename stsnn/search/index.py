@@ -25,7 +25,7 @@ from stsnn.search.ranker import Ranker, shipped_ranker
 from stsnn.search.reranking import Compared, Reranker
 from stsnn.search.vectors import borrowed_model
 from stsnn.storage.arrays import StoredCheckpoint
-from stsnn.storage.index_files import StoredIndex, read_index, write_index
+from stsnn.storage.index_files import StoredIndex, read_index, reading_index, write_index
 
 if TYPE_CHECKING:
     import torch
@@ -219,16 +219,15 @@ def load_index(
     folder: str | os.PathLike[str], device: "str | torch.device" = "auto", *, engine: str = "auto"
 ) -> Index:
     """Open a saved index, with the model that it holds. Its files are memory-mapped."""
-    chosen, stored = device_for(device, engine), read_index(Path(folder).expanduser())
-    runner = runner_for(stored.models["model"], engine, chosen)
-    index = Index(
-        stored.models["model"],
-        runner,
-        stored.settings["domain"],
-        encoder=stored.models.get("encoder"),
-        ranker=Ranker(stored.settings["ranker"]),
-    )
-    index._contents = Contents.from_arrays(stored.arrays, runner.engine.threads())
+    chosen, path = device_for(device, engine), Path(folder).expanduser()
+    stored = read_index(path)
+    with reading_index(path):
+        model, domain = stored.models["model"], stored.settings["domain"]
+        ranker = Ranker(stored.settings["ranker"])
+    runner = runner_for(model, engine, chosen)
+    index = Index(model, runner, domain, encoder=stored.models.get("encoder"), ranker=ranker)
+    with reading_index(path):
+        index._contents = Contents.from_arrays(stored.arrays, runner.engine.threads())
     return index
 
 

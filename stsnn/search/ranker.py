@@ -11,11 +11,13 @@ from typing import Any
 
 import numpy as np
 
+from stsnn.errors import UnknownRuleError
 from stsnn.runtime.engine import Floats, Rows
 from stsnn.search.terms import KIND_SHIFT, NUMBER, SLOTS, WORD, Terms, term
 from stsnn.storage.arrays import Arrays
 from stsnn.storage.manifest import SHIPPED
 
+RANKER_TYPE = "ranker-1"  # names `evidence` and the terms, which saved weights depend on
 RANKER_FILE = SHIPPED / "rules" / "ranker-english-1.json"
 
 _PRIOR_TEXTS = 10  # a collection's mean vector starts from so many zero vectors
@@ -85,6 +87,8 @@ def evidence(scores: Floats, cosines: Floats, typicality: Floats, overlap: Float
 
 class Ranker:
     def __init__(self, settings: dict[str, Any]) -> None:
+        if settings["type"] != RANKER_TYPE:
+            raise UnknownRuleError(f"ranker {settings['type']!r}")
         self.settings = settings
         # (3, evidence): a constant, and the slopes by the query's share and by the collection's
         self._gate = np.array(settings["gate"], np.float32)

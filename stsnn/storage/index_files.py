@@ -15,7 +15,7 @@ from stsnn.errors import CheckpointError
 from stsnn.storage.arrays import Arrays, StoredCheckpoint, stored_from
 from stsnn.storage.atomic import claiming_folder, replacing
 from stsnn.storage.manifest import digest, reading
-from stsnn.storage.migrations import check_version
+from stsnn.storage.migrations import check_version, too_new
 
 INDEX_MANIFEST = "index.json"
 INDEX_VERSION = 1
@@ -55,11 +55,15 @@ def write_index(index: StoredIndex, folder: Path) -> None:
                     path.unlink()
 
 
+def reading_index(folder: Path) -> contextlib.AbstractContextManager[None]:
+    return reading(folder, "index", INDEX_MANIFEST)
+
+
 def read_index(folder: Path) -> StoredIndex:
     path = folder / INDEX_MANIFEST
     if not path.is_file():
         raise CheckpointError(f"{folder} is not a saved index: it has no {INDEX_MANIFEST}")
-    with reading(folder, "index", INDEX_MANIFEST):
+    with reading_index(folder):
         while True:
             listing = path.read_bytes()
             try:
@@ -71,10 +75,7 @@ def read_index(folder: Path) -> StoredIndex:
 
 def _read(folder: Path, manifest: dict[str, Any]) -> StoredIndex:
     if manifest["index_version"] != INDEX_VERSION:
-        raise CheckpointError(
-            f"{folder} has index format {manifest['index_version']!r}, and this release reads "
-            f"format {INDEX_VERSION}; upgrade stsnn"
-        )
+        raise too_new(folder, f"index version {manifest['index_version']!r}")
     for model in manifest["models"].values():
         check_version(model["format_version"], folder)
     models = {role: stored_from(folder, model) for role, model in manifest["models"].items()}

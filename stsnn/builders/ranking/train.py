@@ -12,7 +12,7 @@ from stsnn.builders.ranking.tasks import Task
 from stsnn.runtime.pairs import as_texts
 from stsnn.runtime.runner import Runner
 from stsnn.search.index import Index
-from stsnn.search.ranker import Ranker
+from stsnn.search.ranker import RANKER_TYPE, Ranker
 from stsnn.storage.arrays import StoredCheckpoint
 
 FUNCTION_WORDS = (
@@ -35,7 +35,7 @@ class Lists(NamedTuple):
 
 def candidate_lists(model: StoredCheckpoint, runner: Runner, task: Task) -> Lists:
     """For the queries that have a match among their candidates."""
-    index = Index(model, runner, ranker=Ranker({"gate": [], "function_words": FUNCTION_WORDS}))
+    index = Index(model, runner, ranker=Ranker(_settings([])))
     index.add(task.texts)
     found = index._candidates(as_texts(task.queries, "query"), min(_CANDIDATES, len(index)))
     assert found is not None
@@ -71,5 +71,8 @@ def fit_ranker(tasks: Sequence[Lists]) -> dict[str, Any]:
         return value
 
     optimizer.step(loss)
-    rounded = gate.detach().double().round(decimals=3).tolist()
-    return {"type": "ranker-1", "function_words": FUNCTION_WORDS, "gate": rounded}
+    return _settings(gate.detach().double().round(decimals=3).tolist())
+
+
+def _settings(gate: list[list[float]]) -> dict[str, Any]:
+    return {"type": RANKER_TYPE, "function_words": FUNCTION_WORDS, "gate": gate}

@@ -1,0 +1,119 @@
+import itertools
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+import stsnn
+from tests.storage import pin_index
+
+TEXTS = ["How do I reset my password?", "When does the shop open?", "", "A secret of 12 words"]
+QUERIES = ["When is the store open?", "I forgot my password"]
+
+
+@pytest.fixture
+def folder(tmp_path):
+    """A saved index with a small model."""
+    return shutil.copytree(pin_index.FOLDER / "exact", tmp_path / "index")
+
+
+def edit(folder, change):
+    manifest = json.loads((folder / "index.json").read_bytes())
+    change(manifest)
+    (folder / "index.json").write_text(json.dumps(manifest))
+
+
+def test_a_saved_index_gives_the_same_hits_without_the_shipped_models(
+    shipped, tmp_path, monkeypatch
+):
+    index = shipped.index(TEXTS, ["a", 1, "1", 2**70], domain=next(iter(shipped.domains), None))
+    index.save(tmp_path)
+    for name in ("borrowed_model", "shipped_ranker"):
+        monkeypatch.delattr(f"stsnn.search.index.{name}")
+    loaded = stsnn.load_index(tmp_path, "cpu", engine=shipped.engine)
+    assert (len(loaded), loaded.search(QUERIES)) == (4, index.search(QUERIES))
+
+
+@pytest.mark.parametrize("kind", pin_index.KINDS)
+def test_the_first_format_keeps_its_hits(kind):
+    found = stsnn.load_index(pin_index.FOLDER / kind, "cpu").search(pin_index.QUERIES, top_k=2)
+    expected = json.loads(pin_index.EXPECTED.read_bytes())[kind]
+    assert found == [[pytest.approx(hit, abs=1e-4) for hit in hits] for hits in expected]
+
+
+@pytest.mark.parametrize("kind", pin_index.KINDS)
+def test_a_loaded_index_changes_and_is_saved_over_its_own_files(kind, tmp_path):
+    folder = shutil.copytree(pin_index.FOLDER / kind, tmp_path / kind)
+    (folder / "notes.txt").write_text("mine")
+    count = len(list(folder.iterdir()))
+    index, untouched = stsnn.load_index(folder), stsnn.load_index(folder)
+    before = untouched.search(QUERIES)
+    index.add(TEXTS, list("wxyz"))
+    index.remove(["z", "é"])
+    index.save(folder)
+    assert stsnn.load_index(folder).search(QUERIES) == index.search(QUERIES) != before
+    assert untouched.search(QUERIES) == before
+    assert len(list(folder.iterdir())) == count
+    assert not any(b"A secret" in path.read_bytes() for path in folder.iterdir())
+
+
+def test_an_empty_index_is_saved(folder):
+    index = stsnn.load(pin_index.FOLDER.with_name("format_1") / "checkpoint").index([])
+    index.save(folder)
+    loaded = stsnn.load_index(folder)
+    assert loaded.search(QUERIES) == [[], []]
+    loaded.add(TEXTS)
+    assert loaded.search(TEXTS[:1])[0][0]["id"] == 0
+
+
+def test_an_interruption_at_any_file_leaves_the_old_index(folder, monkeypatch):
+    index, replace = stsnn.load_index(folder), Path.replace
+    before = index.search(QUERIES)
+    index.add(TEXTS)
+
+    def replace_one_file(path, target):
+        replace(path, target)
+        if target.name != "index.json":
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr(Path, "replace", replace_one_file)
+    for interruptions in itertools.count():  # noqa: B007
+        try:
+            index.save(folder)
+            break
+        except KeyboardInterrupt:
+            assert stsnn.load_index(folder).search(QUERIES) == before
+    assert interruptions > 5
+    assert stsnn.load_index(folder).search(QUERIES) == index.search(QUERIES) != before
+
+
+def cut_short(path):
+    path.write_bytes(path.read_bytes()[:-1])
+
+
+@pytest.mark.parametrize(
+    ("damage", "message"),
+    [
+        (lambda f: cut_short(*f.glob("index.vectors.*")), "vectors.* does not match its checksum"),
+        (lambda f: cut_short(*f.glob("index.model.head.*")), "head.* does not match its checksum"),
+        (lambda f: next(f.glob("index.ids.*")).unlink(), "cannot read .*index.ids"),
+        (lambda f: (f / "index.json").write_text("{"), "index .* is damaged"),
+        (lambda f: edit(f, lambda m: m["arrays"].pop("postings")), "lacks 'postings'"),
+        (lambda f: edit(f, lambda m: m.update(index_version=2)), "too new.*upgrade stsnn"),
+        (lambda f: edit(f, lambda m: m["settings"]["ranker"].update(type="x")), "too new"),
+        (shutil.rmtree, "is not a saved index"),
+    ],
+)
+def test_damage_is_named(folder, damage, message):
+    damage(folder)
+    with pytest.raises(stsnn.CheckpointError, match=message):
+        stsnn.load_index(folder)
+
+
+def test_another_programs_file_is_not_replaced(folder):
+    index = stsnn.load_index(folder)
+    (folder / "index.json").write_text("[1]")
+    with pytest.raises(stsnn.CheckpointError, match="another program's file"):
+        index.save(folder)
+    assert (folder / "index.json").read_text() == "[1]"
