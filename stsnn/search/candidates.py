@@ -71,7 +71,7 @@ class Candidates:
             keys = self._keys[block]
             cosines = np.full((len(block), _CANDIDATES), -1, np.float32)
             others = np.full(cosines.shape, -1)
-            if kept is not None:
+            if kept is not None and kept.count:  # `against` may have no row with this key
                 asked = (keys == key) & self._roles.is_asked(block)
                 cosines[asked], others[asked] = kept.nearest(vectors[asked])
             yield block, self._rounds(block, vectors, cosines, others)
@@ -136,6 +136,7 @@ class _KeptRows:
 
     def __init__(self, vectors: SentenceVectors, group: Rows, threads: int) -> None:
         self._index: ExactNeighbours | ApproximateNeighbours = ExactNeighbours(threads)
+        self.count = 0
         self._homes = np.empty(0, np.intp)  # the lists of the vectors that were last asked about
         if len(group) > _EXACT_ROWS:
             count = ApproximateNeighbours.sample_size(len(group))
@@ -153,6 +154,7 @@ class _KeptRows:
 
     def add(self, vectors: Floats, rows: Rows, is_added: NDArray[np.bool_]) -> None:
         """Of a block. `nearest` has just had all of its vectors, some of them or none."""
+        self.count += int(is_added.sum())
         if isinstance(self._index, ExactNeighbours):
             self._index.add(vectors[is_added], rows[is_added])
         else:

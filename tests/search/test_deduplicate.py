@@ -62,6 +62,12 @@ def test_a_repeat_within_the_other_set_is_still_a_cause(default, either_size):
     assert default.deduplicate([PLAYS], against=[GUITAR, PLAYS]).removed == {0: 1}
 
 
+def test_many_rows_that_a_rule_parts_from_all_of_the_other_set(default, monkeypatch):
+    as_large(monkeypatch)
+    texts = ["Where is order 48213?", *PHRASES]
+    assert default.deduplicate(texts, against=["where is order 48213?"]).removed == {0: 0}
+
+
 def test_against_may_be_empty_but_not_faulty(default):
     assert default.deduplicate([SHOP, SHOP], against=[]).kept == [0, 1]
     assert default.deduplicate([], against=[SHOP]).kept == []
