@@ -99,13 +99,19 @@ def all_rows(source: InputFile) -> Block:
 def all_texts(
     source: InputFile, columns: Sequence[int], skip_errors: bool
 ) -> tuple[list[pa.LargeStringArray], NDArray[np.int64]]:
-    """Whole columns of text, and each row's place."""
+    """Whole columns of text, and each row's place. Of several, some may hold numbers or dates."""
     parts, places = [[pa.array([], pa.large_string())] for _ in columns], [np.zeros(0, np.int64)]
     for block in source.blocks(columns) if source.row_count else ():
         places.append(np.array(block.places, np.int64))
+        if len(columns) > 1:
+            block = dataclasses.replace(block, columns=list(map(_spelled_out, block.columns)))
         for column, part in enumerate(parts):
             part.append(texts_in(source, block, column, skip_errors))
     return list(map(pa.concat_arrays, parts)), np.concatenate(places)
+
+
+def _spelled_out(column: pa.Array) -> pa.Array:
+    return column.cast(pa.large_string()) if pa.types.is_primitive(column.type) else column
 
 
 def texts_in(

@@ -114,6 +114,12 @@ def test_an_empty_file_on_either_side_removes_nothing(run):
     assert run("dedupe", "-", "--against", "in.csv") == (0, "", "stsnn: removed 0 of 0 rows\n")
 
 
+def test_lines_with_tabs_are_read_alike_on_both_sides(run):
+    Path("test.txt").write_text("1\tMain Street\n2\tHigh Road\n")
+    result = run("dedupe", "-", "--against", "test.txt", stdin=b"2\tHigh Road\nIt rains.\n")
+    assert result.out == "It rains.\n"
+
+
 def test_groups_keep_every_row(run, monkeypatch):
     monkeypatch.setattr("stsnn.files.source.BLOCK_ROWS", 2)
     FRAME.assign(group="ours").to_csv("in.csv", index=False)
@@ -135,6 +141,16 @@ def test_each_named_column_must_agree(run):
     frame.iloc[1:2, ::-1].to_excel("test.xlsx", index=False)
     result = run(*command, "--against", "test.xlsx")
     assert result.out.splitlines() == ["\t".join(rows[at]) for at in (0, 2, 3)]
+
+
+@pytest.mark.parametrize("name", ["in.csv", "in.jsonl", "in.parquet"])
+def test_a_column_of_numbers_counts_in_any_format(run, name):
+    frame = pd.DataFrame({"name": "Joe's Pizza", "zip": [10014, 10041, 10014]})
+    frame.to_csv("in.csv", index=False)
+    frame.to_json("in.jsonl", orient="records", lines=True)
+    frame.to_parquet("in.parquet")
+    result = run("dedupe", name, "--column", "name", "--column", "zip")
+    assert result.out == "Joe's Pizza\t10014\nJoe's Pizza\t10041\n"
 
 
 @pytest.mark.parametrize(
