@@ -42,7 +42,8 @@ def match(
         int, typer.Option(metavar="K", min=1, help="Write up to K matches, a row for each.")
     ] = 1,
     min_score: Annotated[
-        float | None, typer.Option(metavar="S", help="The least score of a match, from 0 to 5.")
+        float | None,
+        typer.Option(metavar="S", max=5, help="The least score of a match, from 0 to 5."),
     ] = None,
     one_to_one: Annotated[
         bool, typer.Option("--one-to-one", help="Use each row of RIGHT at most once.")
@@ -73,6 +74,8 @@ def match(
     build = functools.partial(stsnn.load(model, device, engine=engine).index, domain=domain)
     target = output or sys.stdout.buffer
     counts = match_files(build, (left, right), target, (first, second), settings)
+    for name, column in counts.guessed.items():
+        typer.echo(f"stsnn: {name}: took {column!r} as the text; --columns A B chooses", err=True)
     report_renamed(counts.renamed)
     typer.echo(f"stsnn: matched {counts.matched:,} of {counts.rows:,} rows", err=True)
     if counts.skipped:

@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from stsnn.files import writing
-from stsnn.files.columns import text_columns
+from stsnn.files.columns import has_usual_names, text_columns
 from stsnn.files.reading import all_rows, all_texts, open_sources, texts_in
 from stsnn.files.source import Block, InputFile, ReadOptions
 from stsnn.jobs.score import progress_bar
@@ -35,6 +35,7 @@ class MatchCounts:
     matched: int = 0
     skipped: int = 0  # of both files
     renamed: dict[str, str] = dataclasses.field(default_factory=dict)  # added columns
+    guessed: dict[str, str] = dataclasses.field(default_factory=dict)  # a file's text column
 
 
 def match_files(
@@ -68,6 +69,13 @@ def _matched_rows(
         counts.skipped += int(is_unusable.sum())
         return texts.take(pa.array(np.arange(len(texts)), mask=is_unusable)).fill_null("")
 
+    def text_column(source: InputFile) -> int:
+        (column,), names = text_columns(source), source.schema.names
+        is_named = source.options.columns or has_usual_names(names, source.options)
+        if source.has_header and len(names) > 1 and not is_named:
+            counts.guessed[source.name] = names[column]
+        return column
+
     def searched(column: int, texts: pa.LargeStringArray) -> Iterator[tuple[Block, Hits]]:
         index = build(texts)
         with progress_bar(left, " rows") as advance:
@@ -87,8 +95,7 @@ def _matched_rows(
 
     if left.row_count == 0:
         return
-    (column,) = text_columns(left)
-    (right_column,) = text_columns(right) if right.row_count else (None,)
+    column, right_column = text_column(left), text_column(right) if right.row_count else None
     candidates, texts = all_rows(right), pa.array([], pa.large_string())
     if right_column is not None:
         texts = usable(texts_in(right, candidates, right_column, options.skip_errors))

@@ -55,12 +55,15 @@ def assign(
     """At most one hit for each left and each right row. `advance` is told of left rows searched.
 
     Equal texts are searched as one, or they would fill each other's lists of candidates. Rows that
-    lose all their candidates are searched again, among the right rows that are still free.
+    lose all their candidates are taken back from `advance`, and are searched again among the right
+    rows that are still free.
     """
     asking, offered = _Copies.of(left), _Copies.of(right)
     wanted, free = asking.counts(), offered.counts()  # (distinct texts,): rows not yet paired
     rounds: list[Hits] = []
     while not rounds or (len(rounds) < _ROUNDS and wanted.any() and free.any()):
+        if rounds:
+            advance(-int(wanted.sum()))
         queries, texts = np.flatnonzero(wanted), np.flatnonzero(free)
         widest = max(_CANDIDATES, _MOST_PAIRS // max(1, int(wanted.sum())))
         width = min(_CANDIDATES * 4 ** len(rounds), widest)
@@ -71,7 +74,6 @@ def assign(
         np.subtract.at(wanted, rounds[-1].queries, 1)
         np.subtract.at(free, rounds[-1].rows, 1)
         wanted[np.delete(queries, hits.queries)] = 0  # nothing reaches `min_score`
-        advance = lambda _: None  # noqa: E731
     pairs = Hits.join(rounds)
     pairs = pairs._replace(queries=asking.deal(pairs.queries))
     pairs = pairs.take(pairs.queries.argsort())
@@ -121,8 +123,8 @@ def _candidates(
 def _pair_up(hits: Hits, wanted: Rows, free: Rows, width: int) -> Rows:
     """The chosen hits, best first. One is there as often as it pairs copies of its two texts."""
     # Squared, so that one good match outweighs two middling ones. Identical texts outweigh any two.
-    weights = np.rint(_UNIT * (hits.relevance.astype(np.float64) ** 2 + 2 * (hits.scores >= 5)))
-    weights = weights.astype(np.int64) + 1
+    relevance = hits.relevance.astype(np.float64)
+    weights = np.rint(_UNIT * (relevance**2 + 2 * (relevance == 1))).astype(np.int64) + 1
 
     # A text's nth copy is offered `width` hits, from the one that holds its nth best right row.
     counts = np.bincount(hits.queries, minlength=len(wanted))

@@ -69,6 +69,31 @@ def test_top_k_gives_a_row_for_each_hit(run):
     assert found["match_question"].tolist()[:5] == [FAQ[1], FAQ[0], "", *FAQ]
 
 
+def test_a_guessed_text_column_is_reported(run):
+    LEFT.rename(columns={"text": "title"}).to_csv("a.csv", index=False)
+    assert "a.csv: took 'title' as the text" in run("match", "a.csv", "right.csv").err
+    assert "took" not in run("match", "a.csv", "right.csv", "--columns", "title", "question").err
+
+
+def test_a_percentage_is_not_taken_for_a_score(run):
+    code, out, err = run("match", "left.csv", "right.csv", "--min-score", 80)
+    assert (code, out) == (2, "")
+    assert "--min-score" in err
+
+
+@pytest.mark.parametrize("out", ["csv", "xlsx"])
+def test_text_like_a_formula_stays_text(run, out):
+    cells = ["=SUM(A1:A2)", "#N/A"]
+    Path("a.csv").write_text("text,=note\n" + ",".join(cells))
+    assert run("match", "a.csv", "a.csv", "-o", f"c.{out}").code == 0
+    if out == "csv":
+        assert Path("c.csv").read_text().splitlines()[1].split(",")[:4] == cells * 2
+    else:
+        header, row = openpyxl.load_workbook("c.xlsx").active
+        assert [cell.value for cell in row[:4]] == cells * 2
+        assert {cell.data_type for cell in (*header, *row[:4])} == {"s"}
+
+
 def test_typed_cells_keep_their_types(run):
     day = datetime.datetime(2024, 2, 29)
     columns = {

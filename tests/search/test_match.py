@@ -65,7 +65,7 @@ def test_rows_that_want_the_same_few_all_find_one(default, equal_side):
     assert sorted(rows_of(hits)) == [[row] for row in range(60)]
 
 
-def assigned(relevance, scores, left, right):
+def assigned(relevance, scores, left, right, *advance):
     """With an index that reads its answers from a table; texts are row and column numbers."""
 
     class Table:
@@ -80,16 +80,22 @@ def assigned(relevance, scores, left, right):
             return Hits(*at, scores[cells][at], relevance[cells][at])
 
     texts = (pa.array(map(str, side), pa.large_string()) for side in (left, right))
-    return assign(Table, *texts, None)
+    return assign(Table, *texts, None, *advance)
 
 
 @pytest.mark.parametrize(
     ("sure", "score", "others", "expected"),
-    [(0.95, 4, 0.6, [0]), (0.95, 4, 0.9, [1, 0]), (1, 5, 0.99, [0])],
+    [(0.95, 4, 0.6, [0]), (0.95, 4, 0.9, [1, 0]), (1, 5, 0.99, [0]), (0.95, 5, 0.9, [1, 0])],
 )
 def test_a_certain_match_is_not_given_up(sure, score, others, expected):
     relevance, scores = np.array([[sure, others], [others, 0]]), np.array([[score, 3], [3, 0]])
     assert assigned(relevance, scores, [0, 1], [0, 1]).rows.tolist() == expected
+
+
+def test_progress_goes_back_for_rows_that_are_searched_again():
+    relevance, steps = np.tile(np.linspace(0.9, 0.1, 20), (20, 1)), []
+    assert len(assigned(relevance, relevance, range(20), range(20), steps.append).rows) == 20
+    assert steps == [20, -12, 12]
 
 
 def test_with_few_copies_the_total_is_the_greatest():
