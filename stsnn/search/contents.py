@@ -128,7 +128,8 @@ class Contents:
         vectors = queries.vectors - _CENTRING * self.statistics.mean_vector()
         if isinstance(self.neighbours, ExactNeighbours):
             _, rows = self.neighbours.nearest(vectors, count - _BY_TERMS)
-        else:
+        else:  # whose distances would favour short centroids for a short vector
+            vectors /= np.linalg.norm(vectors, axis=1, keepdims=True).clip(min=1e-6)
             probes = _PROBES + 8 * count * self.neighbours.lists // self.statistics.texts
             _, rows = self.neighbours.nearest(vectors, count - _BY_TERMS, probes)
         by_terms = self.postings.best(queries.terms, _BY_TERMS, self.is_findable.values)

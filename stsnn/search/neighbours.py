@@ -40,9 +40,10 @@ class ApproximateNeighbours:
     @classmethod
     def trained(cls, sample: Floats, size: int, threads: int) -> "ApproximateNeighbours":
         """Empty, and ready for about `size` vectors like those of `sample`."""
-        width, sample = sample.shape[1], sample[sample.any(axis=1)]
-        if len(sample) == 0:
-            sample = np.eye(width, dtype=np.float32)
+        # Copies would give many equal centroids, of which a query might probe only empty ones.
+        width = sample.shape[1]
+        distinct = {vector.tobytes(): vector for vector in sample if vector.any()}
+        sample = np.array(list(distinct.values()) or np.eye(width), np.float32)
         lists = min(_list_count(size), (len(sample) + 1) // 2)
         with _faiss() as faiss:
             means = faiss.Kmeans(width, lists, niter=_ITERATIONS, min_points_per_centroid=1)

@@ -153,6 +153,15 @@ def test_a_growing_index_moves_to_approximate_neighbours(default, monkeypatch):
     assert_same_hits(index.search(queries, 1), [h[:1] for h in expected.search(queries, None)])
 
 
+@pytest.mark.parametrize("others", [0, 1, 4, 300])
+def test_a_text_with_very_many_copies_is_found(native, others):
+    texts = [FAQ[1], *MANY[:others]]
+    index = native.index(texts[:5] * (34_000 // len(texts[:5])) + texts)
+    found = index.search(["When is the store open?", *texts], top_k=1)
+    assert column(found, "text")[0] == [FAQ[1]]
+    assert column(found, "score")[1:] == [[5]] * len(texts)
+
+
 def test_threads_search_while_another_changes_the_index(default):
     index = default.index(MANY[:200])
 
