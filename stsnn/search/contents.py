@@ -23,7 +23,7 @@ TEXTS_AT_ONCE = 1 << 14
 BYTES_AT_ONCE = 1 << 21
 
 _BY_VECTOR, _BY_TERMS = 20, 8  # the least candidates of each sort
-_PROBES = 48
+_PROBES = 224  # nearly all that search misses is in lists that it did not probe
 _CENTRING = 0.5  # the share of the collection's mean that is taken from a query's vector
 _GROWTH = 4  # the lists are trained anew at so many times the size
 
@@ -117,8 +117,12 @@ class Contents:
         size = self.statistics.texts
         if top_k is None or size <= ALL_SCORED:
             return size
-        by_vector = max(_BY_VECTOR, 2 * top_k) * (3 if self.trained_for else 1)
-        return min(size, by_vector + _BY_TERMS)
+        by_vector = max(_BY_VECTOR, 2 * top_k) * (2 if self.trained_for else 1)
+        return min(size, by_vector + self._by_terms())
+
+    def _by_terms(self) -> int:
+        """More where they make up for approximate neighbours."""
+        return _BY_TERMS * (4 if self.trained_for else 1)
 
     def candidates(self, queries: Described, count: int) -> tuple[Rows, Rows]:
         """Pairs of a query's place in `queries` and a row, in rising order."""
@@ -127,12 +131,12 @@ class Contents:
             return asking.repeat(count), np.tile(self.is_findable.values.nonzero()[0], len(asking))
         vectors = queries.vectors - _CENTRING * self.statistics.mean_vector()
         if isinstance(self.neighbours, ExactNeighbours):
-            _, rows = self.neighbours.nearest(vectors, count - _BY_TERMS)
+            _, rows = self.neighbours.nearest(vectors, count - self._by_terms())
         else:  # whose distances would favour short centroids for a short vector
             vectors /= np.linalg.norm(vectors, axis=1, keepdims=True).clip(min=1e-6)
             probes = _PROBES + 8 * count * self.neighbours.lists // self.statistics.texts
-            _, rows = self.neighbours.nearest(vectors, count - _BY_TERMS, probes)
-        by_terms = self.postings.best(queries.terms, _BY_TERMS, self.is_findable.values)
+            _, rows = self.neighbours.nearest(vectors, count - self._by_terms(), probes)
+        by_terms = self.postings.best(queries.terms, self._by_terms(), self.is_findable.values)
         pairs = np.sort(np.concatenate([(asking[:, None] << 32 | rows)[rows >= 0], by_terms]))
         is_first = np.ones(len(pairs), bool)
         is_first[1:] = pairs[1:] != pairs[:-1]

@@ -8,7 +8,9 @@ from stsnn.search.terms import KIND_SHIFT, NUMBER, WHOLE, WORD, Terms
 
 Entries = NDArray[np.uint64]  # term << 32 | row, in rising order
 
-_MOST_ROWS = 256  # of a term that is looked up. The vectors find what has a more frequent one.
+# A term is looked up if it has up to a hundredth of the rows, within these bounds. The vectors
+# find what has a more frequent one.
+_MOST_ROWS = (128, 1024)
 _IS_LISTED = np.isin(np.arange(8), [WORD, NUMBER, WHOLE])
 _HALF, _ROW = np.uint64(32), np.uint64(2**32 - 1)
 
@@ -45,7 +47,8 @@ class Postings:
         values, queries = _listed(terms)
         bounds = [(run.searchsorted(values), run.searchsorted(values | _ROW)) for run in self._runs]
         totals = sum((stop - start for start, stop in bounds), np.zeros(len(values), np.intp))
-        is_rare, found, sources = totals <= _MOST_ROWS, [values[:0]], [queries[:0]]
+        is_rare = totals <= min(max(_MOST_ROWS[0], len(is_kept) // 100), _MOST_ROWS[1])
+        found, sources = [values[:0]], [queries[:0]]
         for run, (start, stop) in zip(self._runs, bounds, strict=True):
             sizes = (stop - start) * is_rare
             sources.append(source := np.arange(len(values)).repeat(sizes))
