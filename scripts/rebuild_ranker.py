@@ -10,9 +10,8 @@ from stsnn.builders.corpora.folder import CorpusFolder
 from stsnn.builders.distillation.teacher import Teacher
 from stsnn.builders.ranking import tasks
 from stsnn.builders.ranking.train import candidate_lists, fit_ranker
-from stsnn.runtime.engines import runner_for
+from stsnn.runtime.engines import borrowed_model, runner_for
 from stsnn.search.ranker import RANKER_FILE
-from stsnn.search.vectors import borrowed_model
 
 
 def main() -> None:

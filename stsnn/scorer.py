@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from stsnn.errors import InputError
 from stsnn.explain.explanation import Explanation
 from stsnn.runtime.domains import Domain
-from stsnn.runtime.engines import device_for, native_engine
+from stsnn.runtime.engines import device_for, native_engine, vector_runner
 from stsnn.runtime.native_engine import NativeEngine
 from stsnn.runtime.pairs import as_pairs, as_texts
 from stsnn.runtime.runner import Runner
@@ -21,7 +21,6 @@ from stsnn.search import rank as search
 from stsnn.search.deduplicate import Deduplication, deduplicate
 from stsnn.search.index import Index
 from stsnn.search.match import match
-from stsnn.search.vectors import vector_runner
 from stsnn.storage.arrays import StoredCheckpoint, read_stored
 from stsnn.storage.manifest import find_checkpoint
 

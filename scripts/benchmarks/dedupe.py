@@ -71,7 +71,7 @@ def _recall(count: int, arguments: Arguments) -> Rows:
     import pyarrow as pa
 
     import stsnn
-    from stsnn.search.vectors import vector_runner
+    from stsnn.runtime.engines import vector_runner
 
     scorer = stsnn.load(arguments.models[0], arguments.device)
     _plant(texts := many_sentences(arguments.data, count))

@@ -11,8 +11,8 @@ from stsnn.runtime.extension import extension
 from stsnn.runtime.native_engine import NativeEngine
 from stsnn.runtime.native_model import native_arrays
 from stsnn.runtime.runner import Runner
-from stsnn.storage.arrays import StoredCheckpoint
-from stsnn.storage.manifest import reading
+from stsnn.storage.arrays import StoredCheckpoint, read_stored
+from stsnn.storage.manifest import SHIPPED, reading
 
 ENGINES = ("auto", "native", "tensor")
 
@@ -43,6 +43,17 @@ def runner_for(stored: StoredCheckpoint, engine: str, device: str) -> Runner:
     from stsnn.storage.checkpoint import checkpoint_of
 
     return tensor_runner(checkpoint_of(stored, device).model)
+
+
+def vector_runner(runner: Runner) -> Runner:
+    """A model without sentence vectors borrows `default`'s, which never reach a score."""
+    if runner.engine.has_search_vectors:
+        return runner
+    return runner_for(borrowed_model(), "auto", runner.engine.device)
+
+
+def borrowed_model() -> StoredCheckpoint:
+    return read_stored(SHIPPED / "default")
 
 
 def native_engine(stored: StoredCheckpoint, is_required: bool) -> NativeEngine | None:

@@ -14,7 +14,7 @@ import pyarrow as pa
 from stsnn.errors import InputError
 from stsnn.runtime.domains import domain_position
 from stsnn.runtime.engine import Floats, Rows
-from stsnn.runtime.engines import device_for, runner_for
+from stsnn.runtime.engines import borrowed_model, device_for, runner_for
 from stsnn.runtime.pairs import as_texts, text_sizes
 from stsnn.runtime.runner import Collection, Runner
 from stsnn.search.contents import BYTES_AT_ONCE, TEXTS_AT_ONCE, Contents, Described, describe
@@ -23,7 +23,6 @@ from stsnn.search.lock import ReadWriteLock
 from stsnn.search.neighbours import ApproximateNeighbours
 from stsnn.search.ranker import Ranker, shipped_ranker
 from stsnn.search.reranking import Compared, Reranker
-from stsnn.search.vectors import borrowed_model
 from stsnn.storage.arrays import StoredCheckpoint
 from stsnn.storage.index_files import StoredIndex, read_index, reading_index, write_index
 

@@ -5,21 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from stsnn.runtime.engine import Floats, Rows
-from stsnn.runtime.engines import runner_for
+from stsnn.runtime.engines import vector_runner
 from stsnn.runtime.runner import Collection, Runner
-from stsnn.storage.arrays import StoredCheckpoint, read_stored
-from stsnn.storage.manifest import SHIPPED
-
-
-def vector_runner(runner: Runner) -> Runner:
-    """A model without sentence vectors borrows `default`'s, which never reach a score."""
-    if runner.engine.has_search_vectors:
-        return runner
-    return runner_for(borrowed_model(), "auto", runner.engine.device)
-
-
-def borrowed_model() -> StoredCheckpoint:
-    return read_stored(SHIPPED / "default")
 
 
 class SentenceVectors:
