@@ -17,7 +17,11 @@ def evaluate(
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON, not a table.")] = False,
     plot: Annotated[
         Path | None,
-        typer.Option(metavar="OUT", help="Draw scatter plots to a .png, .svg or .pdf file."),
+        typer.Option(
+            metavar="OUT",
+            help="Draw scatter plots, or precision-recall curves for yes/no labels, "
+            "to a .png, .svg or .pdf file.",
+        ),
     ] = None,
     bootstrap: Annotated[
         int, typer.Option(min=0, metavar="N", help="Resamples for the 95% intervals; 0 for none.")
@@ -39,12 +43,16 @@ def evaluate(
     skip_errors: options.SkipErrors = False,
     within_file: options.WithinFile = False,
 ) -> None:
-    """Compare scores with gold scores: Pearson, Spearman and RMSE, per file and weighted."""
+    """Compare scores with gold scores: Pearson, Spearman and RMSE, per file and weighted.
+
+    Yes/no labels also get AUC, average precision and a suggested threshold.
+    """
     from stsnn.cli import report
     from stsnn.evaluation.metrics import measure, weighted_mean
     from stsnn.files.gold import with_gold_files
     from stsnn.files.source import ReadOptions
-    from stsnn.jobs import evaluate as task
+    from stsnn.jobs import plots
+    from stsnn.jobs.evaluate import score_labelled
     from stsnn.jobs.score import ScoreOptions
     from stsnn.storage.manifest import find_checkpoint, fingerprint
     from stsnn.training.labelled import bounds_of
@@ -64,21 +72,19 @@ def evaluate(
     inputs = with_gold_files(files, gold or [], reading)
     scoring = ScoreOptions(domain, skip_errors, within_file)
     runner = stsnn.load(model, device, engine=engine)._runner
-    values, used = zip(
-        *(task.scores_and_labels(runner, *one, scoring) for one in inputs), strict=True
-    )
-    scored = [(str(file), both) for (file, _), both in zip(inputs, values, strict=True)]
+    scored = [score_labelled(runner, *one, scoring) for one in inputs]
     if plot:
-        task.plot(scored, plot)
-    rows = [(name, measure(both[0], both[1], bootstrap)) for name, both in scored]
+        plots.plot(scored, plot)
+    rows = [(file.name, measure(file.outputs["score"], file.labels, bootstrap)) for file in scored]
     weighted = weighted_mean([result for _, result in rows])
     signature = f"stsnn:{stsnn.__version__}|model:{model}|{fingerprint(find_checkpoint(model))}"
     signature += (f"|domain:{domain}" if domain else "") + ("|within-file" if within_file else "")
 
     if as_json:
         by_file = [
-            {"file": name, "columns": dataclasses.asdict(chosen), **report.as_json(result)}
-            for (name, result), chosen in zip(rows, used, strict=True)
+            {"file": name, "columns": dataclasses.asdict(file.columns), **report.as_json(result)}
+            | ({"binary": report.binary_json(file.binary)} if file.binary else {})
+            for (name, result), file in zip(rows, scored, strict=True)
         ]
         whole = {"files": by_file, "weighted": report.as_json(weighted), "signature": signature}
         typer.echo(json.dumps(whole, indent=2))
@@ -86,9 +92,11 @@ def evaluate(
         typer.echo(
             report.as_table("file", [*rows, ("weighted mean", weighted)] if len(rows) > 1 else rows)
         )
+        if binary := [(file.name, file.binary) for file in scored if file.binary]:
+            typer.echo(f"\n{report.binary_table('file', binary)}")
         typer.echo(signature)
-    for (name, result), chosen in zip(rows, used, strict=True):
-        typer.echo(f"stsnn: {name}: {chosen}", err=True)
+    for (name, result), file in zip(rows, scored, strict=True):
+        typer.echo(f"stsnn: {name}: {file.columns}", err=True)
         if result.left_out:
             typer.echo(f"stsnn: {name}: rows left out: {result.left_out:,}", err=True)
         if math.isnan(result.pearson):

@@ -1,20 +1,18 @@
-"""A model's scores beside a labelled file's, and a picture of them."""
+"""A model's scores beside a labelled file's."""
 
 import dataclasses
-import math
-from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
-from stsnn.errors import DependencyError, InputError
+from stsnn.evaluation.binary import BinaryMetrics, measure_binary
 from stsnn.evaluation.metrics import Values
 from stsnn.files.columns import label_column, text_columns
 from stsnn.files.reading import labelled_blocks, open_source
 from stsnn.files.source import InputFile, ReadOptions
 from stsnn.jobs.score import ScoreOptions, block_scorer, progress_bar
 from stsnn.runtime.runner import Runner
-from stsnn.storage.atomic import writing_to
 from stsnn.training.labelled import to_scores
 
 
@@ -39,49 +37,41 @@ class UsedColumns:
         return f"texts from columns {self.texts[0]!r} and {self.texts[1]!r}, gold from {gold}"
 
 
-def scores_and_labels(
+@dataclasses.dataclass(frozen=True)
+class ScoredFile:
+    name: str
+    columns: UsedColumns
+    labels: Values  # (rows,): on the scale of the scores
+    outputs: dict[str, Values]  # "score" and maybe "equivalence"; NaN where a row is left out
+    is_yes: NDArray[np.bool_]
+    binary: dict[str, BinaryMetrics]  # for each output; empty unless the labels are yes and no
+
+
+def score_labelled(
     runner: Runner, path: Path, reading: ReadOptions, options: ScoreOptions
-) -> tuple[Values, UsedColumns]:
-    """The values are (2, rows), with NaN where a row has no score or no gold score."""
-    with open_source(path, reading) as source:
-        score, blocks = block_scorer(runner, options), []
-        with progress_bar(source) as advance:
-            for pairs, labels in labelled_blocks(source, options.skip_errors):
-                blocks.append(
-                    np.stack([score(pairs)[:, 0], to_scores(labels, reading.label_range)])
-                )
-                advance(len(pairs))
-        both = np.concatenate(blocks, axis=1)
-        if np.isnan(both).any(axis=0).all():
+) -> ScoredFile:
+    ends = [set(reading.label_range)] if reading.label_range else [{0.0, 1.0}, {0.0, 5.0}]
+    score, blocks = None, []
+    with open_source(path, reading) as source, progress_bar(source) as advance:
+        for pairs, labels in labelled_blocks(source, options.skip_errors):
+            if score is None:  # equivalence takes time, and only yes/no labels have a use for it
+                may_be_binary = any(_distinct(labels) <= both for both in ends)
+                wanted = may_be_binary and runner.engine.has_equivalence
+                score = block_scorer(runner, dataclasses.replace(options, equivalence=wanted))
+            blocks.append(np.column_stack([labels, score(pairs)]))
+            advance(len(pairs))
+        table = np.concatenate(blocks)  # (rows, the label and each output)
+        table[np.isnan(table).any(axis=1)] = np.nan
+        if np.isnan(table).all():
             raise source.error("no row has two texts and a gold score")
-        return both, UsedColumns.of(source)
+        columns = UsedColumns.of(source)
+    labels, outputs = table[:, 0], dict(zip(("score", "equivalence"), table.T[1:], strict=False))
+    is_yes, binary = labels == np.nanmax(labels), {}
+    if _distinct(labels) in ends:
+        binary = {name: measure_binary(values, is_yes) for name, values in outputs.items()}
+    scaled = to_scores(labels, reading.label_range)
+    return ScoredFile(str(path), columns, scaled, outputs, is_yes, binary)
 
 
-def plot(files: Sequence[tuple[str, Values]], path: Path) -> None:
-    """A scatter plot for each file, in the format that the extension names."""
-    try:
-        from matplotlib.figure import Figure
-    except ImportError as error:
-        raise DependencyError("plots need matplotlib: install the plot extra") from error
-    if path.suffix.lower() not in (".png", ".svg", ".pdf"):
-        raise InputError(f"{path}: a plot's name must end in .png, .svg or .pdf")
-
-    columns = min(len(files), 3)
-    rows = math.ceil(len(files) / columns)
-    figure = Figure(figsize=(4 * columns, 4 * rows), layout="constrained")
-    for number, (name, (scores, labels)) in enumerate(files, 1):
-        axes = figure.add_subplot(
-            rows, columns, number, xlabel="gold score", ylabel="stsnn's score"
-        )
-        axes.plot([0, 5], [0, 5], color="grey", linewidth=1)
-        axes.scatter(
-            labels,
-            scores,
-            s=10,
-            alpha=max(0.05, min(1, 15 / len(scores) ** 0.5)),
-            linewidths=0,
-            rasterized=True,
-        )
-        axes.set_title(name[-40:], parse_math=False, fontsize="medium")
-    with writing_to(path) as file:
-        figure.savefig(file, format=path.suffix[1:].lower(), dpi=150)
+def _distinct(labels: Values) -> set[float]:
+    return set(labels[~np.isnan(labels)].tolist())

@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 from scipy.stats import pearsonr, spearmanr
+from sklearn.metrics import average_precision_score, roc_auc_score
 
 ROWS = [
     ("A man sings.", "A guy is singing.", 4.5),
@@ -72,6 +73,60 @@ def test_intervals_a_label_range_and_a_plot(run):
     assert "a$1$.tsv" in Path("plot.svg").read_text()
     scaled = report(run("evaluate", "percent.tsv", "--json", "--label-range", 0, 100))["weighted"]
     assert scaled["rmse"] == pytest.approx(plain["rmse"])
+
+
+def write_answers(no, yes, answers=(1, 1, 0, 0)):
+    lines = [f"{a},{b},{(no, yes)[n]}\n" for (a, b, _), n in zip(ROWS, answers, strict=True)]
+    Path("in.csv").write_text("a,b,label\n" + "".join(lines) + "No label,No label,\n")
+
+
+@pytest.mark.parametrize(
+    ("no", "yes", "flags"),
+    [
+        (0, 1, []),
+        (0, 5, []),
+        ("no", "Yes", []),
+        ("FALSE", "TRUE", ["--label-range", 0, 1]),
+        (-1, 1, ["--label-range", -1, 1]),
+    ],
+)
+def test_yes_and_no_get_scikit_learns_figures(run, default, no, yes, flags):
+    write_answers(no, yes)
+    found = report(run("evaluate", "in.csv", "--json", "--bootstrap", 0, *flags))["files"][0]
+    pairs, answers = [row[:2] for row in ROWS], [1, 1, 0, 0]
+    assert (found["pairs"], found["left_out"]) == (4, 1)
+    for output, measure in (("score", default.predict), ("equivalence", default.equivalence)):
+        values, figures = measure(pairs), found["binary"][output]
+        assert figures["auc"] == pytest.approx(roc_auc_score(answers, values))
+        assert figures["average_precision"] == pytest.approx(
+            average_precision_score(answers, values)
+        )
+        assert figures["recall"] == (values[:2] >= figures["threshold"]).mean()
+
+
+@pytest.mark.parametrize(
+    ("no", "yes", "flags"), [(1, 4, []), (1, 1, []), (0, 1, ["--label-range", 0, 5])]
+)
+def test_other_labels_are_not_yes_and_no(run, no, yes, flags):
+    write_answers(no, yes)
+    found = report(run("evaluate", "in.csv", "--json", "--bootstrap", 0, *flags))["files"][0]
+    assert "binary" not in found
+
+
+@pytest.mark.parametrize(
+    ("model", "outputs"), [("default", ["score", "equivalence"]), ("klue", ["score"])]
+)
+def test_yes_and_no_add_a_table_and_draw_curves(run, model, outputs):
+    write_answers(0, 1, answers=(1, 0, 0, 1))
+    Path("graded.tsv").write_text(LAYOUTS["semeval.tsv"])
+    flags = "--bootstrap", 0, "--plot", "plot.svg", "--model", model
+    usual, added = run("evaluate", "in.csv", "graded.tsv", *flags).out.split("\n\n")
+    header, *lines, signature = (line.split() for line in added.splitlines())
+    assert (len(usual.splitlines()), header[2], signature[0][:6]) == (4, "AUC", "stsnn:")
+    assert [line[:2] for line in lines] == [["in.csv", output] for output in outputs]
+    assert lines[0][2:4] == lines[0][5:] == ["1.0000", "1.0000"]
+    picture = Path("plot.svg").read_text()
+    assert all(label in picture for label in ("recall", "gold score", f"{outputs[-1]} ≥"))
 
 
 def test_an_undefined_correlation_is_null_and_explained(run):

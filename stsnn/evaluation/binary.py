@@ -1,0 +1,75 @@
+"""How well scores tell yes from no."""
+
+import dataclasses
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from stsnn.evaluation.metrics import Values
+
+
+@dataclasses.dataclass(frozen=True)
+class BinaryMetrics:
+    """A figure is NaN where it is undefined, as the AUC is if the labels are all equal."""
+
+    auc: float
+    average_precision: float
+    threshold: float  # a score at or above it means yes
+    precision: float  # these two are the threshold's
+    recall: float
+
+
+class Curve(NamedTuple):
+    """At each distinct score, from the highest down: the rows that reach it."""
+
+    scores: Values
+    positives: NDArray[np.int64]
+    negatives: NDArray[np.int64]
+
+    @classmethod
+    def of(cls, scores: NDArray[np.floating], is_positive: NDArray[np.bool_]) -> "Curve":
+        """Rows whose score is NaN are left out."""
+        known = ~np.isnan(scores)
+        values, levels = np.unique(scores[known].astype(np.float64), return_inverse=True)
+        positives, negatives = (
+            np.bincount(levels[chosen], minlength=len(values))[::-1].cumsum()
+            for chosen in (is_positive[known], ~is_positive[known])
+        )
+        return cls(values[::-1], positives, negatives)
+
+    def precisions(self) -> Values:
+        return self.positives / (self.positives + self.negatives)
+
+
+def measure_binary(
+    scores: NDArray[np.floating], is_positive: NDArray[np.bool_], threshold: float | None = None
+) -> BinaryMetrics:
+    """Over the rows that have a score. Without a threshold, it takes the one with the best F1."""
+    curve = Curve.of(scores, is_positive)
+    positives, negatives = np.append(0, curve.positives), np.append(0, curve.negatives)
+    if threshold is None:
+        threshold = _best_f1(curve) if positives[-1] and negatives[-1] else math.nan
+    cut = np.count_nonzero(curve.scores >= threshold)
+    area = float(np.diff(negatives) @ (positives[1:] + positives[:-1])) / 2
+    return BinaryMetrics(
+        auc=_ratio(area, positives[-1] * negatives[-1]),
+        average_precision=_ratio(float(np.diff(positives) @ curve.precisions()), positives[-1]),
+        threshold=float(threshold),
+        precision=_ratio(positives[cut], positives[cut] + negatives[cut]),
+        recall=math.nan if math.isnan(threshold) else _ratio(positives[cut], positives[-1]),
+    )
+
+
+def _best_f1(curve: Curve) -> float:
+    """Midway between two scores, so there is none if all are equal. A tie goes to the higher."""
+    if len(curve.scores) < 2:
+        return math.nan
+    half_f1 = curve.positives / (curve.positives + curve.negatives + curve.positives[-1])
+    best = int(half_f1[:-1].argmax())
+    return float(curve.scores[best : best + 2].mean())
+
+
+def _ratio(part: float, whole: float) -> float:
+    return float(part / whole) if whole else math.nan
