@@ -4,6 +4,7 @@ import contextlib
 import functools
 import os
 import threading
+import warnings
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -257,6 +258,20 @@ class Scorer:
         return Scorer(
             fine_tune(self._checkpoint, labelled, method, alpha, seed, options), self._wanted_engine
         )
+
+    def fit_groups(self, texts: Any, groups: Any, *, seed: int = 0) -> "Scorer":
+        """A new scorer, fine-tuned so that the texts of one group match.
+
+        `groups` has a string or an integer for each text. If the fit does worse on held-out texts,
+        it warns, and keeps less of the fit or none.
+        """
+        from stsnn.jobs.fit_groups import fit_groups
+        from stsnn.training.group_labels import as_grouped
+
+        result = fit_groups(self._checkpoint, as_grouped(texts, groups), seed)
+        if result.warning:
+            warnings.warn(result.warning, stacklevel=2)
+        return Scorer(result.tuned, self._wanted_engine, str(self._checkpoint.model.device()))
 
     def save(self, folder: str | os.PathLike[str]) -> None:
         """Write a folder that `stsnn.load` opens, and that is whole by itself."""

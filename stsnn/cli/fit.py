@@ -1,5 +1,6 @@
 """`stsnn fit`."""
 
+import dataclasses
 from pathlib import Path
 from typing import Annotated
 
@@ -7,6 +8,7 @@ import typer
 
 import stsnn
 from stsnn.cli import options
+from stsnn.cli.fit_groups import fit_on_groups, refuse_pair_options
 
 
 def fit(
@@ -14,7 +16,15 @@ def fit(
     output: Annotated[
         Path, typer.Option("--output", "-o", metavar="FOLDER", help="Where to save.")
     ],
-    method: Annotated[str, typer.Option(help="ridge or gradient.")] = "ridge",
+    group: Annotated[
+        str | None,
+        typer.Option(metavar="C", help="Fit on single texts, by this column of their groups."),
+    ] = None,
+    column: Annotated[
+        str | None,
+        typer.Option(metavar="C", help="With --group, the text column: a name, or a position."),
+    ] = None,
+    method: Annotated[str | None, typer.Option(help="ridge, the default, or gradient.")] = None,
     label_range: options.LabelRange = None,
     alpha: Annotated[
         float | None, typer.Option(help="How firmly the head's weights are held.")
@@ -50,7 +60,7 @@ def fit(
     sheet: options.Sheet = None,
     skip_errors: options.SkipErrors = False,
 ) -> None:
-    """Fine-tune on labelled pairs. A fifth is held out to measure; the saved model uses all."""
+    """Fine-tune on labelled pairs or groups. Some are held out to measure; the model uses all."""
     from stsnn.cli import report
     from stsnn.files.gold import with_gold_files
     from stsnn.files.source import ReadOptions
@@ -77,6 +87,18 @@ def fit(
         quoting=quoting,
         decimal_comma=decimal_comma,
     )
+    if group is not None:
+        refuse_pair_options(method=method, alpha=alpha, domain=domain, columns=columns, **given)
+        refuse_pair_options(
+            label=label, gold=gold, label_range=label_range, decimal_comma=decimal_comma
+        )
+        chosen = None if column is None else (column,)
+        reading = dataclasses.replace(reading, columns=chosen, label=group, texts_in_a_row=1)
+        fit_on_groups(files, output, reading, skip_errors, model, device, seed)
+        return
+    if column is not None:
+        raise stsnn.InputError("--column is for --group; name a pair's columns with --columns A B")
+    method = "ridge" if method is None else method
     inputs = with_gold_files(files, gold or [], reading)
     checkpoint = load_checkpoint(find_checkpoint(model))
     checkpoint.model.to(choose_device(device))

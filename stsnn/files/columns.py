@@ -44,18 +44,24 @@ def _usual_columns(names: Sequence[str], options: ReadOptions) -> list[tuple[int
     return [(left, right) for left, second in firsts for right, name in found if name == second]
 
 
-def text_columns(source: InputFile) -> tuple[int, ...]:
-    """One column or two, as the options' `texts_in_a_row` says; or as many as were named."""
+def text_columns(source: InputFile, apart_from: int | None = None) -> tuple[int, ...]:
+    """One column or two, as the options' `texts_in_a_row` says; or as many as were named.
+
+    The column `apart_from` has another use, and is never guessed.
+    """
     texts, choices = source.options.texts_in_a_row, source.options.columns
-    usual = _usual_columns(source.schema.names, source.options)
+    usual = [
+        at for at in _usual_columns(source.schema.names, source.options) if apart_from not in at
+    ]
+    text_like = [at for at in source.text_like if at != apart_from]
     if choices:
         found = tuple(_requested_text(source, choice) for choice in choices)
     elif len(usual) == 1:
         found = usual[0]
     elif texts == 2 and _is_stsb(source):
         found = _STSB_TEXTS
-    elif len(source.text_like) == texts or (is_semeval_input(source.name) and source.text_like[1:]):
-        found = tuple(source.text_like[:texts])
+    elif len(text_like) == texts or (is_semeval_input(source.name) and text_like[1:]):
+        found = tuple(text_like[:texts])
     elif len(source.schema) < texts:
         raise source.error("found one column, but two are needed; name the --delimiter")
     else:

@@ -53,7 +53,7 @@ def open_source(path: Path, options: ReadOptions) -> Iterator[InputFile]:
                     path, Path(stack.enter_context(tempfile.TemporaryDirectory()), "input")
                 )
             reader = _READERS.get(suffix) or _reader_by_content(path)
-            is_told = options.columns or options.delimiter or options.role
+            is_told = options.columns or options.delimiter or options.role or options.label
             is_lines = options.texts_in_a_row == 1 and not is_told
             if is_lines and reader is DelimitedFile and suffix not in _READERS:
                 options = dataclasses.replace(options, delimiter="\n")

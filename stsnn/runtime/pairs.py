@@ -112,7 +112,7 @@ def as_texts(texts: Any, role: str, skip_errors: bool = False) -> pa.LargeString
     """A sequence, array or column of strings, each of which must be usable unless skipped."""
     if isinstance(texts, list) and len(texts) == 1 and _is_short_ascii(texts[0]):
         return pa.array(texts, pa.large_string())  # the checks cost a tenth of a search
-    if not _is_ordered(type(texts)) or getattr(texts, "ndim", 1) != 1:
+    if not is_ordered(type(texts)) or getattr(texts, "ndim", 1) != 1:
         raise InputError(f"expected a sequence of strings, not {type(texts).__name__}")
     column = _text_column(texts if hasattr(texts, "__len__") else list(texts), role)
     try:
@@ -141,19 +141,19 @@ def _check_width(columns: int) -> None:
 
 
 def _unzip(pairs: Any) -> tuple[list[Any], list[Any]]:
-    if not _is_ordered(type(pairs)):
+    if not is_ordered(type(pairs)):
         raise InputError(f"pairs must be a sequence of two-string rows, not {type(pairs).__name__}")
     rows = pairs if isinstance(pairs, list | tuple) else list(pairs)
     if not (set(map(type, rows)) <= {tuple, list} and set(map(len, rows)) <= {2}):
         for index, row in enumerate(rows):
-            if not _is_ordered(type(row)) or not hasattr(row, "__len__"):
+            if not is_ordered(type(row)) or not hasattr(row, "__len__"):
                 raise RowError(index, f"expected a pair of texts, not {type(row).__name__}")
             if len(row) != 2:
                 raise RowError(index, f"expected a pair of texts, not {len(row)} values")
     return [left for left, _ in rows], [right for _, right in rows]
 
 
-def _is_ordered(kind: type) -> bool:
+def is_ordered(kind: type) -> bool:
     return issubclass(kind, Iterable) and not issubclass(kind, str | bytes | Mapping | Set)
 
 
@@ -199,14 +199,14 @@ def _checked_text_column(values: Sequence[Any], side: str) -> pa.LargeStringArra
                 texts.append(value.encode())
             except UnicodeEncodeError as error:
                 raise RowError(row, f"the {side} holds a lone surrogate") from error
-        elif _is_missing(value):
+        elif is_missing(value):
             texts.append(None)
         else:
             raise RowError(row, f"the {side} is {type(value).__name__}, not a string")
     return pa.array(texts, pa.large_string())
 
 
-def _is_missing(value: Any) -> bool:
+def is_missing(value: Any) -> bool:
     if isinstance(value, float | np.floating):
         return bool(np.isnan(value))
     return value is None or type(value).__name__ in ("NAType", "NaTType")
