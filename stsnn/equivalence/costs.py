@@ -97,6 +97,15 @@ class Equivalence(nn.Module):
         self, inputs: Tensor, classes: Tensor, is_decisive: Tensor, weights: list[Tensor]
     ) -> Tensor:
         """(differences,). `weights` are the details of a `WordCosts`."""
+        learned, unmatched = self.terms_of(inputs, classes, weights)
+        return (
+            learned + unmatched * self.unmatched_cost + is_decisive.to(learned) * self.decisive_cost
+        )
+
+    def terms_of(
+        self, inputs: Tensor, classes: Tensor, weights: list[Tensor]
+    ) -> tuple[Tensor, Tensor]:
+        """The network's cost, and the share of `unmatched_cost` that applies."""
         class_vectors, hidden_weights, hidden_biases, output_weights, output_biases = weights
         seen = torch.cat([inputs, functional.embedding(classes, class_vectors).flatten(1)], 1)
         hidden = dense(seen, hidden_weights, hidden_biases).relu()
@@ -104,9 +113,7 @@ class Equivalence(nn.Module):
         # Whatever the network says, a left-over word costs by its weight, less its partner's
         # likeness: the similarity, the same lemma or the synonymy. See `_inputs`.
         unmatched = inputs[:, 0] * inputs[:, 7].square() * (1 - inputs[:, 3:6].amax(1))
-        return (
-            learned + unmatched * self.unmatched_cost + is_decisive.to(learned) * self.decisive_cost
-        )
+        return learned, unmatched
 
     def differences(self, batch: PairBatch) -> tuple[Differences, Differences]:
         ours, theirs = batch.left.tokens, batch.right.tokens

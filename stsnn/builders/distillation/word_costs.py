@@ -9,11 +9,9 @@ import torch
 from torch import Tensor
 
 from stsnn.equivalence import costs
-from stsnn.model import batching
 from stsnn.model.similarity import SimilarityModel
-from stsnn.runtime.tensor_engine import pair_tensors
 from stsnn.tables.networks import WordCosts
-from stsnn.text import ragged
+from stsnn.training.differences import PairDifferences, surprise
 from stsnn.training.labelled import Labelled
 
 
@@ -27,11 +25,11 @@ class CostTraining:
 
 
 class _Pool(NamedTuple):
-    inputs: Tensor  # (differences, inputs): pair by pair
-    classes: Tensor
-    starts: Tensor  # (pairs,)
-    sizes: Tensor
+    differences: PairDifferences
     labels: Tensor
+
+    def take(self, rows: Tensor) -> "_Pool":
+        return _Pool(self.differences.take(rows), self.labels[rows])
 
 
 def initial_costs(classes: int, dimensions: int, units: int, seed: int) -> WordCosts:
@@ -67,16 +65,15 @@ def train_costs(
     generator = np.random.default_rng(seed)
     for _ in range(settings.steps):
         drawn = [
-            _drawn(pool, settings.pairs[name], generator)
+            pool.take(
+                torch.from_numpy(generator.integers(len(pool.labels), size=settings.pairs[name]))
+            )
             for name, pool in pools.items()
             if len(pool.labels)
         ]
-        inputs, classes, sizes, labels = map(torch.cat, zip(*drawn, strict=True))
-        each = model.equivalence.costs_of(inputs, classes, torch.zeros(len(inputs)), weights)
-        total = torch.zeros(len(sizes)).index_add(0, torch.repeat_interleave(sizes), each) + 1e-4
-        # Cross-entropy, but logarithmic in a large cost, so a loose paraphrase weighs little
-        surprise = torch.where(total < 2, total, 2 + 2 * (total / 2).log())
-        (labels * surprise - (1 - labels) * (-(-total).expm1()).log()).mean().backward()
+        found = PairDifferences.join([pool.differences for pool in drawn])
+        each = model.equivalence.costs_of(found.inputs, found.classes, found.is_decisive, weights)
+        surprise(found.sums(each), torch.cat([pool.labels for pool in drawn])).mean().backward()
         optimizer.step()
         schedule.step()
         optimizer.zero_grad()
@@ -84,28 +81,7 @@ def train_costs(
         part.requires_grad_(False)
 
 
-@torch.no_grad()
 def _pool(model: SimilarityModel, labelled: Labelled, most: int) -> _Pool:
-    assert model.equivalence is not None
-    view = model.analyse(model.read(*pair_tensors(labelled.pairs, model.device()))).views[0]
-    left, found = torch.arange(len(labelled)), []
-    for rows in batching.plan_batches(view.extents, left, left + len(left), 0):
-        batch = model.batch(view, rows, rows + len(left), [model.equivalence.table], 0.0)
-        found += [
-            (rows[side.places[:, 1]], *side[1:]) for side in model.equivalence.differences(batch)
-        ]
-    pairs, inputs, classes, is_decisive = map(torch.cat, zip(*found, strict=True))
-    order, sizes = pairs.argsort(stable=True), pairs.bincount(minlength=len(left))
-    is_open = (
-        (sizes > 0) & (sizes <= most) & (pairs[is_decisive].bincount(minlength=len(left)) == 0)
-    )
-    starts, labels = ragged.offsets_of(sizes)[:-1], torch.from_numpy(labelled.labels)
-    return _Pool(inputs[order], classes[order], starts[is_open], sizes[is_open], labels[is_open])
-
-
-def _drawn(pool: _Pool, count: int, generator: np.random.Generator) -> tuple[Tensor, ...]:
-    rows = torch.from_numpy(generator.integers(len(pool.labels), size=count))
-    inputs, classes = (
-        ragged.gather(part, pool.starts[rows], pool.sizes[rows]) for part in pool[:2]
-    )
-    return inputs, classes, pool.sizes[rows], pool.labels[rows]
+    found = PairDifferences.of(model, labelled.pairs)
+    is_open = (found.sizes > 0) & (found.sizes <= most) & (found.sums(found.is_decisive.int()) == 0)
+    return _Pool(found, torch.from_numpy(labelled.labels)).take(is_open.nonzero()[:, 0])
