@@ -28,7 +28,8 @@ def fit_on_groups(
     device: str,
     seed: int,
 ) -> None:
-    from stsnn.jobs.fit_groups import fit_groups, read_grouped
+    from stsnn.jobs.fit_groups import fit_groups
+    from stsnn.jobs.read_groups import read_grouped
     from stsnn.storage.checkpoint import checkpoint_of, save_checkpoint
 
     read = read_grouped(files, reading, skip_errors)

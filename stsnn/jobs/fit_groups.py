@@ -3,19 +3,14 @@
 import copy
 import dataclasses
 import logging
-from collections.abc import Sequence
-from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
-import pyarrow as pa
+from numpy.typing import NDArray
 
-from stsnn.files.columns import named_column, text_columns
-from stsnn.files.reading import open_source, texts_in
-from stsnn.files.source import InputFile, ReadOptions
 from stsnn.model.torch_state import plain_torch
+from stsnn.runtime.engine import Rows
 from stsnn.runtime.engines import runner_for
-from stsnn.runtime.pairs import Pairs
 from stsnn.search.index import Index
 from stsnn.storage.arrays import StoredCheckpoint
 from stsnn.storage.checkpoint import Checkpoint, stored_form
@@ -23,10 +18,7 @@ from stsnn.training.group_batches import batches_in_a_pass
 from stsnn.training.group_descent import Descent
 from stsnn.training.group_labels import (
     Grouped,
-    Split,
-    as_grouped,
     distinct_rows,
-    is_missing_group,
     split,
 )
 from stsnn.training.group_words import Moves, look_up, movable_tables, moved_table, read_bags
@@ -34,6 +26,7 @@ from stsnn.training.labelled import as_seed
 
 _STRENGTHS = (1.0, 0.5, 0.25)
 _LEAST_HELD_OUT = 5
+_SMALL_GROUP = 3
 _UNCHECKED_STEPS = 20
 _SOURCE = {"name": "fine-tuned on groups", "terms": "not stated"}
 
@@ -60,50 +53,85 @@ class GroupFit:
     warning: str | None
 
 
+class _Trial(NamedTuple):
+    """How to fit, as found on the held-out texts."""
+
+    shifts_known: bool
+    steps: int
+    strength: float  # the share of the moves that is kept
+    is_found: NDArray[np.bool_]  # (held-out texts,)
+
+
 @plain_torch()
 def fit_groups(checkpoint: Checkpoint, grouped: Grouped, seed: int) -> GroupFit:
     """A trial on most texts finds how long and how far to go; then all texts are fitted so."""
-    model, groups, seed = checkpoint.model, grouped.groups, as_seed(seed)
-    tables, bags = movable_tables(model), read_bags(model, grouped.texts)
-    rows = distinct_rows(groups, bags.identities)
-    parts = split(rows, groups, bags.identities, np.random.default_rng(seed))
-    starts = [look_up(model.tables[name], bags) for name in tables]
-    parent, device = stored_form(checkpoint), str(model.device())
-
-    def moved(moves: list[Moves], strength: float) -> StoredCheckpoint:
-        arrays, manifest = dict(parent.parts), copy.deepcopy(parent.manifest)
-        for name, start, own in zip(tables, starts, moves, strict=True):
-            part = f"table.{name}"
-            arrays[part] = moved_table(arrays[part], bags, start, own, strength)
-            manifest["sources"].setdefault(part, []).append(dict(_SOURCE))
-        return StoredCheckpoint(parent.folder, manifest, arrays)
-
-    steps, strength, held_out = _UNCHECKED_STEPS, 1.0, None
+    fitter = _Fitter(checkpoint, grouped, as_seed(seed))
+    rows, parts = fitter.rows, fitter.parts
+    trial, held_out = _Trial(True, _UNCHECKED_STEPS, 1.0, np.zeros(0, bool)), None
     if len(parts.held_out) >= _LEAST_HELD_OUT:
-        steps, trial = Descent(bags, starts, groups, parts.train, seed).run_until_best(parts)
-        before = _top_1(parent, device, grouped, parts)
-        strength, after = 0.0, before
-        for tried in _STRENGTHS if steps else ():
-            if (reached := _top_1(moved(trial, tried), device, grouped, parts)) >= before:
-                strength, after = tried, reached
-                break
-        held_out = HeldOut(len(parts.held_out), before, after)
+        before = fitter.search(fitter.parent)
+        trial = fitter.trial(True, before)
+        own = grouped.groups[rows]
+        sizes = np.bincount(own)[own]
+        # Shifts that are learnt from a few texts tip the near ties of groups that were not seen.
+        if np.median(sizes[sizes > 1]) <= _SMALL_GROUP:
+            careful = fitter.trial(False, before)
+            trial = trial if _is_clearly_better(trial.is_found, careful.is_found) else careful
+        held_out = HeldOut(len(before), float(before.mean()), float(trial.is_found.mean()))
         logging.getLogger("stsnn").info("%s", held_out)
-        steps = steps * batches_in_a_pass(len(rows)) // batches_in_a_pass(len(parts.train))
-    tuned = parent
-    if strength:
-        tuned = moved(Descent(bags, starts, groups, rows, seed).run(steps), strength)
-    count = len(np.unique(groups[rows]))
-    return GroupFit(tuned, len(rows), count, held_out, _warning(held_out, strength))
+    tuned, count = fitter.fitted(trial), len(np.unique(grouped.groups[rows]))
+    return GroupFit(tuned, len(rows), count, held_out, _warning(held_out, trial.strength))
 
 
-def _top_1(model: StoredCheckpoint, device: str, grouped: Grouped, parts: Split) -> float:
-    index = Index(model, runner_for(model, "auto", device))
-    index.add(grouped.texts.take(parts.searched))
-    hits = index.search(grouped.texts.take(parts.held_out), top_k=1)
-    offered, wanted = grouped.groups[parts.searched], grouped.groups[parts.held_out]
-    found = [offered[own[0]["corpus_id"]] if own else -1 for own in hits]
-    return float(np.mean(found == wanted))
+class _Fitter:
+    def __init__(self, checkpoint: Checkpoint, grouped: Grouped, seed: int) -> None:
+        model, self._grouped, self._seed = checkpoint.model, grouped, seed
+        tables, self._bags = movable_tables(model), read_bags(model, grouped.texts)
+        identities = self._bags.identities
+        self.rows = distinct_rows(grouped.groups, identities)
+        self.parts = split(self.rows, grouped.groups, identities, np.random.default_rng(seed))
+        self._starts = {f"table.{name}": look_up(model.tables[name], self._bags) for name in tables}
+        self.parent, self._device = stored_form(checkpoint), str(model.device())
+
+    def trial(self, shifts_known: bool, before: NDArray[np.bool_]) -> _Trial:
+        steps, moves = self._descent(self.parts.train, shifts_known).run_until_best(self.parts)
+        for strength in _STRENGTHS if steps else ():
+            if (after := self.search(self._moved(moves, strength))).sum() >= before.sum():
+                return _Trial(shifts_known, steps, strength, after)
+        return _Trial(shifts_known, 0, 0.0, before)
+
+    def fitted(self, trial: _Trial) -> StoredCheckpoint:
+        """On all texts, with as many passes as the trial made."""
+        if trial.steps == 0:
+            return self.parent
+        whole, part = (batches_in_a_pass(len(rows)) for rows in (self.rows, self.parts.train))
+        moves = self._descent(self.rows, trial.shifts_known).run(trial.steps * whole // part)
+        return self._moved(moves, trial.strength)
+
+    def search(self, model: StoredCheckpoint) -> NDArray[np.bool_]:
+        """For each held-out text, whether its first hit is of its group."""
+        (texts, groups), (_, held_out, searched) = self._grouped, self.parts
+        index = Index(model, runner_for(model, "auto", self._device))
+        index.add(texts.take(searched))
+        hits = index.search(texts.take(held_out), top_k=1)
+        found = [groups[searched[own[0]["corpus_id"]]] if own else -1 for own in hits]
+        return np.equal(found, groups[held_out])
+
+    def _descent(self, rows: Rows, shifts_known: bool) -> Descent:
+        starts, groups = list(self._starts.values()), self._grouped.groups
+        return Descent(self._bags, starts, groups, rows, self._seed, shifts_known)
+
+    def _moved(self, moves: list[Moves], strength: float) -> StoredCheckpoint:
+        arrays, manifest = dict(self.parent.parts), copy.deepcopy(self.parent.manifest)
+        for (part, start), own in zip(self._starts.items(), moves, strict=True):
+            arrays[part] = moved_table(arrays[part], self._bags, start, own, strength)
+            manifest["sources"].setdefault(part, []).append(dict(_SOURCE))
+        return StoredCheckpoint(self.parent.folder, manifest, arrays)
+
+
+def _is_clearly_better(is_found: NDArray[np.bool_], other: NDArray[np.bool_]) -> bool:
+    """By McNemar's test, at two standard errors."""
+    return bool(is_found.sum() - other.sum() > 2 * np.sqrt((is_found != other).sum()))
 
 
 def _warning(held_out: HeldOut | None, strength: float) -> str | None:
@@ -114,54 +142,3 @@ def _warning(held_out: HeldOut | None, strength: float) -> str | None:
     if strength < 1:
         return f"the whole fit did worse on held-out texts, so {strength:.0%} is kept ({held_out})"
     return None
-
-
-@dataclasses.dataclass(frozen=True)
-class GroupedFiles:
-    grouped: Grouped
-    skipped: int
-    columns: list[tuple[str, str]]  # for each file, the names of the text and the group column
-
-
-def read_grouped(paths: Sequence[Path], reading: ReadOptions, skip_errors: bool) -> GroupedFiles:
-    """`reading.label` chooses the group column. A name means the same group in every file."""
-    texts, names, skipped, columns = [pa.array([], pa.large_string())], [], 0, []
-    for path in paths:
-        with open_source(path, reading) as source:
-            chosen = _columns(source)
-            columns.append((source.schema.names[chosen[0]], source.schema.names[chosen[1]]))
-            for block in source.blocks(chosen):
-                cells = zip(*(column.to_pylist() for column in block.columns), strict=True)
-                is_filled = [not all(map(is_missing_group, row)) for row in cells]
-                filled = block.take(np.flatnonzero(is_filled))
-                own = texts_in(source, filled, 0, skip_errors)
-                groups = [_name(cell) for cell in filled.columns[1].to_pylist()]
-                if "" in groups and not skip_errors:
-                    raise source.error("the group is missing", filled.places[groups.index("")])
-                has_group = np.array([*map(bool, groups)], bool)
-                usable = np.flatnonzero(~Pairs(own, own).unusable() & has_group)
-                texts.append(own.take(usable))
-                names += [groups[row] for row in usable]
-                skipped += len(filled) - len(usable)
-    return GroupedFiles(as_grouped(pa.concat_arrays(texts), names), skipped, columns)
-
-
-def _columns(source: InputFile) -> list[int]:
-    if source.row_count == 0:
-        raise source.error("there are no texts")
-    group = named_column(source, source.options.label or "")
-    if group in source.nested or pa.types.is_nested(source.schema.types[group]):
-        raise source.error(f"{source.schema.names[group]!r} holds an object or a list, not a group")
-    if len(source.schema) == 1:
-        raise source.error("found one column, but two are needed; name the --delimiter")
-    (text,) = text_columns(source, apart_from=group)
-    if text == group:
-        raise source.error("--column and --group name the same column")
-    return [text, group]
-
-
-def _name(cell: Any) -> str:
-    """Empty for a missing group. 7, 7.0 and "7" are one group, as formats differ in their types."""
-    if isinstance(cell, float) and cell.is_integer():
-        cell = int(cell)
-    return "" if is_missing_group(cell) else str(cell).strip()

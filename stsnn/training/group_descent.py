@@ -13,11 +13,11 @@ from stsnn.training.group_batches import BATCH_SIZE, batches_in_a_pass, group_ba
 from stsnn.training.group_labels import Split
 from stsnn.training.group_words import Bags, Moves, Start, movable_ids
 
-_TEMPERATURE = 0.12
-_DROPOUT = 0.3
+_TEMPERATURE = 0.1
+_DROPOUT = 0.15
 _RATE = 0.04
 _NEW_WORD_RATE = 0.16  # such a word starts from its letters alone
-_PENALTY = 0.5  # on a word's squared shift
+_PENALTY = 1.0  # on a word's squared shift
 _ANCHOR = 10.0  # on the squared rise of a text's cosines with those of other groups
 
 _MOST_PASSES, _MOST_STEPS = 60, 1000
@@ -34,7 +34,7 @@ def contrastive_loss(logits: Tensor, is_same: Tensor) -> Tensor:
 class _Mover:
     """One table's moves, by Adagrad with a step size for each word."""
 
-    def __init__(self, bags: Bags, start: Start, frequencies: Tensor) -> None:
+    def __init__(self, bags: Bags, start: Start, frequencies: Tensor, shifts_known: bool) -> None:
         self.bags, self.start, self.ids = bags, start, movable_ids(start, frequencies)
         # The words that stay share a last slot, whose rate is 0.
         self.slots = torch.full_like(start.rows, len(self.ids))
@@ -42,7 +42,7 @@ class _Mover:
         self.shifts = start.vectors.new_zeros(len(self.ids) + 1, start.vectors.size(1) + 1)
         self.squares = start.vectors.new_zeros(len(self.ids) + 1, 2)  # of vector and weight
         self.rates = start.vectors.new_zeros(len(self.ids) + 1, 2)
-        self.rates[:-1] = _RATE
+        self.rates[:-1, 0], self.rates[:-1, 1] = _RATE * shifts_known, _RATE
         self.rates[:-1, 0].masked_fill_(start.rows[self.ids] < 0, _NEW_WORD_RATE)
 
     def moves(self) -> Moves:
@@ -72,7 +72,7 @@ class _Mover:
         before = _centroids(self._words(used, torch.zeros_like(shifts)), places, offsets)
         rise = (_mean_cosines(whole, groups) - _mean_cosines(before, groups)).relu()
         loss = loss + _ANCHOR * rise.square().sum()
-        penalties = _PENALTY * (self.start.rows[used] >= 0)
+        penalties = _PENALTY * (self.start.rows[used] >= 0).to(shifts.dtype)
         (gradient,) = torch.autograd.grad(loss + penalties @ shifts.square().sum(1), shifts)
 
         squares = gradient.square()
@@ -110,14 +110,23 @@ def _mean_cosines(centroids: Tensor, groups: Tensor) -> Tensor:
 
 
 class Descent:
-    """The moves of several tables, from the texts at `rows`. The first table serves search."""
+    """The moves of several tables, from the texts at `rows`. The first table serves search.
+
+    Without `shifts_known`, the words that a table knows change only in weight.
+    """
 
     def __init__(
-        self, bags: Bags, starts: Sequence[Start], groups: Rows, rows: Rows, seed: int
+        self,
+        bags: Bags,
+        starts: Sequence[Start],
+        groups: Rows,
+        rows: Rows,
+        seed: int,
+        shifts_known: bool,
     ) -> None:
         frequencies = bags.frequencies(rows)
         self._bags, self._groups = bags, torch.from_numpy(groups).to(bags.ids.device)
-        self._movers = [_Mover(bags, start, frequencies) for start in starts]
+        self._movers = [_Mover(bags, start, frequencies, shifts_known) for start in starts]
         self._generator = np.random.default_rng(seed)
         self._batches: Iterator[Rows] = group_batches(
             rows, groups, self._centres(groups, rows), self._generator

@@ -53,7 +53,7 @@ def is_missing_group(name: Any) -> bool:
 def distinct_rows(groups: Rows, identities: Rows) -> Rows:
     """The first of each text in each group. An identity of 0 marks a text without words."""
     rows: Rows = np.sort(np.unique(np.stack([groups, identities], 1), axis=0, return_index=True)[1])
-    rows = rows[identities[rows] != 0]
+    rows = np.compress(identities[rows] != 0, rows)
     sizes = np.unique(groups[rows], return_counts=True)[1]
     if len(sizes) < 2:
         cause = "all texts are in one group" if len(sizes) else "there are no texts with words"
@@ -89,6 +89,6 @@ def split(rows: Rows, groups: Rows, identities: Rows, generator: np.random.Gener
 def _ranks(groups: Rows) -> Rows:
     """How many earlier items are of the same group."""
     order = groups.argsort(kind="stable")
-    ranks = np.empty_like(order)
+    ranks: Rows = np.empty_like(order)
     ranks[order] = np.arange(len(order)) - groups[order].searchsorted(groups[order])
     return ranks
