@@ -32,7 +32,9 @@ RUNS: dict[str, dict[str, Any] | None] = {
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, default=os.environ.get("STSNN_DATA"))
-    data = parser.parse_args().data
+    parser.add_argument("--runs", type=int, default=len(RUNS), help="only the first so many")
+    arguments = parser.parse_args()
+    data = arguments.data
     if data is None:
         parser.error("name the folder of public data with --data or STSNN_DATA")
     scorer = stsnn.load()
@@ -46,7 +48,7 @@ def main() -> None:
     names = " | ".join(Path(name).name.split(".")[0].split("_")[0] for name in DOMAINS)
     print(f"| Spearman x 100, RMSE | {names} | mean cut in RMSE |\n" + "|---" * 5 + "|")
     shipped = [measure(scorer.predict(test.pairs), test.labels).rmse for _, test in halves]
-    for run, options in RUNS.items():
+    for run, options in list(RUNS.items())[: arguments.runs]:
         results = []
         for train, test in halves:
             tuned = scorer if options is None else scorer.fit(train.pairs, train.labels, **options)

@@ -3,6 +3,9 @@
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
+
+from stsnn.model.torch_state import plain_torch
 from stsnn.runtime.domains import Domain
 from stsnn.scorer import Scorer
 from stsnn.training import defaults
@@ -10,6 +13,7 @@ from stsnn.training.fine_tune import copy_for_tuning, copy_of, ready_to_score
 from stsnn.training.labelled import LabelRange, as_labelled
 from stsnn.training.lightning_data import PairLoaders
 from stsnn.training.lightning_module import TrainingModule
+from stsnn.training.targets import Targets
 
 __all__ = ["PairsDataModule", "SimilarityModule"]
 
@@ -37,7 +41,7 @@ class SimilarityModule(TrainingModule):
 
 
 class PairsDataModule(PairLoaders):
-    """Labelled pairs for a `SimilarityModule` of `scorer`."""
+    """Labelled pairs and their anchors, for a `SimilarityModule` of `scorer`."""
 
     def __init__(
         self,
@@ -52,4 +56,6 @@ class PairsDataModule(PairLoaders):
         seed: int = 0,
     ) -> None:
         labelled = as_labelled(scorer._checkpoint.model, pairs, labels, domains, label_range)
-        super().__init__(labelled, validation, batch_size, seed)
+        with plain_torch():
+            targets = Targets.of(scorer._checkpoint.model, labelled)
+        super().__init__(targets.for_rows(np.arange(len(labelled))), validation, batch_size, seed)

@@ -32,6 +32,7 @@ if TYPE_CHECKING:
     from stsnn.model.similarity import SimilarityModel
     from stsnn.storage.checkpoint import Checkpoint
     from stsnn.training.labelled import LabelRange
+    from stsnn.training.report import FitReport
 
 _LOADING = threading.Lock()
 
@@ -43,6 +44,8 @@ class Scorer:
     with a missing text, or a text over 8,192 bytes, raises `RowError`; with `skip_errors=True` it
     gets NaN. Threads may share a scorer.
     """
+
+    fit_report: "FitReport | None" = None  # on a scorer that `fit` returned
 
     def __init__(
         self, model: "Checkpoint | StoredCheckpoint", engine: str = "tensor", device: str = "cpu"
@@ -246,6 +249,9 @@ class Scorer:
     ) -> "Scorer":
         """A new scorer, fine-tuned by "ridge" or "gradient". It too scores from 0 to 5.
 
+        It stays near this one where the labels say nothing. Its `fit_report` compares the two on
+        held-out rows; a fit that is no better there is shrunk, with a warning.
+
         `label_range` is the labels' (lowest, highest), or "binary". `alpha` holds the head's
         weights near their current values; ridge cross-validates it unless it is given. `options`
         are for gradient descent: train, loss, epochs, patience, validation, batch_size,
@@ -255,9 +261,12 @@ class Scorer:
         from stsnn.training.labelled import as_labelled
 
         labelled = as_labelled(self._checkpoint.model, pairs, labels, domains, label_range)
-        return Scorer(
-            fine_tune(self._checkpoint, labelled, method, alpha, seed, options), self._wanted_engine
-        )
+        checkpoint, report = fine_tune(self._checkpoint, labelled, method, alpha, seed, options)
+        if not report.is_better:
+            warnings.warn(report.warning(), stacklevel=2)
+        tuned = Scorer(checkpoint, self._wanted_engine)
+        tuned.fit_report = report
+        return tuned
 
     def fit_groups(self, texts: Any, groups: Any, *, seed: int = 0) -> "Scorer":
         """A new scorer, fine-tuned so that the texts of one group match.

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, RegressorMixin, TransformerMixin
+from sklearn.linear_model import LogisticRegression
 from sklearn.utils.validation import check_is_fitted
 
 from stsnn.scorer import load
@@ -18,6 +19,8 @@ class SimilarityRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
 
     `options` are further arguments of `Scorer.fit`. The tuned scorer is `scorer_`.
     """
+
+    _calibration: LogisticRegression | None = None  # for labels of two values
 
     def __init__(
         self,
@@ -40,11 +43,18 @@ class SimilarityRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         self.scorer_ = load(self.model, self.device).fit(
             X, y, self.method, label_range=self.label_range, alpha=self.alpha, **self.options or {}
         )
+        values, which = np.unique(np.asarray(y, float), return_inverse=True)
+        self._calibration, self._values = None, values[[0, -1]]
+        if len(values) == 2:  # which leave the scores on their old scale
+            self._calibration = LogisticRegression().fit(self.scorer_.predict(X)[:, None], which)
         return self
 
     def predict(self, X: Any) -> NDArray[np.float64]:
         check_is_fitted(self)
-        return np.interp(self.scorer_.predict(X), (0, 5), bounds_of(self.label_range))
+        scores = self.scorer_.predict(X)
+        if self._calibration is None or len(scores) == 0:
+            return np.interp(scores, (0, 5), bounds_of(self.label_range))
+        return np.asarray(self._calibration.predict_proba(scores[:, None]) @ self._values)
 
 
 class SimilarityFeatures(TransformerMixin, BaseEstimator):  # type: ignore[misc]

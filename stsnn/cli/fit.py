@@ -29,7 +29,7 @@ def fit(
     alpha: Annotated[
         float | None, typer.Option(help="How firmly the head's weights are held.")
     ] = None,
-    seed: Annotated[int, typer.Option(min=0, help="For the splits and the order of rows.")] = 0,
+    seed: Annotated[int, typer.Option(min=0, help="For the folds and the order of rows.")] = 0,
     train: Annotated[
         str | None,
         typer.Option(
@@ -105,10 +105,9 @@ def fit(
 
     result = fit_files(checkpoint, inputs, skip_errors, domain, method, alpha, seed, settings)
     save_checkpoint(result.tuned, output)
-    typer.echo(report.as_table("held out", [("before", result.before), ("after", result.after)]))
-    if result.threshold:
-        threshold, accuracy = result.threshold
-        typer.echo(f"threshold: {threshold:.3f}; held-out accuracy of such a cut: {accuracy:.3f}")
+    typer.echo(report.fit_tables(result.report))
+    if not result.report.is_better:
+        typer.echo(f"stsnn: warning: {result.report.warning()}", err=True)
     for (file, _), used in zip(inputs, result.columns, strict=True):
         typer.echo(f"stsnn: {file}: {used}", err=True)
     if result.left_out:

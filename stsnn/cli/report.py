@@ -7,6 +7,7 @@ from typing import Any
 
 from stsnn.evaluation.binary import BinaryMetrics
 from stsnn.evaluation.metrics import FIGURES, Metrics
+from stsnn.training.report import FitReport
 
 
 def as_json(result: Metrics) -> dict[str, Any]:
@@ -45,6 +46,17 @@ def binary_table(heading: str, rows: Sequence[tuple[str, Mapping[str, BinaryMetr
             )
             lines.append([name, output, *cells])
     return _aligned(lines)
+
+
+def fit_tables(report: FitReport) -> str:
+    parts = [as_table("held out", [("before", report.before), ("after", report.after)])]
+    if report.yes_no:
+        threshold = report.yes_no[1]["score"].threshold
+        parts += [
+            f"threshold: {threshold:.3f}; held-out accuracy of such a cut: {report.accuracy:.3f}\n",
+            binary_table("held out", list(zip(("before", "after"), report.yes_no, strict=True))),
+        ]
+    return "\n".join(parts)
 
 
 def _defined(figures: Mapping[str, float]) -> dict[str, float | None]:

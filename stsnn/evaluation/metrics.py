@@ -63,18 +63,6 @@ def weighted_mean(results: Sequence[Metrics]) -> Metrics:
     )
 
 
-def best_threshold(scores: NDArray[np.floating], is_positive: NDArray[np.bool_]) -> float:
-    """The cut, midway between two scores, at or above which the most rows are classed rightly."""
-    values, levels = np.unique(scores, return_inverse=True)
-    gains = np.cumsum(
-        np.bincount(levels, np.where(is_positive, -1, 1))
-    )  # of a cut above each value
-    if len(values) == 1:
-        return float(values[0])
-    best = int(gains[:-1].argmax())
-    return float(values[best : best + 2].mean())
-
-
 def _correlations(first: Values, second: Values) -> tuple[float, float]:
     """Pearson's and Spearman's."""
     from scipy import stats  # slow to import, and scoring does not need it

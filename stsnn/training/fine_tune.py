@@ -3,13 +3,25 @@
 import copy
 import dataclasses
 import sys
+from collections.abc import Callable
 from typing import Any
 
+import numpy as np
+
 from stsnn.errors import InputError
+from stsnn.model.similarity import SimilarityModel
 from stsnn.model.torch_state import plain_torch
+from stsnn.runtime.engine import Rows
 from stsnn.storage.checkpoint import Checkpoint
+from stsnn.training.comparison import Fit, compare_and_shrink
 from stsnn.training.labelled import Labelled, as_seed
+from stsnn.training.report import FitReport
 from stsnn.training.shrinkage import tune_ridge
+from stsnn.training.targets import Targets
+
+Tune = Callable[[SimilarityModel, Labelled], None]
+
+_MOST_TRIALS = {"ridge": 5, "gradient": 2}  # fits that hold rows out
 
 
 @plain_torch()
@@ -20,19 +32,39 @@ def fine_tune(
     alpha: float | None,
     seed: int,
     options: dict[str, Any],
-) -> Checkpoint:
-    if method not in ("ridge", "gradient"):
+) -> tuple[Checkpoint, FitReport]:
+    if method not in _MOST_TRIALS:
         raise InputError(f"the method is ridge or gradient, not {method!r}")
     if alpha is not None and not 0 < alpha <= sys.float_info.max:
         raise InputError(f"alpha must be positive and finite, not {alpha!r}")
     seed = as_seed(seed)
-    tuned = copy_for_tuning(checkpoint, method)
-    if method == "ridge":
-        if options:
-            raise InputError(f"{', '.join(options)}: not for ridge; the method must be gradient")
-        tune_ridge(tuned.model.head, labelled.head_inputs(tuned.model), alpha, seed)
-        return tuned
+    tune = _ridge(alpha, seed, options) if method == "ridge" else _gradient(alpha, seed, options)
+    parent, targets = checkpoint.model, Targets.of(checkpoint.model, labelled)
 
+    def trained(rows: Rows) -> Checkpoint:
+        copied = copy_for_tuning(checkpoint, method)
+        tune(copied.model, targets.for_rows(rows))
+        return ready_to_score(copied)
+
+    tuned = trained(np.arange(len(labelled)))
+    report = compare_and_shrink(
+        parent,
+        Fit(parent, tuned.model),
+        targets,
+        lambda rows: Fit(parent, trained(rows).model),
+        _MOST_TRIALS[method],
+        seed,
+    )
+    return tuned, report
+
+
+def _ridge(alpha: float | None, seed: int, options: dict[str, Any]) -> Tune:
+    if options:
+        raise InputError(f"{', '.join(options)}: not for ridge; the method must be gradient")
+    return lambda model, rows: tune_ridge(model.head, rows.head_inputs(model), alpha, seed)
+
+
+def _gradient(alpha: float | None, seed: int, options: dict[str, Any]) -> Tune:
     # Lightning is slow to import.
     from stsnn.training.gradient import GradientOptions, tune_gradient
 
@@ -41,8 +73,7 @@ def fine_tune(
         raise InputError(
             f"unknown option {', '.join(sorted(unknown))}; there are {', '.join(known)}"
         )
-    tune_gradient(tuned.model, labelled, alpha, seed, GradientOptions(**options))
-    return ready_to_score(tuned)
+    return lambda model, rows: tune_gradient(model, rows, alpha, seed, GradientOptions(**options))
 
 
 def copy_for_tuning(checkpoint: Checkpoint, method: str) -> Checkpoint:

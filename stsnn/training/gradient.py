@@ -21,10 +21,10 @@ from stsnn.errors import InputError
 from stsnn.model.similarity import SimilarityModel
 from stsnn.runtime.tensor_engine import pair_tensors
 from stsnn.training import defaults
-from stsnn.training.labelled import Labelled
+from stsnn.training.labelled import Labelled, TooFewPairsError
 from stsnn.training.lightning_data import PairLoaders
 from stsnn.training.lightning_module import TrainingModule
-from stsnn.training.shrinkage import TooFewPairsError, tune_ridge
+from stsnn.training.shrinkage import tune_ridge
 
 
 @dataclasses.dataclass(frozen=True)

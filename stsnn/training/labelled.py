@@ -2,7 +2,7 @@
 
 import dataclasses
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -14,6 +14,7 @@ from stsnn.errors import InputError, RowError
 from stsnn.heads.base import HeadInput
 from stsnn.model.similarity import SimilarityModel
 from stsnn.runtime.domains import Domain, domain_positions
+from stsnn.runtime.engine import Floats
 from stsnn.runtime.pairs import Pairs, as_pairs
 from stsnn.runtime.tensor_engine import tensor_runner
 
@@ -23,17 +24,61 @@ _BLOCK_ROWS = 65_536
 LabelRange = tuple[float, float] | str | None  # lowest and highest; "binary"; or None for 0 to 5
 
 
+class TooFewPairsError(InputError):
+    """No part of the head has enough rows to learn from."""
+
+    def __str__(self) -> str:
+        return f"no domain has {MIN_PAIRS} pairs whose texts are neither identical nor empty"
+
+
 @dataclasses.dataclass(frozen=True)
 class Labelled:
     pairs: Pairs
     labels: NDArray[np.float32]  # from 0 to 5
     domains: NDArray[np.int64]  # as in `HeadInput`
+    inputs: Floats | None = None  # an engine's "head_inputs", from before any table is trained
+
+    @classmethod
+    def join(cls, groups: Sequence["Labelled"]) -> "Labelled":
+        inputs = [group.inputs for group in groups if group.inputs is not None]
+        return cls(
+            Pairs.join([group.pairs for group in groups]),
+            np.concatenate([group.labels for group in groups]),
+            np.concatenate([group.domains for group in groups]),
+            np.concatenate(inputs) if len(inputs) == len(groups) else None,
+        )
 
     def __len__(self) -> int:
         return len(self.labels)
 
     def take(self, rows: NDArray[np.intp]) -> "Labelled":
-        return Labelled(self.pairs.take(rows), self.labels[rows], self.domains[rows])
+        inputs = None if self.inputs is None else self.inputs[rows]
+        return Labelled(self.pairs.take(rows), self.labels[rows], self.domains[rows], inputs)
+
+    def is_binary(self) -> bool:
+        return bool(np.isin(self.labels, [self.labels.min(), self.labels.max()]).all())
+
+    def is_decided(self) -> NDArray[np.bool_]:
+        """(rows,): the head gives the score, and no rule does."""
+        assert self.inputs is not None
+        return self.inputs[:, -1] > 0
+
+    def with_inputs(self, model: SimilarityModel) -> "Labelled":
+        if self.inputs is not None:
+            return self
+        return dataclasses.replace(self, inputs=tensor_runner(model).run(self.pairs, "head_inputs"))
+
+    def scores(self, model: SimilarityModel) -> Floats:
+        return tensor_runner(model).scores(self.pairs, None, self._domain_names(model))
+
+    def outputs(self, model: SimilarityModel) -> Floats:
+        """(rows, 1 or 2): the score, and the equivalence if the model has that head."""
+        if model.equivalence is None:
+            return self.scores(model)[:, None]
+        return tensor_runner(model).run(self.pairs, "equivalence", None, self._domain_names(model))
+
+    def _domain_names(self, model: SimilarityModel) -> Domain:
+        return np.array([*model.domains, None], object)[self.domains] if model.domains else None
 
     def split(self, share: float, seed: int) -> tuple["Labelled", "Labelled"]:
         """The rest, and a random `share` of the rows."""
@@ -43,12 +88,11 @@ class Labelled:
 
     def head_inputs(self, model: SimilarityModel) -> Iterator[tuple[HeadInput, Tensor, Tensor]]:
         """A block at a time: the head's inputs, the labels, and which rows the head decides."""
-        runner = tensor_runner(model)
         for start in range(0, len(self), _BLOCK_ROWS):
             block = self.take(np.arange(start, min(start + _BLOCK_ROWS, len(self))))
             columns, domains, labels = (
                 torch.tensor(part, device=model.device())
-                for part in (runner.run(block.pairs, "head_inputs"), block.domains, block.labels)
+                for part in (block.with_inputs(model).inputs, block.domains, block.labels)
             )
             inputs = HeadInput(columns[:, :-2].contiguous(), columns[:, -2].contiguous(), domains)
             yield inputs, labels, columns[:, -1] > 0

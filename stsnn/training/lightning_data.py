@@ -13,7 +13,7 @@ from stsnn.model.similarity import SimilarityModel
 from stsnn.runtime.pairs import Pairs
 from stsnn.runtime.tensor_engine import pair_tensors
 from stsnn.training import defaults
-from stsnn.training.labelled import Labelled
+from stsnn.training.labelled import Labelled, TooFewPairsError
 
 
 class _Rows:
@@ -27,7 +27,7 @@ class _Rows:
         ]
         *columns, counts = (torch.cat(column).cpu() for column in zip(*chunks, strict=True))
         if not counts.any():
-            raise InputError("too few pairs have texts that are neither identical nor empty")
+            raise TooFewPairsError
         names = ("features", "lengths", "domains", "labels")
         self.columns = {name: column[counts] for name, column in zip(names, columns, strict=True)}
         self.pairs: Pairs | None = None

@@ -5,17 +5,12 @@ from collections.abc import Iterable
 import torch
 from torch import Tensor
 
-from stsnn.errors import InputError
 from stsnn.heads.base import Head, HeadInput
-from stsnn.training.labelled import MIN_PAIRS
+from stsnn.training.labelled import MIN_PAIRS, TooFewPairsError
 from stsnn.training.ridge import cross_validate, fold_moments, random_folds, solve_moments
 
 # Strongest first, to win a tie
 _ALPHAS = torch.logspace(4, -2, 13, dtype=torch.float64, device="cpu")
-
-
-class TooFewPairsError(InputError):
-    """No part of the head has enough rows to learn from."""
 
 
 @torch.no_grad()
@@ -41,9 +36,7 @@ def tune_ridge(
 
     fitted = {layer: sums for layer, sums in moments.items() if sums[:, 0, 0].sum() >= MIN_PAIRS}
     if not fitted:
-        raise TooFewPairsError(
-            f"no domain has {MIN_PAIRS} pairs whose texts are neither identical nor empty"
-        )
+        raise TooFewPairsError
     for layer, sums in fitted.items():
         chosen = _ALPHAS[cross_validate(sums, _ALPHAS).argmin()] if alpha is None else alpha
         change = solve_moments(sums.sum(0), chosen)

@@ -40,6 +40,16 @@ def test_binary_labels_get_a_threshold(run, default):
     )
     threshold = float(re.search(r"threshold: ([\d.]+);", result.out)[1])
     assert ((stsnn.load("tuned").predict(PAIRS) >= threshold) == flags).mean() > 0.9
+    assert re.search(r"AUC +average precision +threshold +precision +recall", result.out)
+    assert re.findall(r"^(\w+) +(score|equivalence) ", result.out, re.M) == [
+        (when, output) for when in ("before", "after") for output in ("score", "equivalence")
+    ]
+
+
+def test_labels_that_teach_nothing_get_a_warning(run):
+    result = run("fit", write([1, 2, 5] * 50), "-o", "tuned")
+    assert (result.code, Path("tuned").is_dir()) == (0, True)
+    assert "warning: the fit was no better than its parent" in result.err
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.stats import bootstrap, pearsonr, spearmanr
 
-from stsnn.evaluation.metrics import Metrics, best_threshold, measure, weighted_mean
+from stsnn.evaluation.metrics import Metrics, measure, weighted_mean
 
 
 def test_agrees_with_scipy_where_values_tie():
@@ -60,8 +60,3 @@ def test_intervals_agree_with_scipys_bootstrap(name, correlation):
     )
     interval = measure(labels + noise, labels, resamples=1000).intervals()[name]
     assert interval == pytest.approx(expected.confidence_interval, abs=0.015)
-
-
-def test_the_threshold_lies_where_it_makes_the_fewest_mistakes():
-    scores, is_positive = np.array([4, 1, 2, 2, 3, 0.5, 5]), np.array([1, 0, 0, 0, 1, 1, 1]) == 1
-    assert best_threshold(scores, is_positive) == 2.5

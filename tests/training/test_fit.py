@@ -11,6 +11,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.linear_model import Ridge
 
 import stsnn
+from stsnn.training.labelled import as_labelled
+from stsnn.training.shrinkage import tune_ridge
 from tests.helpers import EDGE_PAIRS
 
 METHODS = [{}, {"method": "gradient", "epochs": 8}, {"method": "gradient", "warm_start": False}]
@@ -60,9 +62,10 @@ def test_from_zero_weights_ridge_is_scikit_learns_whatever_the_chunks(
     linear, labelled, monkeypatch
 ):
     scorer = copy.deepcopy(linear)
-    scorer.module.head.weight.data.zero_()
-    monkeypatch.setattr("stsnn.runtime.chunks.CPU_CHUNK_BYTES", 900)
-    head = scorer.fit(*labelled, alpha=2.0).module.head
+    (head := scorer.module.head).weight.data.zero_()
+    monkeypatch.setattr("stsnn.training.labelled._BLOCK_ROWS", 50)
+    rows = as_labelled(scorer.module, *labelled, None, None)
+    tune_ridge(head, rows.head_inputs(scorer.module), 2.0, 0)
     expected = Ridge(2.0).fit(scorer.features(labelled[0]).astype(float), labelled[1])
     assert_allclose(head.weight.detach(), expected.coef_, atol=1e-4)
     assert head.bias.item() == pytest.approx(expected.intercept_, abs=1e-4)
@@ -113,7 +116,7 @@ def test_any_label_range_gives_the_same_scorer(default, labelled, low, high):
     assert_allclose(tuned.predict(pairs), default.fit(pairs, labels).predict(pairs), atol=1e-3)
 
 
-def test_binary_labels_are_the_ends_of_the_scale(default, labelled):
+def test_binary_labels_may_be_given_as_the_ends_of_the_scale(default, labelled):
     pairs, flags = labelled[0], labelled[1] > 3.3
     tuned = default.fit(pairs, flags, label_range="binary")
     assert_array_equal(tuned.predict(pairs), default.fit(pairs, 5.0 * flags).predict(pairs))

@@ -14,6 +14,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 import stsnn
 from stsnn.storage.checkpoint import Checkpoint
 from stsnn.training.lightning_module import TrainingModule
+from stsnn.training.report import FitReport
 from tests.helpers import make_model, needs_cuda
 
 FEATURES = [
@@ -40,7 +41,14 @@ def small():
 
 
 @pytest.fixture
-def epochs_run(monkeypatch):
+def one_run(monkeypatch):
+    """Without the further runs that hold rows out, and the shrinking that may follow."""
+    report = FitReport(None, None, 1.0, True)
+    monkeypatch.setattr("stsnn.training.fine_tune.compare_and_shrink", lambda *_: report)
+
+
+@pytest.fixture
+def epochs_run(monkeypatch, one_run):
     seen = []
     monkeypatch.setattr(
         TrainingModule, "on_train_epoch_start", lambda module: seen.append(module.current_epoch)
@@ -48,7 +56,7 @@ def epochs_run(monkeypatch):
     return seen
 
 
-def test_a_linear_head_converges_to_the_ridge_solution(linear, labelled):
+def test_a_linear_head_converges_to_the_ridge_solution(linear, labelled, one_run):
     options = {"epochs": 1000, "validation": 0, "batch_size": 1000, "learning_rate": 0.05}
     descended = linear.fit(
         *labelled, "gradient", alpha=3.0, warm_start=False, **options
@@ -58,14 +66,14 @@ def test_a_linear_head_converges_to_the_ridge_solution(linear, labelled):
     torch.testing.assert_close(descended.state_dict(), solved.state_dict(), atol=0.005, rtol=0)
 
 
-def test_the_hidden_layer_moves_only_on_request(default, tensor, labelled):
+def test_the_hidden_layer_moves_only_on_request(default, tensor, labelled, one_run):
     for train, moves in (("head", False), (["head", "networks"], True)):
         head = default.fit(*labelled, "gradient", train=train, epochs=2, validation=0).module.head
         assert torch.equal(head.slopes, tensor.module.head.slopes) != moves
 
 
 @pytest.mark.parametrize("part", PARAMETERS)
-def test_just_the_chosen_part_trains_and_is_saved(small, labelled, part, tmp_path):
+def test_just_the_chosen_part_trains_and_is_saved(small, labelled, part, tmp_path, one_run):
     tuned = small.fit(*labelled, "gradient", train=part, epochs=2, validation=0, temperature=0.05)
     old = small.module.state_dict()
     assert [
@@ -76,13 +84,13 @@ def test_just_the_chosen_part_trains_and_is_saved(small, labelled, part, tmp_pat
     assert_array_equal(stsnn.load(tmp_path, "cpu").predict(labelled[0]), tuned.predict(labelled[0]))
 
 
-def test_the_head_alone_computes_features_once(small, labelled, monkeypatch):
+def test_the_head_alone_computes_features_once(small, labelled, monkeypatch, one_run):
     compare, calls = type(small.module).compare_texts, []
     monkeypatch.setattr(
         type(small.module), "compare_texts", lambda *a: calls.append(a) or compare(*a)
     )
     small.fit(*labelled, "gradient", epochs=3, warm_start=False)
-    assert len(calls) == 2  # the training rows and the validation rows
+    assert len(calls) == 3  # the labelled rows, the anchors, and the unrelated pairs
 
 
 def test_the_pearson_loss_raises_the_correlation(small, labelled):

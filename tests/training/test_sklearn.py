@@ -20,6 +20,14 @@ def test_the_regressor_is_fit_on_the_labels_own_scale(default, labelled):
     assert_allclose(predicted, 20 * default.fit(pairs, labels).predict(pairs), atol=0.01)
 
 
+def test_for_yes_and_no_the_regressor_gives_the_chance_of_a_yes(default, labelled):
+    pairs = labelled[0]
+    is_yes = default.predict(pairs) > np.quantile(default.predict(pairs), 0.8)
+    predicted = SimilarityRegressor(label_range="binary").fit(pairs, is_yes).predict(pairs)
+    assert predicted.mean() == pytest.approx(is_yes.mean(), abs=0.01)
+    assert np.mean((predicted > 0.5) == is_yes) > 0.9
+
+
 def test_a_grid_search_finds_that_these_labels_need_free_weights(labelled):
     search = GridSearchCV(SimilarityRegressor(), {"alpha": [1e5, 1.0]}, cv=2, error_score="raise")
     assert search.fit(np.array(labelled[0]), labelled[1]).best_params_ == {"alpha": 1.0}
