@@ -56,7 +56,7 @@ class GroupFit:
 class _Trial(NamedTuple):
     """How to fit, as found on the held-out texts."""
 
-    shifts_known: bool
+    shifts_vectors: bool
     steps: int
     strength: float  # the share of the moves that is kept
     is_found: NDArray[np.bool_]  # (held-out texts,)
@@ -93,19 +93,19 @@ class _Fitter:
         self._starts = {f"table.{name}": look_up(model.tables[name], self._bags) for name in tables}
         self.parent, self._device = stored_form(checkpoint), str(model.device())
 
-    def trial(self, shifts_known: bool, before: NDArray[np.bool_]) -> _Trial:
-        steps, moves = self._descent(self.parts.train, shifts_known).run_until_best(self.parts)
+    def trial(self, shifts_vectors: bool, before: NDArray[np.bool_]) -> _Trial:
+        steps, moves = self._descent(self.parts.train, shifts_vectors).run_until_best(self.parts)
         for strength in _STRENGTHS if steps else ():
             if (after := self.search(self._moved(moves, strength))).sum() >= before.sum():
-                return _Trial(shifts_known, steps, strength, after)
-        return _Trial(shifts_known, 0, 0.0, before)
+                return _Trial(shifts_vectors, steps, strength, after)
+        return _Trial(shifts_vectors, 0, 0.0, before)
 
     def fitted(self, trial: _Trial) -> StoredCheckpoint:
         """On all texts, with as many passes as the trial made."""
         if trial.steps == 0:
             return self.parent
         whole, part = (batches_in_a_pass(len(rows)) for rows in (self.rows, self.parts.train))
-        moves = self._descent(self.rows, trial.shifts_known).run(trial.steps * whole // part)
+        moves = self._descent(self.rows, trial.shifts_vectors).run(trial.steps * whole // part)
         return self._moved(moves, trial.strength)
 
     def search(self, model: StoredCheckpoint) -> NDArray[np.bool_]:
@@ -117,9 +117,9 @@ class _Fitter:
         found = [groups[searched[own[0]["corpus_id"]]] if own else -1 for own in hits]
         return np.equal(found, groups[held_out])
 
-    def _descent(self, rows: Rows, shifts_known: bool) -> Descent:
+    def _descent(self, rows: Rows, shifts_vectors: bool) -> Descent:
         starts, groups = list(self._starts.values()), self._grouped.groups
-        return Descent(self._bags, starts, groups, rows, self._seed, shifts_known)
+        return Descent(self._bags, starts, groups, rows, self._seed, shifts_vectors)
 
     def _moved(self, moves: list[Moves], strength: float) -> StoredCheckpoint:
         arrays, manifest = dict(self.parent.parts), copy.deepcopy(self.parent.manifest)

@@ -13,14 +13,14 @@ from stsnn.training.group_batches import BATCH_SIZE, batches_in_a_pass, group_ba
 from stsnn.training.group_labels import Split
 from stsnn.training.group_words import Bags, Moves, Start, movable_ids
 
-_TEMPERATURE = 0.1
+_TEMPERATURE = 0.12
 _DROPOUT = 0.15
 _RATE = 0.04
-_NEW_WORD_RATE = 0.16  # such a word starts from its letters alone
+_NEW_WORD_RATE = 0.08  # such a word starts from its letters alone
 _PENALTY = 1.0  # on a word's squared shift
 _ANCHOR = 10.0  # on the squared rise of a text's cosines with those of other groups
 
-_MOST_PASSES, _MOST_STEPS = 60, 1000
+_MOST_PASSES, _MOST_STEPS = 40, 1000
 _PATIENCE = 2  # checks
 _LEAST_GAIN = 0.003  # of the held-out loss, from one check to a later one
 _CHECKED_SCALES = (0.0, 2.0, 4.0, 8.0, 16.0, 32.0)  # inverse temperatures
@@ -34,7 +34,7 @@ def contrastive_loss(logits: Tensor, is_same: Tensor) -> Tensor:
 class _Mover:
     """One table's moves, by Adagrad with a step size for each word."""
 
-    def __init__(self, bags: Bags, start: Start, frequencies: Tensor, shifts_known: bool) -> None:
+    def __init__(self, bags: Bags, start: Start, frequencies: Tensor, shifts_vectors: bool) -> None:
         self.bags, self.start, self.ids = bags, start, movable_ids(start, frequencies)
         # The words that stay share a last slot, whose rate is 0.
         self.slots = torch.full_like(start.rows, len(self.ids))
@@ -42,8 +42,9 @@ class _Mover:
         self.shifts = start.vectors.new_zeros(len(self.ids) + 1, start.vectors.size(1) + 1)
         self.squares = start.vectors.new_zeros(len(self.ids) + 1, 2)  # of vector and weight
         self.rates = start.vectors.new_zeros(len(self.ids) + 1, 2)
-        self.rates[:-1, 0], self.rates[:-1, 1] = _RATE * shifts_known, _RATE
+        self.rates[:-1] = _RATE
         self.rates[:-1, 0].masked_fill_(start.rows[self.ids] < 0, _NEW_WORD_RATE)
+        self.rates[:, 0] *= shifts_vectors
 
     def moves(self) -> Moves:
         return Moves(self.ids, self.shifts[:-1].clone())
@@ -112,7 +113,7 @@ def _mean_cosines(centroids: Tensor, groups: Tensor) -> Tensor:
 class Descent:
     """The moves of several tables, from the texts at `rows`. The first table serves search.
 
-    Without `shifts_known`, the words that a table knows change only in weight.
+    Without `shifts_vectors`, words change only in weight.
     """
 
     def __init__(
@@ -122,11 +123,11 @@ class Descent:
         groups: Rows,
         rows: Rows,
         seed: int,
-        shifts_known: bool,
+        shifts_vectors: bool,
     ) -> None:
         frequencies = bags.frequencies(rows)
         self._bags, self._groups = bags, torch.from_numpy(groups).to(bags.ids.device)
-        self._movers = [_Mover(bags, start, frequencies, shifts_known) for start in starts]
+        self._movers = [_Mover(bags, start, frequencies, shifts_vectors) for start in starts]
         self._generator = np.random.default_rng(seed)
         self._batches: Iterator[Rows] = group_batches(
             rows, groups, self._centres(groups, rows), self._generator

@@ -104,7 +104,7 @@ def test_a_fit_that_searches_worse_is_shrunk(default, tuned, monkeypatch):
 
 
 @pytest.mark.parametrize(("found", "are_shifted"), [((10, 13, 11), False), ((10, 19, 11), True)])
-def test_groups_of_two_shift_known_words_only_for_a_clear_gain(
+def test_groups_of_two_shift_vectors_only_for_a_clear_gain(
     default, monkeypatch, found, are_shifted
 ):
     figures = iter(found)  # by the parent, with shifts, and without
