@@ -109,7 +109,7 @@ class MatrixFeature(Feature):
         return [self.matrix]
 
     def bind(self, tables: Mapping[str, Table]) -> None:
-        self.same_word_scores_1 = tables[self.table].same_word_scores_1
+        self.same_word_scores_1 = tables[self.table].sets_same_word_to_1(self.reads)
 
 
 def best_matches(batch: PairBatch, matrix: str) -> tuple[Tensor, Tensor]:

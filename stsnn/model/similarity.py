@@ -295,7 +295,7 @@ class SimilarityModel(nn.Module):
             if name in tables:
                 matrices = table.similarities(batch.entries[name], batch.left.ids, batch.right.ids)
                 for measure, matrix in matrices.items():
-                    ones = same if table.same_word_scores_1 else None
+                    ones = same if table.sets_same_word_to_1(measure) else None
                     batch.similarities[name + "." + measure] = _settled(matrix, ones, in_reach)
         return batch
 

@@ -32,6 +32,10 @@ class Table(StoredModule):
         self.provides = provides
         self.same_word_scores_1 = same_word_scores_1
 
+    def sets_same_word_to_1(self, measure: str) -> bool:
+        """If not, `similarities` has the last word on a word against itself."""
+        return self.same_word_scores_1
+
     def similarities(
         self, entries: Entries, left_ids: Tensor, right_ids: Tensor
     ) -> dict[str, Tensor]:
