@@ -42,14 +42,18 @@ class CentroidAngle(_OfSentenceVectors):
 class CentroidZScore(_OfSentenceVectors):
     """KLUE's z-score: the pair's angle among each text's angles to reference texts, averaged.
 
-    A text without a vector is at a right angle to all, and has the z-score 0.
+    A text without a vector is at a right angle to all, and has the z-score 0. The result is
+    clamped to `limit` either way, unless that is None.
     """
 
     has_references = True
     references: Tensor  # (1 or 2, texts, dimensions): the first for left texts, the last for right
 
-    def __init__(self, table: str) -> None:
-        super().__init__(["centroid_z_score"], table=table, reads="vectors", bounds=(-20.0, 20.0))
+    def __init__(self, table: str, limit: float | None = 20.0) -> None:
+        if limit is not None and not limit > 0:
+            raise ValueError(f"limit must be positive or null, not {limit}")
+        most = 315.0 if limit is None else float(limit)  # no z-score passes pi / the least spread
+        super().__init__(["centroid_z_score"], table=table, reads="vectors", bounds=(-most, most))
         self.register_buffer("references", torch.zeros(1, 0, 0, dtype=torch.float32))
 
     def forward(self, batch: PairBatch) -> Tensor:
@@ -58,7 +62,7 @@ class CentroidZScore(_OfSentenceVectors):
         both = _z_score(angle, left, self.references[0]) + _z_score(
             angle, right, self.references[-1]
         )
-        return (both / 2).clamp(-20.0, 20.0).unsqueeze(1)
+        return (both / 2).clamp(self.bounds[0], self.bounds[1]).unsqueeze(1)
 
 
 def _directions(batch: PairBatch, table: str) -> tuple[Tensor, Tensor]:

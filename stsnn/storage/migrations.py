@@ -45,6 +45,9 @@ VERSION_1_HEADS: dict[str, dict[str, Any]] = {
     "additive": {"groups": None, "units": 6},
     "length_gated": {"bounds": [10, 20, 30]},
 }
+# Options that came without a new version, and what a config that lacks them meant. A release that
+# does not know one reports the config as too new.
+ADDED_OPTIONS: dict[str, dict[str, Any]] = {"centroid_z_score": {"limit": 20.0}}
 
 
 class Step(NamedTuple):
@@ -90,6 +93,8 @@ def migrate_manifest(manifest: Manifest) -> Manifest:
     migrated = copy.deepcopy(manifest)
     for step in _steps_from(manifest["format_version"]):
         step.manifest(migrated)
+    for feature in migrated["config"].get("features", []):
+        _fill(feature, ADDED_OPTIONS.get(feature["type"], {}))
     return migrated | {"format_version": FORMAT_VERSION}
 
 

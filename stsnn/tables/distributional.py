@@ -9,6 +9,7 @@ from torch.nn import functional
 from stsnn.stored import Trainable
 from stsnn.tables import quantising
 from stsnn.tables.base import Entries, Table, cosine_matrix
+from stsnn.tables.unknown import same_unknown_words
 from stsnn.tables.vocabulary import Vocabulary
 from stsnn.text.lexicon import Lexicon
 
@@ -18,6 +19,10 @@ class Distributional(Table):
 
     Ranks count the word itself as 1. Each word's angle to its neighbours is stored at a few dozen
     ranks, and the logarithm of a rank in between is interpolated.
+
+    `composite`, `strict_composite` and `full_angle` are the paper's measures. `similarity` and
+    `strict` differ from the first two in giving a known word 1 against itself, where the regression
+    gives less. `angle` reaches 0 at a right angle, and `full_angle` at a straight one.
     """
 
     log_ranks: Tensor  # (anchors,): ascending, from 0
@@ -32,7 +37,8 @@ class Distributional(Table):
         rank_angles: Tensor,
         composite: Tensor,
     ) -> None:
-        super().__init__(["vectors", "similarity", "strict", "rank", "angle"])
+        measures = ["similarity", "strict", "rank", "angle"]
+        super().__init__(["vectors", *measures, "composite", "strict_composite", "full_angle"])
         self.vocabulary = Vocabulary(spellings)
         self.vectors = nn.Parameter(quantising.unpack(vectors), requires_grad=False)
         self.register_buffer("log_ranks", log_ranks)
@@ -44,6 +50,9 @@ class Distributional(Table):
 
     def trainable(self) -> Trainable:
         return {"word_vectors": [self.vectors]}
+
+    def sets_same_word_to_1(self, measure: str) -> bool:
+        return measure not in ["composite", "strict_composite"]
 
     def forward(self, lexicon: Lexicon) -> Entries:
         """`details` has each id's `rank_angles`."""
@@ -73,10 +82,15 @@ class Distributional(Table):
         for index, distance in enumerate(distances):
             similarity = similarity + self.composite[index] * distance
         similarity = similarity.clamp(0.0, 1.0) * known
+        # The paper cuts at 0.7. A narrow ramp keeps rounding from deciding the side.
+        strict = similarity * ((similarity - 0.69) / 0.02).clamp(0.0, 1.0)
+        is_same_unknown = same_unknown_words(entries, left_ids, right_ids)
         return {
             "similarity": similarity,
-            # The paper cuts at 0.7. A narrow ramp keeps rounding from deciding the side.
-            "strict": similarity * ((similarity - 0.69) / 0.02).clamp(0.0, 1.0),
+            "strict": strict,
+            "composite": similarity.masked_fill(is_same_unknown, 1.0),
+            "strict_composite": strict.masked_fill(is_same_unknown, 1.0),
+            "full_angle": (1 - distances[0] / math.pi) * known,
             "rank": (1 - distances[3] / self.log_ranks[-1]).clamp(0.0, 1.0) * known,
             "angle": (1 - distances[0] / (math.pi / 2)).clamp(min=0.0) * known,
         }

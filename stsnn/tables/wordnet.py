@@ -6,6 +6,7 @@ import torch
 from torch import Tensor
 
 from stsnn.tables.base import Entries, Table, plain_entries
+from stsnn.tables.unknown import same_unknown_words
 from stsnn.tables.vocabulary import Vocabulary
 from stsnn.text import ragged
 from stsnn.text.lexicon import Lexicon
@@ -15,7 +16,8 @@ class WordNet(Table):
     """Stores the graph. A word's ancestors, with their least distances, are found when it is met.
 
     The best path between two words is the least sum of distances over their shared ancestors.
-    Words with none, and words that WordNet lacks, score 0, even against themselves.
+    Words with none, and words that WordNet lacks, score 0, even against themselves. Each measure
+    has a second form, such as `path_or_same`, in which a word that WordNet lacks matches itself.
     """
 
     sense_counts: Tensor  # (words,) uint8
@@ -29,7 +31,9 @@ class WordNet(Table):
     parent_offsets: Tensor
 
     def __init__(self, spellings: Tensor, **graph: Tensor) -> None:
-        super().__init__(["path", "wu_palmer", "leacock_chodorow"], same_word_scores_1=False)
+        measures = ["path", "wu_palmer", "leacock_chodorow"]
+        measures += [f"{name}_or_same" for name in measures]
+        super().__init__(measures, same_word_scores_1=False)
         self.vocabulary = Vocabulary(spellings)
         stored = ("sense_counts", "senses", "parent_counts", "parents", "depths", "taxonomy_depths")
         for name in (*stored, "root_distances"):
@@ -88,10 +92,12 @@ class WordNet(Table):
         }
         own_cells = (left_firsts.unsqueeze(1) * right_words + right_firsts) * pairs
         own_cells = own_cells + torch.arange(pairs, device=cells.device)
+        is_same_unknown = same_unknown_words(entries, left_ids, right_ids)
         matrices: dict[str, Tensor] = {}
         for name, value in values.items():
             best = value.new_zeros(left_words * right_words * pairs)
             matrices[name] = best.scatter_reduce_(0, cells, value, "amax")[own_cells]
+            matrices[name + "_or_same"] = matrices[name].masked_fill(is_same_unknown, 1.0)
         return matrices
 
 

@@ -40,6 +40,7 @@ OPTIONS = [
     {"affixes": True},
     {"levels": 3, "unmatched_scale": 0.5},
     {"scale": 4.0},
+    {"limit": 1.5},
     {"link_floor": 0.5, "link_margin": 0.3},
 ]
 

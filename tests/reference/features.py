@@ -90,7 +90,7 @@ def centroid_angle(left, right, table):
     return [math.acos(max(-1, min(1, centroid(left, right, table)[0])))]
 
 
-def centroid_z_score(left, right, table, references):
+def centroid_z_score(left, right, table, references, limit=20):
     """`references` has the texts to compare `left` with, then those for `right`."""
 
     def z_score(words, others):
@@ -100,7 +100,8 @@ def centroid_z_score(left, right, table, references):
         angles = [math.acos(max(-0.9999, min(0.9999, value))) for value in cosines]
         return (centroid_angle(left, right, table)[0] - fmean(angles)) / max(pstdev(angles), 0.01)
 
-    return [max(-20, min(20, fmean([z_score(left, references[0]), z_score(right, references[1])])))]
+    mean = fmean([z_score(left, references[0]), z_score(right, references[1])])
+    return [mean if limit is None else max(-limit, min(limit, mean))]
 
 
 def containment(left, right, max_order=2, normalise="mean"):

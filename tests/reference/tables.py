@@ -89,6 +89,11 @@ class Distributional(Table):
         vector = self.module.vectors[self.rows[word]].tolist()
         return [value / math.hypot(*vector) for value in vector]
 
+    def _similarity(self, first, second):
+        if first == second and first in self.rows and "composite" in self.measure:
+            return self._of_rows(self.rows[first], self.rows[first])
+        return super()._similarity(first, second)
+
     def distances(self, *rows):
         angle = math.acos(min(0.99999, cosine(*self.module.vectors[list(rows)].tolist())))
         forward, backward = (
@@ -102,9 +107,13 @@ class Distributional(Table):
         distances = self.distances(*rows)
         *weights, bias = self.module.composite.tolist()
         similarity = min(1, max(0, bias + float(np.dot(weights, distances))))
+        strict = similarity * float(np.interp(similarity, [0.69, 0.71], [0, 1]))
         value = {
             "similarity": similarity,
-            "strict": similarity * float(np.interp(similarity, [0.69, 0.71], [0, 1])),
+            "strict": strict,
+            "composite": similarity,
+            "strict_composite": strict,
+            "full_angle": 1 - distances[0] / math.pi,
             "rank": 1 - distances[3] / math.log(len(self.rows)),
             "angle": 1 - distances[0] / (math.pi / 2),
         }
@@ -117,6 +126,8 @@ class WordNet(Table):
         self.ancestors = functools.cache(self._ancestors)
 
     def _similarity(self, first, second):
+        if first == second and first not in self.rows:
+            return float(self.measure.endswith("_or_same"))
         ours, theirs = self.ancestors(first), self.ancestors(second)
         values = [0]
         for synset in ours.keys() & theirs.keys():
@@ -127,7 +138,7 @@ class WordNet(Table):
                 "wu_palmer": 2 * depth / (links + 2 * depth),
                 "leacock_chodorow": lch / math.log(38),
             }
-            values.append(by_measure[self.measure])
+            values.append(by_measure[self.measure.removesuffix("_or_same")])
         return max(values)
 
     def _ancestors(self, word):

@@ -104,6 +104,15 @@ def test_changed_defaults_do_not_move_a_version_1_model(name, monkeypatch):
     assert_as_released(load(RELEASED / name), name)
 
 
+def test_a_version_2_model_from_before_an_option_keeps_its_scores(tmp_path, monkeypatch):
+    load(RELEASED / "klue").save(tmp_path)
+    features = manifest_of(tmp_path)["config"]["features"]
+    assert [spec.pop("limit") for spec in features if "limit" in spec] == [20, 20]
+    edit(tmp_path, ["config", "features"], features)
+    change_every_default(monkeypatch)
+    assert_as_released(load(tmp_path), "klue")
+
+
 def test_changed_defaults_do_not_move_a_model_saved_from_a_bare_config(tmp_path, monkeypatch):
     scorer = load(RELEASED / "bare")
     scorer.module.config = Config.from_yaml(RELEASED / "bare.yaml")

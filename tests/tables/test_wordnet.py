@@ -86,18 +86,15 @@ def test_the_corners_are_finite_symmetric_and_sensible():
         "verbs": ("walk", "travel"),
         "noun and verb": ("giraffe", "seem"),
         "unknown": ("zorblat", "zorblat"),
+        "two unknown": ("zorblat", "quindled"),
     }
     backward = measures([pair[::-1] for pair in pairs.values()])
     for name, values in measures(pairs.values()).items():
         assert torch.equal(values, backward[name])
         assert ((values >= 0) & (values <= 1)).all()
         score = dict(zip(pairs, values.tolist(), strict=True))
-        assert (
-            score["adjectives"]
-            == score["adverbs"]
-            == score["noun and verb"]
-            == score["unknown"]
-            == 0
-        )
+        assert score["adjectives"] == score["adverbs"] == score["noun and verb"] == 0
+        assert score["unknown"] == name.endswith("_or_same")
+        assert score["two unknown"] == 0
         assert score["synonymous adverbs"] == pytest.approx(1)
         assert min(score["kin"], score["verbs"], score["related adjectives"]) >= 0.2

@@ -105,7 +105,9 @@ def reduce_to_table(words: list[str], matrix: Any, dimensions: int) -> Distribut
     )
 
 
-def fit_composite(table: Distributional, path: Path, tokenizer: Tokenizer) -> dict[str, Any]:
+def fit_composite(
+    table: Distributional, path: Path, tokenizer: Tokenizer, alpha: float = 0.01
+) -> dict[str, Any]:
     """Regress word pairs' ratings, from 0 to 10 as in WordSim-353, on the five distances."""
     pairs, labels, _ = read_labelled(path, ReadOptions(label_range=(0, 10)))
     known = set(table.vocabulary.words())
@@ -131,7 +133,7 @@ def fit_composite(table: Distributional, path: Path, tokenizer: Tokenizer) -> di
     )
     features = torch.stack([distance.flatten() for distance in distances], 1)
     targets = torch.from_numpy(labels / 10)[is_covered].repeat(2)
-    weight, bias = solve_ridge(features, targets, 0.01)  # the four ranks are collinear
+    weight, bias = solve_ridge(features, targets, alpha)  # the four ranks are collinear
     weight[1:3] = weight[1:3].mean()
     table.composite.copy_(torch.cat([weight, bias[None]]))
     fitted = float(np.corrcoef(features.double() @ weight, targets)[0, 1])
