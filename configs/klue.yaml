@@ -1,4 +1,4 @@
-# KLUE-CORE as submitted: 22 alignment features and 2 z-scores. See docs/papers.md.
+# KLUE-CORE's submitted features: 22 alignments and 2 z-scores. See docs/papers.md.
 annotator: {type: tensor}
 
 tables:
@@ -7,19 +7,19 @@ tables:
   dm: {type: distributional}
 
 features:
-  - {type: alignment, table: wordnet, measure: path, words: keywords, form: lemma}
-  - {type: alignment, table: wordnet, measure: wu_palmer, words: keywords, form: lemma}
-  - {type: alignment, table: wordnet, measure: leacock_chodorow, words: keywords, form: lemma}
-  - {type: alignment, table: window, measure: similarity, words: keywords, form: tagged_lemma}
-  - {type: alignment, table: window, measure: strict, words: keywords, form: tagged_lemma}
+  - {type: alignment, table: wordnet, measure: path_or_same, words: keywords, form: lemma}
+  - {type: alignment, table: wordnet, measure: wu_palmer_or_same, words: keywords, form: lemma}
+  - {type: alignment, table: wordnet, measure: leacock_chodorow_or_same, words: keywords, form: lemma}
+  - {type: alignment, table: window, measure: composite, words: keywords, form: tagged_lemma}
+  - {type: alignment, table: window, measure: strict_composite, words: keywords, form: tagged_lemma}
   - {type: alignment, table: window, measure: rank, words: keywords, form: tagged_lemma}
-  - {type: alignment, table: window, measure: angle, words: keywords, form: tagged_lemma}
-  - {type: alignment, table: dm, measure: similarity, words: keywords, form: tagged_lemma}
-  - {type: alignment, table: dm, measure: strict, words: keywords, form: tagged_lemma}
+  - {type: alignment, table: window, measure: full_angle, words: keywords, form: tagged_lemma}
+  - {type: alignment, table: dm, measure: composite, words: keywords, form: tagged_lemma}
+  - {type: alignment, table: dm, measure: strict_composite, words: keywords, form: tagged_lemma}
   - {type: alignment, table: dm, measure: rank, words: keywords, form: tagged_lemma}
-  - {type: alignment, table: dm, measure: angle, words: keywords, form: tagged_lemma}
-  - {type: centroid_z_score, table: window, words: keywords, form: tagged_lemma}
-  - {type: centroid_z_score, table: dm, words: keywords, form: tagged_lemma}
+  - {type: alignment, table: dm, measure: full_angle, words: keywords, form: tagged_lemma}
+  - {type: centroid_z_score, table: window, form: tagged_lemma, limit: null}
+  - {type: centroid_z_score, table: dm, form: tagged_lemma, limit: null}
 
 head:
   type: per_domain

@@ -29,6 +29,9 @@ def test_klue_reaches_its_floors(run, data):
     assert learners["ridge"]["paper"]["mean"] == pytest.approx(0.635, abs=0.0005)
     assert learners["ridge"]["ours"]["mean"] >= 0.62
     assert shipped["shipped"]["ours"]["mean"] >= 0.62
+    plain = run("evaluate", data / "sts2013/FNWN.test.tsv", "--model", "klue", "--json")
+    pearson = json.loads(plain.out)["weighted"]["pearson"]
+    assert pearson == pytest.approx(shipped["shipped, no domain"]["ours"]["FNWN"], abs=1e-4)
     for name in ("headlines", "OnWN", "FNWN"):
         assert groups["WN"]["ours"][name] == pytest.approx(groups["WN"]["paper"][name], abs=0.05)
 

@@ -20,6 +20,8 @@ PAIRS = json.loads((RELEASED / "pairs.json").read_text(encoding="utf-8"))
 EXPECTED = safetensors.numpy.load_file(RELEASED / "expected.safetensors")
 PAPERS = ["deeppurple", "deeppurple-length", "klue"]
 MODELS = ["default", "bare", *PAPERS]
+# The scores of a shipped name that has moved to another model since that release
+MOVED = {"klue": json.loads((Path(__file__).parent / "shipped_klue.json").read_text())}
 
 
 def assert_as_released(scorer, name):
@@ -46,7 +48,7 @@ def test_saving_a_released_model_again_keeps_them(name, tmp_path):
 @pytest.mark.parametrize("name", PAPERS)
 def test_the_shipped_papers_models_keep_their_scores(name):
     scores = stsnn.load(name, "cpu").predict(PAIRS)
-    assert_allclose(scores, EXPECTED[f"{name}.shipped_scores"], atol=1e-4)
+    assert_allclose(scores, MOVED.get(name, EXPECTED[f"{name}.shipped_scores"]), atol=1e-4)
 
 
 @pytest.mark.parametrize("name", MODELS)

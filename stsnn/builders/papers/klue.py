@@ -13,6 +13,7 @@ from torch import Tensor
 
 from stsnn.builders.assemble import read_examples, read_sets
 from stsnn.builders.papers import results
+from stsnn.builders.papers.readings import NLTK_MEASURES, Reading
 from stsnn.builders.papers.results import ResultTable, Row
 from stsnn.files.reading import read_labelled
 from stsnn.files.source import ReadOptions
@@ -66,16 +67,10 @@ _GROUPS = [
 
 
 def reproduce(data: Path, smt: Path | None) -> list[ResultTable]:
-    """The tables use the paper's within-file z-scores; the last row is the shipped model."""
-    model = load_checkpoint(find_checkpoint("klue")).model
+    """The tables keep to the paper in z-scores and unknown words; the shipped model does not."""
+    model = Reading.shipped("klue").with_measures(NLTK_MEASURES).model()
     paths = results.test_files(data, smt)
     training = results.training_files(data)
-    shipped = {
-        name: tensor_runner(model).scores(
-            read_labelled(path, ReadOptions())[0], None, _SUBMITTED_POOLS[name]
-        )
-        for name, path in paths.items()
-    }
     sets = read_sets(model, training, within_file=True)
     tests = {name: read_examples(model, path, within_file=True) for name, path in paths.items()}
     members = model.config.training["pools"] | {"def+smt+msr": list(sets)}
@@ -99,12 +94,19 @@ def reproduce(data: Path, smt: Path | None) -> list[ResultTable]:
 
         return results.compare(name, paper, tests, predict)
 
+    runner = tensor_runner(load_checkpoint(find_checkpoint("klue")).model)
+
+    def shipped(name: str, domains: Mapping[str, str]) -> Row:
+        def predict(test: str) -> Tensor:
+            pairs = read_labelled(paths[test], ReadOptions())[0]
+            return torch.from_numpy(runner.scores(pairs, None, domains.get(test)))
+
+        return results.compare(name, _SUBMITTED, tests, predict)
+
     by_pool = [
         run(pool, paper, pool_of=dict.fromkeys(tests, pool)) for pool, paper in _POOLS.items()
     ]
-    as_shipped = results.compare(
-        "shipped", _SUBMITTED, tests, lambda test: torch.from_numpy(shipped[test])
-    )
+    as_shipped = [shipped("shipped", _SUBMITTED_POOLS), shipped("shipped, no domain", {})]
     return [
         ResultTable(
             "Table 1: learners", [run(name, paper, learner) for name, learner, paper in _LEARNERS]
@@ -116,5 +118,7 @@ def reproduce(data: Path, smt: Path | None) -> list[ResultTable]:
         ResultTable(
             "Table 4: feature groups", [run(n, paper, pattern=p) for n, p, paper in _GROUPS]
         ),
-        ResultTable("The shipped model: stored references, the submitted pools", [as_shipped]),
+        ResultTable(
+            "The shipped model, with the submitted pools as domains and without", as_shipped
+        ),
     ]
