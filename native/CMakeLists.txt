@@ -30,19 +30,30 @@ if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release)
 endif()
 
+set(flags -Wall -Wextra)
+set(prefix "")
+if(MSVC)  # clang-cl, to which -Wall means every warning, and which needs a prefix on Clang's flags
+  set(flags /W4)
+  set(prefix /clang:)
+  add_compile_definitions(_CRT_SECURE_NO_WARNINGS)
+endif()
+
 add_library(stsnn_engine STATIC
   src/analysis.cpp src/comparer.cpp src/dispatch.cpp src/equivalence.cpp src/model.cpp
   src/model_file.cpp src/pair.cpp src/pair_features.cpp src/quantities.cpp src/respelling.cpp
   src/tensors.cpp src/tokenizer.cpp src/vocabulary.cpp src/word_order.cpp)
 target_include_directories(stsnn_engine PUBLIC src)
 # A fused multiply-add would round word vectors and numbers otherwise than the tensor modules do.
-target_compile_options(stsnn_engine PRIVATE -Wall -Wextra -ffp-contract=off -fno-math-errno)
+target_compile_options(stsnn_engine PRIVATE
+  ${flags} ${prefix}-ffp-contract=off ${prefix}-fno-math-errno)
 
 function(add_kernels name)
   add_library(stsnn_${name} OBJECT src/kernels.cpp)
   target_compile_definitions(stsnn_${name} PRIVATE
     STSNN_KERNELS=${name}_kernels STSNN_KERNELS_NAME="${name}")
-  target_compile_options(stsnn_${name} PRIVATE -Wall -Wextra -ffp-contract=fast ${ARGN})
+  set(own -ffp-contract=fast ${ARGN})
+  list(TRANSFORM own PREPEND "${prefix}")
+  target_compile_options(stsnn_${name} PRIVATE ${flags} ${own})
   target_sources(stsnn_engine PRIVATE $<TARGET_OBJECTS:stsnn_${name}>)
 endfunction()
 
@@ -51,6 +62,10 @@ include(CheckCXXSourceCompiles)
 check_cxx_source_compiles("#ifndef __x86_64__\n#error\n#endif\nint main() {}" STSNN_X86)
 if(STSNN_X86)
   target_compile_definitions(stsnn_engine PRIVATE STSNN_X86)
+  if(MINGW AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+    # On Windows, GCC spills AVX registers with aligned moves to a stack that it has not aligned.
+    list(APPEND flags -Wa,-muse-unaligned-vector-move)
+  endif()
   add_kernels(avx2 -mavx2 -mfma)
   add_kernels(avx512 -mavx2 -mfma -mavx512f -mavx512bw -mavx512dq -mavx512vl -mprefer-vector-width=512)
 endif()

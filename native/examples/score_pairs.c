@@ -2,12 +2,19 @@
  *
  *     score_pairs model.stsnn < pairs.tsv
  */
-#define _POSIX_C_SOURCE 200809L /* NOLINT: for getline */
-
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <stsnn.h>
+
+enum { LINE_BYTES = 2 * 8192 + 2 }; /* two of the longest texts, a tab and a line break */
+
+/* Its size, or 0 at the end. What is kept of a longer line still has a text over the limit. */
+static size_t read_line(char* line) {
+  size_t size = 0;
+  int byte = 0;
+  while (byte != '\n' && size < LINE_BYTES && (byte = getchar()) != EOF) line[size++] = (char)byte;
+  return size;
+}
 
 /* The cause of an error, or NULL. */
 static const char* print_pair(const stsnn_model* model, const char* line, size_t size) {
@@ -37,16 +44,14 @@ int main(int argc, char** argv) {
     return 1;
   }
 
-  char* line = NULL;
-  size_t capacity = 0;
+  char line[LINE_BYTES];
   const char* error = NULL;
   for (size_t number = 1; error == NULL; ++number) {
-    const ssize_t size = getline(&line, &capacity, stdin);
-    if (size <= 0) break;
-    error = print_pair(model, line, (size_t)size);
+    const size_t size = read_line(line);
+    if (size == 0) break;
+    error = print_pair(model, line, size);
     if (error != NULL) fprintf(stderr, "line %zu: %s\n", number, error);
   }
-  free(line);
   stsnn_close(model);
   if (ferror(stdin) || fflush(stdout) != 0 || ferror(stdout)) {
     perror("score_pairs");

@@ -6,7 +6,10 @@
 #include <system_error>
 
 #ifdef _WIN32
+#ifndef NOMINMAX
 #define NOMINMAX
+#endif
+#include <sys/stat.h>
 #include <windows.h>
 #else
 #include <fcntl.h>
@@ -115,8 +118,14 @@ Tensors read_model_file(const uint8_t* bytes, size_t size) {
 #ifdef _WIN32
 
 MappedFile::MappedFile(const char* path) {
+  struct _stat64 status{};
+  if (_stat64(path, &status) != 0) throw std::system_error(errno, std::generic_category());
+  require((status.st_mode & _S_IFMT) == _S_IFREG && status.st_size > 0, "the file",
+          "is empty, or is no regular file");
   HANDLE file = CreateFileA(path, GENERIC_READ, FILE_SHARE_READ | FILE_SHARE_DELETE, nullptr,
                             OPEN_EXISTING, 0, nullptr);
+  if (file == INVALID_HANDLE_VALUE)
+    throw std::system_error(static_cast<int>(GetLastError()), std::system_category());
   LARGE_INTEGER size{};
   HANDLE mapping = GetFileSizeEx(file, &size)
                        ? CreateFileMappingA(file, nullptr, PAGE_READONLY, 0, 0, nullptr)

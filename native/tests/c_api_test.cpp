@@ -1,6 +1,5 @@
 // Tests the C library through its header alone. The argument is the folder of the pinned file.
 #include <stsnn.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <atomic>
@@ -8,6 +7,7 @@
 #include <filesystem>
 #include <fstream>
 #include <iostream>
+#include <random>
 #include <sstream>
 #include <string>
 #include <thread>
@@ -115,7 +115,7 @@ void test_bad_texts(const stsnn_model* model) {
 }
 
 bool refuses_file(const std::string& content, const std::string& cause) {
-  const std::string path = "bad_" + std::to_string(getpid()) + ".stsnn";
+  const std::string path = "bad_" + std::to_string(std::random_device()()) + ".stsnn";
   std::ofstream(path, std::ios::binary) << content;
   stsnn_model* model = stsnn_open(path.c_str());
   const bool is_refused = model == nullptr && says(path) && says(cause);

@@ -66,6 +66,7 @@ def test_version_1_of_the_file_keeps_its_scores(example):
     ("model", "line", "environment", "cause"),
     [
         ("model.stsnn", b"a\t\xff", {}, b"line 2: row 0: the second text is not UTF-8"),
+        pytest.param("model.stsnn", b"a\t" + b"b" * 20_000, {}, b"over the limit", id="long"),
         ("model.stsnn", b"alone", {}, b"line 2: it has no tab"),
         ("model.stsnn", b"", {"STSNN_KERNELS": "mmx"}, b"STSNN_KERNELS names no set"),
         ("scores.tsv", b"", {}, b"is not from stsnn export --format native"),
