@@ -51,9 +51,15 @@ def _root(
 
 def main() -> None:
     streams.replace_closed_streams()
+    streams.print_utf8()
     try:
-        app(prog_name="stsnn")
+        # On Windows, Typer would expand *, ~ and %NAME% even in a quoted text or delimiter.
+        app(prog_name="stsnn", windows_expand_args=False)
+    except ModuleNotFoundError as error:  # after an install that left out PyTorch, say
+        typer.echo(f"stsnn: error: this needs {error.name}, which is not installed", err=True)
+        sys.exit(1)
     except (stsnn.StsnnError, OSError) as error:
-        typer.echo(f"stsnn: error: {' '.join(str(error).splitlines())}", err=True)
+        if not streams.is_broken_pipe_on_windows(error):
+            typer.echo(f"stsnn: error: {' '.join(str(error).splitlines())}", err=True)
         streams.drop_unwritable_output()
         sys.exit(1)

@@ -19,6 +19,7 @@ from stsnn.files.columns import has_usual_names, is_semeval_input
 from stsnn.files.grid import SAMPLE_ROWS, GridFile, Record
 from stsnn.files.runs import THE_REST, Run, find_runs
 from stsnn.files.source import MAX_ROW, TOO_LONG, Block, ReadOptions, format_of, is_number
+from stsnn.files.temporary import tracked
 
 _LIMIT_LOCK = threading.Lock()  # or one thread could restore the limit that another has raised
 _QUOTED_CELL = re.compile(r'(?<![^,;|\t\r\n])"[^"]*(""[^"]*)*"(?![^,;|\t\r\n])')
@@ -175,7 +176,7 @@ class DelimitedFile(GridFile):
         """Well-formed rows in runs, and the others one by one. Blank lines are not rows."""
         is_utf8 = codecs.lookup(self.options.encoding).name in ("utf-8", "utf-8-sig")
         with_runs &= is_utf8 and self.delimiter in _DELIMITERS
-        runs = find_runs(self.path, self.delimiter, quoting) if with_runs else [THE_REST]
+        runs = self._runs(quoting) if with_runs else [THE_REST]
         lines = enumerate(self.lines(self._newline), 1)
         read, done = 0, self._first_line - 1  # `lines` catches up only if it is needed again
         for first, last, run in runs:
@@ -191,6 +192,10 @@ class DelimitedFile(GridFile):
                     yield line, text.rstrip("\r\n").split(self.delimiter)
                 if (read := (done := line + more)) >= last:
                     break
+
+    def _runs(self, quoting: str) -> Iterator[tuple[int, int, Run | None]]:
+        with tracked(self.path, self.path.open("rb")) as file:
+            yield from find_runs(file, self.delimiter, quoting)
 
     def _quoted_row(
         self, line: int, text: str, rest: Iterator[tuple[int, str]]

@@ -9,6 +9,7 @@ import pyarrow as pa
 from pyarrow.types import is_floating, is_integer
 
 from stsnn.files.source import Block, InputFile, ReadOptions
+from stsnn.files.temporary import tracked
 from stsnn.runtime.pairs import is_text_type
 
 
@@ -42,6 +43,6 @@ class ParquetFile(InputFile):
         try:
             # Buffered, or a row group of any size would be read whole.
             with pq.ParquetFile(self.path, buffer_size=1 << 20, pre_buffer=False) as file:
-                yield file
+                yield tracked(self.path, file)
         except (pa.ArrowException, OSError, KeyError) as error:
             raise self.error(f"cannot be read as Parquet: {error}") from error

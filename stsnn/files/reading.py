@@ -7,7 +7,6 @@ import itertools
 import math
 import re
 import sys
-import tempfile
 import zlib
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -25,6 +24,7 @@ from stsnn.files.json_lines import JsonFile
 from stsnn.files.parquet import ParquetFile
 from stsnn.files.source import MAX_ROW, TOO_LONG, Block, InputFile, ReadOptions, format_of
 from stsnn.files.spreadsheet import SpreadsheetFile
+from stsnn.files.temporary import temporary_path
 from stsnn.runtime.pairs import Pairs, as_pairs, as_texts
 
 STANDARD_INPUT = Path("-")
@@ -48,10 +48,10 @@ def open_source(path: Path, options: ReadOptions) -> Iterator[InputFile]:
         raise InputError(f"{name}: cannot read {suffix} files; use TSV, CSV, JSON, Parquet or xlsx")
     with contextlib.ExitStack() as stack:
         try:
+            if path != STANDARD_INPUT and path.is_dir():  # Windows would say "Permission denied"
+                raise OSError("Is a directory")
             if path == STANDARD_INPUT or not path.is_file() or path.suffix.lower() == ".gz":
-                path = _spool(
-                    path, Path(stack.enter_context(tempfile.TemporaryDirectory()), "input")
-                )
+                path = _spool(path, stack.enter_context(temporary_path()))
             reader = _READERS.get(suffix) or _reader_by_content(path)
             is_told = options.columns or options.delimiter or options.role or options.label
             is_lines = options.texts_in_a_row == 1 and not is_told

@@ -3,7 +3,7 @@
 import dataclasses
 import sys
 from collections.abc import Iterator
-from pathlib import Path
+from io import BufferedReader
 
 import numpy as np
 import pyarrow as pa
@@ -52,26 +52,27 @@ class Run:
         return bool((self.data[self.bounds[:, 0]] == _QUOTE).any())
 
 
-def find_runs(path: Path, delimiter: str, quoting: str) -> Iterator[tuple[int, int, Run | None]]:
+def find_runs(
+    file: BufferedReader, delimiter: str, quoting: str
+) -> Iterator[tuple[int, int, Run | None]]:
     """Each stretch's first and last line, and its rows if all are well formed.
 
     From a very long line, a lone carriage return, a NUL or invalid UTF-8 on, all is `THE_REST`.
     """
-    with path.open("rb") as file:
-        last = 0
-        while chunk := file.read(RUN_BYTES if last else TOP_BYTES) + file.readline(2**20):
-            chunk += b"" if file.peek(1) or chunk.endswith(b"\n") else b"\n"
-            data = np.frombuffer(chunk, np.uint8)
-            has_lone_return = b"\r" in chunk and (data[1:][data[:-1] == _RETURN] != _NEWLINE).any()
-            if has_lone_return or data[-1] != _NEWLINE or b"\0" in chunk or not _is_utf8(chunk):
-                yield THE_REST
-                return
-            is_newline = data == _NEWLINE
-            first, last = last + 1, last + int(np.count_nonzero(is_newline))
-            stops = np.flatnonzero(is_newline | (data == ord(delimiter)))
-            quotes = np.flatnonzero(data == _QUOTE) if quoting == "csv" else stops[:0]
-            is_ready = first > 1 and _are_paired(data, quotes, ord(delimiter))
-            yield first, last, _cut(data, stops, quotes, first) if is_ready else None
+    last = 0
+    while chunk := file.read(RUN_BYTES if last else TOP_BYTES) + file.readline(2**20):
+        chunk += b"" if file.peek(1) or chunk.endswith(b"\n") else b"\n"
+        data = np.frombuffer(chunk, np.uint8)
+        has_lone_return = b"\r" in chunk and (data[1:][data[:-1] == _RETURN] != _NEWLINE).any()
+        if has_lone_return or data[-1] != _NEWLINE or b"\0" in chunk or not _is_utf8(chunk):
+            yield THE_REST
+            return
+        is_newline = data == _NEWLINE
+        first, last = last + 1, last + int(np.count_nonzero(is_newline))
+        stops = np.flatnonzero(is_newline | (data == ord(delimiter)))
+        quotes = np.flatnonzero(data == _QUOTE) if quoting == "csv" else stops[:0]
+        is_ready = first > 1 and _are_paired(data, quotes, ord(delimiter))
+        yield first, last, _cut(data, stops, quotes, first) if is_ready else None
 
 
 def _is_utf8(chunk: bytes) -> bool:

@@ -15,6 +15,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from stsnn.errors import InputError
+from stsnn.files.temporary import tracked
 
 BLOCK_ROWS = 65_536
 MAX_ROW = 2**24  # characters in a row of a text file, and so in a line or a cell
@@ -130,7 +131,7 @@ class InputFile(abc.ABC):
     def open_text(self, newline: str | None) -> Iterator[TextIO]:
         encoding, line = self.options.encoding, 1
         try:
-            file: Any = self.path.open(encoding=encoding, newline=newline)
+            file: Any = tracked(self.path, self.path.open(encoding=encoding, newline=newline))
         except LookupError as error:
             raise InputError(f"unknown encoding {encoding!r}") from error
         with file:

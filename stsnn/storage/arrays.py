@@ -2,7 +2,6 @@
 
 import dataclasses
 import json
-import mmap
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -11,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from stsnn.storage.manifest import digest, read_manifest, reading
+from stsnn.storage.mapping import file_content
 from stsnn.storage.migrations import Manifest, migrate_manifest, migrate_parts
 
 Arrays = dict[str, NDArray[Any]]
@@ -48,12 +48,7 @@ def _pack(lines: Sequence[str]) -> NDArray[np.uint8]:
 
 def _mapped(folder: Path, entry: dict[str, str]) -> Arrays:
     """The safetensors library would copy each array."""
-    path = folder / entry["name"]
-    with path.open("rb") as file:
-        is_empty = path.stat().st_size == 0
-        content = memoryview(
-            b"" if is_empty else mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
-        )
+    content = file_content(folder / entry["name"])
     if digest(content) != entry["sha256"]:
         raise ValueError(f"{entry['name']} does not match its checksum")
     try:

@@ -11,6 +11,8 @@ from typing import BinaryIO
 
 from stsnn.errors import InputError
 
+_IN_USE = (5, 32)  # Windows's codes on replacing a file that Excel, say, has open
+
 
 @contextlib.contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
@@ -26,7 +28,10 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
             shutil.copymode(path, partial)
         partial.replace(path)
     finally:
-        partial.unlink(missing_ok=True)
+        if partial.exists():
+            with contextlib.suppress(OSError):
+                partial.chmod(0o600)  # Windows deletes no read-only file
+            partial.unlink()
 
 
 @contextlib.contextmanager
@@ -41,7 +46,9 @@ def write_errors(path: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise InputError(f"cannot write {path}: {error.strerror or error}") from error
+        is_in_use = getattr(error, "winerror", None) in _IN_USE and path.is_file()
+        advice = "; if another program has it open, close it there" * is_in_use
+        raise InputError(f"cannot write {path}: {error.strerror or error}{advice}") from error
 
 
 def partial_for(path: Path) -> Path:

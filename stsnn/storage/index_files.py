@@ -15,6 +15,7 @@ from stsnn.errors import CheckpointError
 from stsnn.storage.arrays import Arrays, StoredCheckpoint, stored_from
 from stsnn.storage.atomic import claiming_folder, replacing
 from stsnn.storage.manifest import digest, reading
+from stsnn.storage.mapping import npy_array
 from stsnn.storage.migrations import check_version, too_new
 
 INDEX_MANIFEST = "index.json"
@@ -51,7 +52,7 @@ def write_index(index: StoredIndex, folder: Path) -> None:
             raise CheckpointError(f"cannot save to {folder}: {error.strerror}") from error
         for path in folder.iterdir():
             if _OWN_FILE.fullmatch(path.name) and json.dumps(path.name) not in listing:
-                with contextlib.suppress(OSError):  # Windows keeps a mapped file until a later save
+                with contextlib.suppress(OSError):  # on Windows, while another process reads it
                     path.unlink()
 
 
@@ -82,7 +83,7 @@ def _read(folder: Path, manifest: dict[str, Any]) -> StoredIndex:
     arrays = {}
     for name, entry in manifest["arrays"].items():
         with contextlib.suppress(EOFError, ValueError):
-            arrays[name] = np.asarray(np.load(folder / entry["name"], "r", allow_pickle=False))
+            arrays[name] = npy_array(folder / entry["name"])
         if name not in arrays or _digest(arrays[name]) != entry["sha256"]:
             raise ValueError(f"{entry['name']} does not match its checksum")
     return StoredIndex(manifest["settings"], models, arrays)
@@ -109,7 +110,7 @@ def _write_parts(folder: Path, role: str, model: StoredCheckpoint) -> dict[str, 
 def _write_array(folder: Path, name: str, array: NDArray[Any]) -> dict[str, str]:
     sha256 = _digest(array)
     path = folder / f"index.{name}.{sha256[:8]}.npy"
-    if _saved_digest(path) != sha256:  # Windows cannot replace a file that is mapped
+    if _saved_digest(path) != sha256:
         with replacing(path) as file:
             np.save(file, array, allow_pickle=False)
     return {"name": path.name, "sha256": sha256}
@@ -117,7 +118,7 @@ def _write_array(folder: Path, name: str, array: NDArray[Any]) -> dict[str, str]
 
 def _saved_digest(path: Path) -> str | None:
     with contextlib.suppress(EOFError, FileNotFoundError, ValueError):
-        return _digest(np.load(path, "r", allow_pickle=False))
+        return _digest(npy_array(path))
     return None
 
 

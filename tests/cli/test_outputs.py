@@ -31,10 +31,13 @@ PRINT += ["match in.tsv in.tsv --columns text1 text2"]
 def test_a_second_run_is_refused_and_the_first_goes_on(run, command):
     output, is_folder = Path("out.csv"), command in WRITE_FOLDERS
     file = output / "part" if is_folder else output
-    Path("link.csv").symlink_to(output)
+    names = ["out.csv"]
+    if sys.platform != "win32":  # where a link needs a privilege
+        Path("link.csv").symlink_to(output)
+        names.append("link.csv")
     with (claiming_folder if is_folder else claiming)(output), writing_to(file) as first:
         first.write(b"whole")
-        for name in ("out.csv", "link.csv"):
+        for name in names:
             message = f"stsnn: error: another run is writing {name}; wait for it, or stop it\n"
             assert run(*command.split(), name) == (1, "", message)
     assert file.read_bytes() == b"whole"
@@ -48,6 +51,7 @@ def test_every_command_with_an_output_claims_it():
             assert hasattr(command.callback.__wrapped__, "__wrapped__"), command.name
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="needs links and named pipes")
 @pytest.mark.parametrize("command", WRITE_FILES + WRITE_FOLDERS)
 def test_an_impossible_output_is_named_and_nothing_is_left(run, command):
     Path("loop.csv").symlink_to("loop.csv")

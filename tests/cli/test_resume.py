@@ -1,6 +1,4 @@
 import contextlib
-import resource
-import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -10,10 +8,10 @@ import pytest
 from tests.helpers import random_pairs
 
 KILLED_RUN = """
-import os, signal, stsnn.cli, stsnn.files.source as source, stsnn.runtime.runner as runner
+import os, stsnn.cli, stsnn.files.source as source, stsnn.runtime.runner as runner
 source.BLOCK_ROWS, predict, allowed = 10, runner.Runner.scores, iter([1, 2])
 def predict_until_killed(*arguments):
-    return predict(*arguments) if next(allowed, 0) else os.kill(os.getpid(), signal.SIGKILL)
+    return predict(*arguments) if next(allowed, 0) else os.kill(os.getpid(), 9)
 runner.Runner.scores = predict_until_killed
 stsnn.cli.main()
 """
@@ -27,7 +25,7 @@ def test_a_killed_run_leaves_no_output_and_goes_on_only_where_nothing_changed(
     monkeypatch.setattr("stsnn.files.source.BLOCK_ROWS", 10)
     Path("in.tsv").write_text("".join(LINES), encoding="utf-8")
     killed = subprocess.run([sys.executable, "-c", KILLED_RUN, *COMMAND], check=False)
-    assert killed.returncode == -signal.SIGKILL
+    assert killed.returncode == (9 if sys.platform == "win32" else -9)
     assert [path.name for path in Path().glob("[!.]*")] == ["in.tsv"]
     journal = Path(".out.tsv.resume").read_bytes()
 
@@ -54,6 +52,7 @@ def test_a_killed_run_leaves_no_output_and_goes_on_only_where_nothing_changed(
 @contextlib.contextmanager
 def files_limited_to(size):
     """Writes fail as they do on a full disk."""
+    resource = pytest.importorskip("resource")
     before = resource.getrlimit(resource.RLIMIT_FSIZE)
     resource.setrlimit(resource.RLIMIT_FSIZE, (size, before[1]))
     try:

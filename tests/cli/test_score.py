@@ -278,7 +278,7 @@ def test_a_failure_is_one_line_and_leaves_no_output(run, name, content, flags, m
     [
         ("a,b\nx,y\n", "in.csv", "is the input"),
         ("a,b\nx,y\n", "out.xls", "must end in"),
-        ("a,b\nx,y\n", "absent/out.csv", "cannot write absent/out.csv"),
+        ("a,b\nx,y\n", "absent/out.csv", f"cannot write {Path('absent/out.csv')}"),
         ("a,b,similarity\nx,y,1\n", "out.csv", "already has a 'similarity' column"),
         ("a,b,n,n\nx,y,1,2\n", "out.jsonl", "two columns are named 'n'"),
     ],
