@@ -8,6 +8,7 @@ from torch import Tensor
 from stsnn.tables import cue_flags, digits
 from stsnn.tables.base import Entries, Table, plain_entries
 from stsnn.tables.word_pairs import WordPairs, listed_levels
+from stsnn.text import selection
 from stsnn.text.lexicon import Lexicon
 
 
@@ -57,9 +58,10 @@ class Cues(Table):
 
     def forward(self, lexicon: Lexicon) -> Entries:
         rows = self.antonyms.vocabulary(lexicon.hashes)
-        numerals = digits.numerals(lexicon)
-        flags = (self.flags[rows] * (rows >= 0)).index_fill_(0, numerals, cue_flags.DIGITS)
-        values = self.values[rows].index_copy_(0, numerals, digits.values_of(lexicon, numerals))
+        is_numeral = digits.is_numeral(lexicon)
+        flags = (self.flags[rows] * (rows >= 0)).masked_fill_(is_numeral, cue_flags.DIGITS)
+        values, ids = self.values[rows], selection.narrow(is_numeral)
+        values[ids] = torch.where(is_numeral[ids], digits.values_of(lexicon, ids), values[ids])
         row_keys = rows * self.antonyms.vocabulary.size
         details = [flags, values, row_keys, self.antonyms.keys, self.antonyms.levels]
         return plain_entries(rows, lexicon, details)

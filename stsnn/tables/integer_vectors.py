@@ -49,15 +49,8 @@ class IntegerVectors(Table):
     def forward(self, lexicon: Lexicon) -> Entries:
         """`details` has 1 over each vector's length, or 0."""
         rows = self.vocabulary(lexicon.hashes)
-        unknown = (rows < 0).nonzero().squeeze(1)
         ones = self.log_weights.new_ones([self.piece_vectors.size(0)])
-        composed = pieces.compose(
-            lexicon.characters,
-            lexicon.starts[unknown],
-            lexicon.lengths[unknown],
-            self.piece_vectors,
-            ones,
-        )
+        unknown, composed = pieces.compose(lexicon, rows < 0, self.piece_vectors, ones)
         vectors = self.vectors.index_select(0, rows.clamp(min=0)).float()
         vectors.index_copy_(0, unknown, composed.float())
         scaled = vectors / vectors.detach().abs().amax(1, keepdim=True).clamp(min=1e-12) * 127

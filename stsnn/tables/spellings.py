@@ -125,7 +125,7 @@ class Spellings(Table):
 
 def _first_two(lexicon: Lexicon) -> tuple[Tensor, Tensor]:
     """(ids,) each: a word's first and its second character, or 0."""
-    both = ragged.pad(lexicon.characters, lexicon.starts, lexicon.lengths.clamp(max=2))
+    both = ragged.pad(lexicon.characters, lexicon.starts, lexicon.lengths.clamp(max=2), 2)
     both = functional.pad(both, [0, 0, 0, 1])
     return both[0], both[1]
 

@@ -55,13 +55,8 @@ class WordVectors(Table):
 
     def forward(self, lexicon: Lexicon) -> Entries:
         rows = self.vocabulary(lexicon.hashes)
-        unknown = (rows < 0).nonzero().squeeze(1)
-        composed = pieces.compose(
-            lexicon.characters,
-            lexicon.starts[unknown],
-            lexicon.lengths[unknown],
-            self.piece_vectors,
-            self.piece_weights,
+        unknown, composed = pieces.compose(
+            lexicon, rows < 0, self.piece_vectors, self.piece_weights
         )
         vectors = self.vectors.index_select(0, rows.clamp(min=0)).to(composed.dtype)
         vectors.index_copy_(0, unknown, composed)

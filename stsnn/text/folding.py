@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-from stsnn.text import kinds, ragged
+from stsnn.text import kinds, ragged, selection
 
 
 class Folding(nn.Module):
@@ -26,30 +26,37 @@ class Folding(nn.Module):
         byte_codes = torch.cat([ascii_codes, torch.zeros_like(ascii_codes)])
         self.register_buffer("byte_codes", byte_codes, persistent=False)
 
-    def forward(self, data: Tensor) -> Tensor:
+    def forward(self, data: Tensor, leads: Tensor) -> Tensor:
+        """`leads` are from `find_leads`."""
         codes = self.byte_codes.index_select(0, data.int())
-        leads = ragged.find_few(data, 0xC0).unsqueeze(1)  # (non-ASCII characters, 1)
         if leads.size(0) == 0:
             return codes
 
         places, code_points, is_own_byte = _decode(data, leads)
-        codes[places[is_own_byte]] = self._look_up(code_points)[is_own_byte]
-        return codes
+        folded = self._look_up(code_points)
+        # The slots beyond a character repeat its first, which spares a mask.
+        places = torch.where(is_own_byte, places, leads)
+        folded = torch.where(is_own_byte, folded, folded[:, :1])
+        return codes.scatter_(0, places.flatten(), folded.flatten())
 
-    def marks(self, data: Tensor) -> tuple[Tensor, Tensor]:
-        """The last byte of each character that has or is an accent, and that accent's key."""
+    def marks(self, data: Tensor, leads: Tensor) -> tuple[Tensor, Tensor]:
+        """The last byte of each character that may have or be an accent, and its key or 0."""
         if self.range_marks.size(0) == 0:
             return self.range_marks.long(), self.range_marks.long()
-        leads = ragged.find_few(data, 0xC0).unsqueeze(1)
         _, code_points, is_own_byte = _decode(data, leads)
         keys = self.range_marks[torch.searchsorted(self.range_starts, code_points, right=True) - 1]
-        marked = keys.nonzero().squeeze(1)
+        marked = selection.narrow(keys != 0)
         return (leads[:, 0] + is_own_byte.sum(1) - 1)[marked], keys[marked].long()
 
     def _look_up(self, code_points: Tensor) -> Tensor:
         codes = self.range_codes[torch.searchsorted(self.range_starts, code_points, right=True) - 1]
         is_unchanged = (codes != kinds.SILENT) & ((codes & kinds.CODE_POINT) == 0)
         return codes + is_unchanged * code_points.unsqueeze(1)
+
+
+def find_leads(data: Tensor) -> Tensor:
+    """(non-ASCII characters, 1): where the first byte of each is."""
+    return ragged.find_few(data, 0xC0).unsqueeze(1)
 
 
 def _decode(data: Tensor, leads: Tensor) -> tuple[Tensor, Tensor, Tensor]:

@@ -23,7 +23,11 @@ def _fold(values: Tensor, shift: int, mask: int) -> Tensor:
 
 def position_keys(count: int, device: torch.device) -> Tensor:
     """A fixed pseudo-random odd number for each of the first `count` positions of a word."""
-    return scramble(torch.arange(1, count + 1, device=device) * -0x61C8864680B583EB) | 1
+    return _keys_at(torch.arange(count, device=device))
+
+
+def _keys_at(positions: Tensor) -> Tensor:
+    return scramble((positions + 1).mul_(-0x61C8864680B583EB)).bitwise_or_(1)
 
 
 def hash_words(characters: Tensor, offsets: Tensor) -> Tensor:
@@ -43,6 +47,8 @@ def hash_words(characters: Tensor, offsets: Tensor) -> Tensor:
 
 def _hash_block(characters: Tensor, offsets: Tensor) -> Tensor:
     positions = ragged.positions_within(offsets, characters.size(0))
-    longest = int(positions.max()) + 1 if characters.size(0) > 0 else 0
-    keys = position_keys(longest, characters.device).index_select(0, positions)
+    if characters.is_cuda or characters.size(0) == 0:  # the size of a table would cost a wait
+        keys = _keys_at(positions.long())
+    else:
+        keys = position_keys(int(positions.max()) + 1, characters.device).index_select(0, positions)
     return ragged.differences(keys.mul_(characters).cumsum_(0), offsets)

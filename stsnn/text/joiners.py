@@ -8,7 +8,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from stsnn.text import kinds
+from stsnn.text import kinds, selection
 from stsnn.text.ragged import take
 
 JOINER_RULES = (
@@ -23,12 +23,13 @@ JOINER_RULES = (
 
 
 class Joiners(NamedTuple):
-    """Positions in the folded text."""
+    """(marks,) each."""
 
-    kept: Tensor  # marks that are characters of their word
-    dropped: Tensor  # marks inside a word that its spelling leaves out
-    clitics: Tensor  # where one, or n't, starts a word of its own
-    negations: Tensor  # the apostrophe of each n't
+    places: Tensor  # in the folded text
+    is_kept: Tensor  # a character of its word
+    is_dropped: Tensor  # inside a word whose spelling leaves it out
+    is_clitic: Tensor  # it starts a word of its own
+    is_negation: Tensor  # the apostrophe of n't, which is a word of its own
 
 
 class Rare(NamedTuple):
@@ -52,7 +53,7 @@ def find_joiners(
 ) -> Joiners:
     # Only a mark before a digit or a letter can join, and few are.
     is_mark = (rare.codes >= kinds.APOSTROPHE) & (rare.codes <= kinds.COLON)
-    places = rare.places[is_mark & (rare.following >= kinds.DIGIT)]
+    places = take(rare.places, selection.narrow(is_mark & (rare.following >= kinds.DIGIT)))
 
     # (7, marks): two characters before each mark, the mark, and four after it
     window = window_at(codes, offsets, places, -2, 5)
@@ -83,10 +84,11 @@ def find_joiners(
         "apostrophe": apostrophe & wordy[1],
     }
     return Joiners(
-        kept=places[clitic | negation | _by_rules(kept, rules, places)],
-        dropped=places[_by_rules({"thousands": thousands, "initials": initials}, rules, places)],
-        clitics=torch.cat([places[clitic], places[negation] - 1]),
-        negations=places[negation],
+        places=places,
+        is_kept=clitic | negation | _by_rules(kept, rules, places),
+        is_dropped=_by_rules({"thousands": thousands, "initials": initials}, rules, places),
+        is_clitic=clitic,
+        is_negation=negation,
     )
 
 

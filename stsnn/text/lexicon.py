@@ -6,6 +6,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from stsnn.text import selection
 from stsnn.text.words import Words
 
 
@@ -27,7 +28,7 @@ def index_words(words: Words) -> tuple[Lexicon, Tensor]:
     representatives = torch.where(
         words.hashes.index_select(0, met) == words.hashes, met, every_word
     )
-    remaining = (representatives == every_word).nonzero().squeeze(1)
+    remaining = selection.narrow(representatives == every_word)
 
     hashes, inverse = torch.unique(words.hashes[remaining], return_inverse=True)
     ids = torch.empty_like(every_word, dtype=torch.int32).scatter_(0, remaining, inverse.int() + 1)

@@ -82,19 +82,21 @@ def gather(values: Tensor, starts: Tensor, lengths: Tensor) -> Tensor:
     return values.index_select(0, shifts + torch.arange(shifts.size(0), device=shifts.device))
 
 
-def pad(values: Tensor, starts: Tensor, lengths: Tensor) -> Tensor:
+def pad(values: Tensor, starts: Tensor, lengths: Tensor, most: int = -1) -> Tensor:
     """Chosen sequences side by side, filled with 0: (longest length or 1, sequences).
+
+    Given `most`, which no length exceeds, a GPU pads to that and so needs no wait.
 
     >>> pad(torch.tensor([7, 8, 9]), torch.tensor([1, 0]), torch.tensor([2, 1])).tolist()
     [[8, 7], [9, 0]]
     """
-    return pad_each([values], starts, lengths)[0]
+    return pad_each([values], starts, lengths, most)[0]
 
 
-def pad_each(each: list[Tensor], starts: Tensor, lengths: Tensor) -> list[Tensor]:
+def pad_each(each: list[Tensor], starts: Tensor, lengths: Tensor, most: int = -1) -> list[Tensor]:
     """`pad`, for several tensors of one size."""
-    longest = int(lengths.max())
-    if longest == 0:
+    longest = most if most >= 0 and lengths.is_cuda else int(lengths.max())
+    if longest == 0 or each[0].size(0) == 0:
         return [values.new_zeros([1, starts.size(0)]) for values in each]
     steps = torch.arange(longest, dtype=starts.dtype, device=starts.device).unsqueeze(1)
     places, is_item = (starts + steps).clamp_(max=each[0].size(0) - 1), steps < lengths

@@ -3,15 +3,13 @@
 import torch
 from torch import Tensor
 
-from stsnn.text import kinds
+from stsnn.text import kinds, selection
 from stsnn.text.joiners import Rare, spells, window_at
 from stsnn.text.ragged import take
 
 
-def find_signs(
-    codes: Tensor, offsets: Tensor, rare: Rare, is_joined: Tensor
-) -> tuple[Tensor, Tensor]:
-    """The positions of punctuation that is a word by itself, and its codes as such.
+def recode_signs(codes: Tensor, offsets: Tensor, rare: Rare, is_joined: Tensor) -> None:
+    """Gives the punctuation that is a word by itself a symbol's code, in place.
 
     That is all of it but commas, quotes, hyphens inside words, and closing periods and `!`. A
     hyphen that ends a word, as in `AB-`, becomes a minus sign, which tables can tell from a dash.
@@ -19,8 +17,9 @@ def find_signs(
     is_mark = (rare.codes > kinds.CONTROL) & (rare.codes < kinds.SYMBOL)
     may_open = (rare.following >= kinds.DIGIT) | (rare.following == kinds.SLASH)
     closes = (rare.codes == kinds.PERIOD) & ~may_open & (rare.following != kinds.PERIOD)
-    places = rare.places[is_mark & (rare.codes != kinds.COMMA) & ~closes]  # most marks, so early
-    places = places[~take(is_joined, places)]
+    is_open = is_mark & (rare.codes != kinds.COMMA) & ~closes & ~take(is_joined, rare.places)
+    rows = selection.narrow(is_open)
+    places = take(rare.places, rows)
     window = window_at(codes, offsets, places, -2, 5)
     earlier, before, mark, after, later = window[:5].unbind(0)
     follows_word, opens_word = before >= kinds.DIGIT, after >= kinds.DIGIT
@@ -41,16 +40,20 @@ def find_signs(
     )
     signs = mark + (kinds.SYMBOL - kinds.PUNCTUATION)
     signs.masked_fill_((mark == kinds.HYPHEN) & follows_word & ~opens_word, kinds.MINUS)
-    return places[~is_plain], signs[~is_plain]
+    is_sign = take(is_open, rows) & ~is_plain
+    codes.index_copy_(0, places, torch.where(is_sign, signs, take(codes, places)))
 
 
-def find_digit_breaks(codes: Tensor, offsets: Tensor, rare: Rare) -> Tensor:
-    """Where letters follow digits or digits letters, as in `80x30`, but not in `3rd`."""
+def break_at_digits(continues: Tensor, codes: Tensor, offsets: Tensor, rare: Rare) -> None:
+    """Clears `continues` where letters and digits meet, as in `80x30`, but not in `3rd`."""
     before = take(codes, (rare.places - 1).clamp_(min=0))
     meets_letter = torch.maximum(before, rare.following) >= kinds.LETTER
-    places = rare.places[(rare.codes >= kinds.DIGIT) & (rare.codes < kinds.LETTER) & meets_letter]
+    is_open = (rare.codes >= kinds.DIGIT) & (rare.codes < kinds.LETTER) & meets_letter
+    rows = selection.narrow(is_open)
+    places, is_open = take(rare.places, rows), take(is_open, rows)
     window = window_at(codes, offsets, places, -1, 4)
-    is_break = window[2] >= kinds.LETTER
+    is_break = is_open & (window[2] >= kinds.LETTER)
     for ending in ["st", "nd", "rd", "th"]:
         is_break = is_break & ~spells(window[2:], ending)
-    return torch.cat([places[window[0] >= kinds.LETTER], places[is_break] + 1])
+    selection.fill_where(continues, places, is_open & (window[0] >= kinds.LETTER), 0)
+    selection.fill_where(continues, places + 1, is_break, 0)

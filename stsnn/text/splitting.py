@@ -9,7 +9,8 @@ from torch.nn import functional
 from stsnn.text import kinds, ragged
 from stsnn.text.hashing import position_keys
 from stsnn.text.joiners import find_joiners, find_rare
-from stsnn.text.signs import find_digit_breaks, find_signs
+from stsnn.text.selection import fill_where, find, read
+from stsnn.text.signs import break_at_digits, recode_signs
 from stsnn.text.words import Words, packed_words
 
 
@@ -24,10 +25,12 @@ class SplitText(NamedTuple):
     byte_positions: Tensor  # (folded characters,) int32: a byte of `data` that each came from
     data: Tensor  # (bytes,)
     byte_offsets: Tensor  # (texts + 1,): from 0 to the length of `data`
+    leads: Tensor  # see `find_leads`
 
 
 def split_text(
     data: Tensor,
+    leads: Tensor,
     byte_codes: Tensor,
     byte_offsets: Tensor,
     joiner_rules: list[str],
@@ -41,41 +44,50 @@ def split_text(
 
     rare = find_rare(codes)
     joiners = find_joiners(codes, offsets, rare, joiner_rules, clitics)
+    marks = joiners.places
     # In a run of joinable characters, only the first starts a word.
-    joinable = (codes >= kinds.DIGIT).index_fill_(0, torch.cat([joiners.kept, joiners.dropped]), 1)
+    joinable = fill_where(codes >= kinds.DIGIT, marks, joiners.is_kept | joiners.is_dropped, 1)
     if "signs" in joiner_rules:
-        signs, sign_codes = find_signs(codes, offsets, rare, joinable)
-        codes.index_copy_(0, signs, sign_codes)
+        recode_signs(codes, offsets, rare, joinable)
     # n't becomes "not", so that a contraction and its long form share their negation.
-    codes.index_fill_(0, joiners.negations, kinds.LETTER | ord("o"))
-    continues = functional.pad(joinable[:-1] & joinable[1:], [1, 1])
-    continues.index_fill_(0, torch.cat([offsets, joiners.clitics]), 0)
+    fill_where(codes, marks, joiners.is_negation, kinds.LETTER | ord("o"))
+    continues = functional.pad(joinable[:-1] & joinable[1:], [1, 1]).index_fill_(0, offsets, 0)
+    fill_where(continues, marks, joiners.is_clitic, 0)
+    fill_where(continues, (marks - 1).clamp_(min=0), joiners.is_negation, 0)
     if "digit_breaks" in joiner_rules:
-        continues.index_fill_(0, find_digit_breaks(codes, offsets, rare), 0)
+        break_at_digits(continues, codes, offsets, rare)
 
-    in_word = (codes >= kinds.SYMBOL).index_fill_(0, joiners.kept, 1)
-    places, character_offsets, word_offsets = _locate_words(in_word, continues, offsets)
-    is_blank = word_offsets.diff() == 0
-    if bool(is_blank.any()):
+    in_word = fill_where(codes >= kinds.SYMBOL, marks, joiners.is_kept, 1)
+    located: list[Tensor] = []
+    if codes.is_cuda:  # which rather takes the next step than waits to learn if that is needed
+        is_blank = ragged.sums(in_word & ~continues[:-1], offsets) == 0
+    else:
+        located = _locate_words(in_word, continues, offsets)
+        is_blank = located[2].diff() == 0
+    if codes.is_cuda or bool(is_blank.any()):
         # A text without words, such as "???", is compared by its punctuation.
-        in_word |= is_blank.repeat_interleave(offsets.diff()) & (codes >= kinds.PUNCTUATION)
-        places, character_offsets, word_offsets = _locate_words(in_word, continues, offsets)
+        is_wordless = is_blank.repeat_interleave(offsets.diff(), output_size=codes.size(0))
+        in_word |= is_wordless & (codes >= kinds.PUNCTUATION)
+        located = _locate_words(in_word, continues, offsets)
         is_blank = ragged.sums(byte_codes != (kinds.SPACE | ord(" ")), byte_offsets) == 0
 
+    places, character_offsets, word_offsets = located
     characters = codes.index_select(0, places).bitwise_and_(kinds.CODE_POINT)
     words = packed_words(characters, character_offsets, word_offsets)
-    return SplitText(words, is_blank, places, codes, offsets, byte_positions, data, byte_offsets)
+    return SplitText(
+        words, is_blank, places, codes, offsets, byte_positions, data, byte_offsets, leads
+    )
 
 
-def _locate_words(
-    in_word: Tensor, continues: Tensor, offsets: Tensor
-) -> tuple[Tensor, Tensor, Tensor]:
+def _locate_words(in_word: Tensor, continues: Tensor, offsets: Tensor) -> list[Tensor]:
     """`SplitText.places`, the words' offsets among those, and the texts' among the words."""
-    places = in_word.nonzero().squeeze(1)
-    starts_word = functional.pad(~continues.index_select(0, places), [0, 1], value=1.0)
-    character_offsets = starts_word.nonzero().squeeze(1)
+    opens = in_word & ~continues[:-1]
+    characters, words = read([in_word.count_nonzero(), opens.count_nonzero()])
+    places = find(in_word, characters).squeeze(1)
+    starts_word = functional.pad(opens.index_select(0, places), [0, 1], value=1.0)
+    character_offsets = find(starts_word, words + 1).squeeze(1)
     word_places = places.index_select(0, character_offsets[:-1])
-    return places, character_offsets, torch.searchsorted(word_places, offsets)
+    return [places, character_offsets, torch.searchsorted(word_places, offsets)]
 
 
 def word_marks(text: SplitText, positions: Tensor, keys: Tensor) -> Tensor:
@@ -90,10 +102,9 @@ def word_marks(text: SplitText, positions: Tensor, keys: Tensor) -> Tensor:
     characters = torch.searchsorted(text.places, own).clamp(max=text.places.size(0) - 1)
     first = text.code_offsets[torch.searchsorted(text.byte_offsets, positions, right=True) - 1]
     in_word = (text.places[characters] == own) & (own >= first)
-    characters, keys = characters[in_word], keys[in_word]
     words = torch.searchsorted(text.words.starts, characters, right=True) - 1
     within = (characters - text.words.starts[words]) & 63
-    return marks.index_add_(0, words, keys * position_keys(64, keys.device)[within])
+    return marks.index_add_(0, words, keys * in_word * position_keys(64, keys.device)[within])
 
 
 def word_ends(text: SplitText) -> tuple[Tensor, Tensor]:

@@ -4,7 +4,7 @@ from torch import Tensor
 
 from stsnn.errors import UnknownRuleError
 from stsnn.stored import StoredModule, pack_spellings, unpack_spellings
-from stsnn.text.folding import Folding
+from stsnn.text.folding import Folding, find_leads
 from stsnn.text.joiners import JOINER_RULES
 from stsnn.text.splitting import SplitText, split_text, word_marks
 from stsnn.text.unicode import build_fold_table
@@ -41,11 +41,13 @@ class Tokenizer(StoredModule):
 
     def forward(self, data: Tensor, offsets: Tensor) -> SplitText:
         """`offsets` run from 0 to the length of `data`."""
-        return split_text(data, self.folding(data), offsets, self.joiner_rules, self.endings)
+        leads = find_leads(data)
+        codes = self.folding(data, leads)
+        return split_text(data, leads, codes, offsets, self.joiner_rules, self.endings)
 
     def marks(self, text: SplitText) -> Tensor:
         """(words,): see `word_marks`."""
-        positions, keys = self.folding.marks(text.data)
+        positions, keys = self.folding.marks(text.data, text.leads)
         return word_marks(text, positions, keys)
 
 

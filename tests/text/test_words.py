@@ -7,6 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from stsnn.text import kinds
+from stsnn.text.folding import find_leads
 from stsnn.text.splitting import word_spans
 from stsnn.text.strings import split_strings, words_of
 from stsnn.text.unicode import fold_character
@@ -86,10 +87,9 @@ def test_every_character_folds_as_in_python_and_as_its_decomposition_does():
         if unicodedata.category(character) not in ("Cn", "Co", "Cs") and not character.isspace()
     ]
     expected = [ord(part) for character in characters for part in fold_character(character)]
-    composed, decomposed = (
-        TOKENIZER.folding(torch.tensor(list(text.encode()), dtype=torch.uint8))
-        for text in ("".join(characters), unicodedata.normalize("NFD", "".join(characters)))
-    )
+    texts = "".join(characters), unicodedata.normalize("NFD", "".join(characters))
+    encoded = (torch.tensor(list(text.encode()), dtype=torch.uint8) for text in texts)
+    composed, decomposed = (TOKENIZER.folding(data, find_leads(data)) for data in encoded)
     assert (composed[composed != kinds.SILENT] & kinds.CODE_POINT).tolist() == expected
     assert torch.equal(composed[composed != kinds.SILENT], decomposed[decomposed != kinds.SILENT])
 
