@@ -52,8 +52,7 @@ class WordOrder(MatrixFeature):
         order = self._order(batch)
         total = order.roles.sum(0)
         crossed = 2 * (order.roles * order.crossing).sum(0) / (total * (total - 1)).clamp(min=2.0)
-        values = torch.stack([order.swaps.amax(0), crossed.clamp(0.0, 1.0)], 1)
-        return values.to(batch.similarities[self.matrix].dtype)
+        return torch.stack([order.swaps.amax(0), crossed.clamp(0.0, 1.0)], 1)
 
     def evidence(self, batch: PairBatch) -> Evidence:
         """The nearest content link on each side of the strongest swap's pivot."""
@@ -80,22 +79,10 @@ class WordOrder(MatrixFeature):
 
 def order_of(links: Tensor, partners: Tensor, left: Tensor, right: Tensor) -> Order:
     """From each left word's link and partner, and both sides' cue flags."""
-    if links.size(0) > 64:  # the quadrants are differences of sums, which grow with the text
-        links = links.double()
     both = left | right.gather(0, partners)
     roles = links * ~has(both, cue_flags.FUNCTION)
 
-    # The content links in each of the four quadrants around a word's link
-    up_right, places = torch.zeros_like(roles), partners.to(roles)
-    for word in range(roles.size(0) - 1):
-        is_past = (places[word] - places[word + 1 :]).clamp_(0.0, 1.0)
-        up_right[word + 1 :].addcmul_(is_past, roles[word])
-    on_right = roles.new_zeros(right.shape).scatter_add_(0, partners, roles)
-    up = roles.cumsum(0) - roles
-    further_left = (on_right.cumsum(0) - on_right).gather(0, partners)
-    up_left = up - up_right
-    down_left = further_left - up_left
-    down_right = roles.sum(0) - roles - up - down_left
+    up_left, up_right, down_left, down_right = _quadrants(roles, partners)
     around = torch.minimum(up_right, down_left).clamp(0.0, 1.0)
     swaps = links * ~has(both, cue_flags.SYMMETRIC) * around
 
@@ -108,6 +95,23 @@ def order_of(links: Tensor, partners: Tensor, left: Tensor, right: Tensor) -> Or
     kept = (torch.minimum(up_left, down_right).clamp(0.0, 1.0) - around).clamp(min=0.0)
     swaps = torch.where(one_is_passive, links * turned * kept, swaps)
     return Order(partners, roles, up_right, swaps)
+
+
+def _quadrants(roles: Tensor, partners: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+    """The content links around each word's own: up left, up right, down left and down right.
+
+    Each is a plain sum. Differences of running sums would lose precision as the text grows, and
+    on a GPU a scatter adds in no fixed order. No two links share a partner.
+    """
+    words = torch.arange(roles.size(0), dtype=roles.dtype, device=roles.device).unsqueeze(1)
+    places, others = partners.to(roles), roles.unsqueeze(1)
+    # (other words, words, pairs or 1). These are floats, as operations that give bool are slow.
+    is_up = (words - words.unsqueeze(1)).clamp_(0.0, 1.0)
+    is_down = is_up.transpose(0, 1)
+    right = (places.unsqueeze(1) - places).clamp_(0.0, 1.0).mul_(others)
+    up_right, down_right = (right * is_up).sum(0), (right * is_down).sum(0)
+    left = right.neg_().add_(others)
+    return (left * is_up).sum(0), up_right, (left * is_down).sum(0), down_right
 
 
 def _sure_links(
