@@ -15,7 +15,7 @@ from stsnn.spelling.tokens import has
 from stsnn.tables import cue_flags, spelling_flags
 from stsnn.tables.base import Entries
 from stsnn.tables.cues import opposition
-from stsnn.tables.networks import dense
+from stsnn.tables.products import dense
 from stsnn.tables.spellings import SpellingDetails, spelling_details, synonymy
 from stsnn.text.ragged import take
 

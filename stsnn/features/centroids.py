@@ -5,6 +5,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from stsnn.features.base import Feature, PairBatch
+from stsnn.tables.products import product
 
 
 class _OfSentenceVectors(Feature):
@@ -77,7 +78,8 @@ def _angle(left: Tensor, right: Tensor) -> Tensor:
 
 
 def _z_score(angle: Tensor, directions: Tensor, references: Tensor) -> Tensor:
-    angles = (directions @ references.t()).clamp(-0.9999, 0.9999).acos()  # (pairs, references)
+    cosines = product(directions, references.t())  # (pairs, references)
+    angles = cosines.clamp(-0.9999, 0.9999).acos()
     mean = angles.mean(1)
     spread = (angles - mean.unsqueeze(1)).square().mean(1).clamp(min=1e-4).sqrt()
     return (angle - mean) / spread * directions.ne(0).any(1)

@@ -7,7 +7,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from stsnn.features.base import MatrixFeature, PairBatch, Side, best_matches, by_id
-from stsnn.tables.networks import dense
+from stsnn.tables.products import dense
 from stsnn.text.ragged import take
 
 INPUTS = 12  # beside the two words' narrow vectors

@@ -9,6 +9,7 @@ from torch import Tensor, nn
 from stsnn.heads.base import Head, HeadInput, LinearPart
 from stsnn.heads.groups import columns_by_group
 from stsnn.stored import Trainable
+from stsnn.tables.products import dense
 
 
 class AdditiveHead(Head):
@@ -69,9 +70,8 @@ class AdditiveHead(Head):
 
     def _hidden(self, features: Tensor) -> Tensor:
         """(pairs, units)."""
-        exact = features.double() if features.is_cuda else features  # TF32 leaves float64 alone
-        sums = torch.addmm(self.shifts.to(exact), exact, (self.slopes * self.sees).to(exact))
-        hidden = sums.to(features).tanh_() - self.shifts.tanh()
+        sums = dense(features, (self.slopes * self.sees).to(features), self.shifts.to(features))
+        hidden = sums.tanh_() - self.shifts.tanh()
         gates = nn.functional.pad(features, [1, 0], value=1.0).index_select(1, self.gates)
         by_group = hidden.view(gates.size(0), gates.size(1), self.units)
         return (by_group * gates.unsqueeze(2)).flatten(1)

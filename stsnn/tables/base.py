@@ -7,6 +7,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from stsnn.stored import StoredModule, Trainable
+from stsnn.tables.products import product
 from stsnn.tables.vocabulary import Vocabulary
 from stsnn.text.lexicon import Lexicon
 
@@ -67,14 +68,20 @@ def plain_entries(rows: Tensor, lexicon: Lexicon, details: list[Tensor]) -> Entr
     return Entries(rows, weights.new_zeros([rows.size(0), 0]), weights, details)
 
 
-def cosine_matrix(vectors: Tensor, left_ids: Tensor, right_ids: Tensor) -> Tensor:
-    """(left words, right words, pairs), from unit vectors by id."""
+def cosine_matrix(
+    vectors: Tensor, left_ids: Tensor, right_ids: Tensor, are_whole: bool = False
+) -> Tensor:
+    """(left words, right words, pairs), from unit vectors by id.
+
+    From small whole numbers it gives the dot products, which are exact on any device.
+    """
     left_blocks, right_blocks = split_pairs(left_ids, right_ids, vectors.size(1))
     cosines: list[Tensor] = []
     for index in range(len(left_blocks)):
         left = functional.embedding(left_blocks[index], vectors)
         right = functional.embedding(right_blocks[index], vectors)
-        cosines.append(torch.bmm(left, right.transpose(1, 2)))
+        right = right.transpose(1, 2)
+        cosines.append(torch.bmm(left, right) if are_whole else product(left, right))
     return join_pairs(cosines)
 
 

@@ -58,8 +58,7 @@ class IntegerVectors(Table):
         if scaled.requires_grad:
             whole = whole + (scaled - scaled.detach())
         squares = whole.square().sum(1)
-        # torch's float32 root can be off by a bit, which would tip a tie between two partners.
-        scales = squares.clamp(min=1.0).double().sqrt().float().reciprocal() * (squares > 0)
+        scales = rounded_roots(squares.clamp(min=1.0)).reciprocal() * (squares > 0)
         scales = torch.where(rows < 0, scales * self.unknown_scale, scales)
         weights = self.log_weights[rows].exp() * (lexicon.lengths > 0)
         return Entries(rows, whole, weights, [scales])
@@ -70,5 +69,17 @@ class IntegerVectors(Table):
         """Word cosines, negative ones raised to 0."""
         scales = entries.details[0]
         both = take(scales, left_ids).unsqueeze(1) * take(scales, right_ids)
-        products = cosine_matrix(entries.vectors, left_ids, right_ids)
+        products = cosine_matrix(entries.vectors, left_ids, right_ids, are_whole=True)
         return {"similarity": both.mul_(products).clamp_(0.0, 1.0)}
+
+
+def rounded_roots(squares: Tensor) -> Tensor:
+    """The nearest float32 to the root of each whole number from 1 to 16 million.
+
+    torch's own can be off by a bit, which would tip a tie between two partners.
+    """
+    roots = squares.sqrt()
+    digits = torch.frexp(roots.detach())[0] * (1 << 24)
+    last_bit, whole = roots.detach() / digits, digits.long()
+    misses = (squares.detach() / last_bit.square()).long() - whole * whole
+    return roots + last_bit * (misses > whole) - last_bit * (misses <= -whole)

@@ -5,6 +5,7 @@ from torch import Tensor, nn
 
 from stsnn.stored import Trainable
 from stsnn.tables.base import Entries, Table, plain_entries
+from stsnn.tables.products import dense
 from stsnn.tables.vocabulary import Vocabulary
 from stsnn.text.lexicon import Lexicon
 
@@ -75,10 +76,3 @@ class WordCosts(Table):
             self.output_biases,
         ]
         return plain_entries(torch.full_like(lexicon.hashes, -1), lexicon, details)
-
-
-def dense(first: Tensor, second: Tensor, bias: Tensor) -> Tensor:
-    """`first @ second + bias`, in float64 on a GPU, which TF32 leaves alone."""
-    if first.is_cuda:
-        return torch.addmm(bias.double(), first.double(), second.double()).to(first.dtype)
-    return torch.addmm(bias, first, second)

@@ -46,5 +46,5 @@ def narrow(mask: Tensor) -> Tensor:
 
 
 def fill_where(values: Tensor, places: Tensor, mask: Tensor, value: int) -> Tensor:
-    """`values[places[mask]] = value`, with no wait. A place may repeat only under one mask value."""
+    """`values[places[mask]] = value`, with no wait. A repeated place needs one mask value."""
     return values.index_copy_(0, places, values.index_select(0, places).masked_fill_(mask, value))

@@ -4,6 +4,7 @@ from hypothesis import strategies as st
 from torch.testing import assert_close
 
 from stsnn.tables import quantising
+from stsnn.tables.integer_vectors import rounded_roots
 from stsnn.text.lexicon import index_words
 from stsnn.text.strings import split_strings
 from tests.helpers import KNOWN, make_table, make_tokenizer
@@ -31,3 +32,8 @@ def test_quantising_is_close_once_and_exact_after_that():
     assert_close(unpacked * sizes.unsqueeze(1), vectors, atol=vectors.abs().max() / 254, rtol=0)
     assert_close(quantising.pack(unpacked), stored)
     assert_close(quantising.pack(vectors), vectors, atol=0, rtol=0)
+
+
+def test_a_root_is_the_nearest_float32():
+    squares = torch.cat([torch.arange(1, 1 << 20), torch.arange(1 << 20, 16_000_000, 15)])
+    assert torch.equal(rounded_roots(squares.float()), squares.double().sqrt().float())
