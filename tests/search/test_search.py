@@ -117,8 +117,7 @@ def test_a_large_collection_keeps_numbers_apart_and_merges_their_respellings(def
 def test_up_to_300_texts_borrow_nothing(name, monkeypatch):
     scorer = stsnn.load(name, "cpu")
     texts = [*FAQ, "The shop is not open today.", "Go", *["Snow fell"] * 291]
-    monkeypatch.setattr("stsnn.search.vectors._borrowed", None)
-    monkeypatch.setattr("stsnn.storage.checkpoint.load_checkpoint", None)
+    monkeypatch.setattr("stsnn.runtime.engines.borrowed_model", None)
     found = scorer.deduplicate(texts, threshold=3)
     assert {4, 299} <= set(found.removed)
     assert 7 in found.kept
