@@ -17,6 +17,7 @@ from stsnn.tables.base import Entries
 from stsnn.tables.cues import opposition
 from stsnn.tables.products import dense
 from stsnn.tables.spellings import SpellingDetails, spelling_details, synonymy
+from stsnn.text import selection
 from stsnn.text.ragged import take
 
 INPUTS = 17  # beside the class vectors of four words
@@ -25,7 +26,8 @@ INPUTS = 17  # beside the class vectors of four words
 class Differences(NamedTuple):
     """The words of one side that differ from the other text in some way, and how."""
 
-    places: Tensor  # (differences, 2): position and pair
+    cells: Tensor  # (differences,): the flat position in (words, pairs)
+    is_real: Tensor  # (differences,): a GPU lists every word, which spares it a wait
     inputs: Tensor  # (differences, INPUTS)
     classes: Tensor  # (differences, 4): its own, its partner's, and those of the words before both
     is_decisive: Tensor  # (differences,): an exact rule applies
@@ -137,9 +139,8 @@ class Equivalence(nn.Module):
 
     def _spread(self, found: Differences, weights: list[Tensor], side: Side) -> Tensor:
         costs = self.costs_of(found.inputs, found.classes, found.is_decisive, weights)
-        return costs.new_zeros(side.ids.shape).index_put(
-            [found.places[:, 0], found.places[:, 1]], costs
-        )
+        spread = costs.new_zeros([side.ids.numel()])
+        return spread.index_copy(0, found.cells, costs * found.is_real).view_as(side.ids)
 
     def _words(
         self, batch: PairBatch, side: Side, keys: Tensor, flags: Tensor, aligned: Aligned
@@ -172,8 +173,8 @@ class Equivalence(nn.Module):
         weights = batch.entries[self.table].weights
         columns = _inputs(details, weights, own, changes, similarity, theirs)
         columns.append(is_decisive)
-        places = (own.is_left_over | changes.is_moved | is_decisive).nonzero()
-        cells = places[:, 0] * partners.size(1) + places[:, 1]
+        differs = own.is_left_over | changes.is_moved | is_decisive
+        cells = selection.narrow(differs.flatten())
         # The words before count only where they differ, so that a shared opening changes nothing.
         seen = [
             own.ids,
@@ -182,7 +183,8 @@ class Equivalence(nn.Module):
             at(other.ids, changes.their_before) * changes.new_before,
         ]
         return Differences(
-            places,
+            cells,
+            take(differs, cells),
             torch.stack([take(column, cells).to(similarity) for column in columns], 1),
             take(details.classes, torch.stack([take(ids, cells) for ids in seen], 1)),
             take(is_decisive, cells),

@@ -12,13 +12,16 @@ from torch import Tensor, nn
 from stsnn.features import smooth
 from stsnn.spelling.tokens import Tokens
 from stsnn.tables.base import Entries, Table
+from stsnn.tables.quantities import Quantities
 
 
 class Side(NamedTuple):
     """The left or the right texts of a batch."""
 
+    texts: Tensor  # (pairs,): their positions in the analysis
     ids: Tensor  # (words, pairs) int32: lexicon ids, 0 for padding
     mask: Tensor  # (words, pairs): a word, not padding
+    word_starts: Tensor  # (pairs,): where the text starts among all words
     lengths: Tensor  # (pairs,): words in the text
     is_own: Tensor  # (words, pairs): a word that the other text does not have
     character_starts: Tensor  # (pairs,): where the text starts in `PairBatch.characters`
@@ -36,6 +39,7 @@ class PairBatch(NamedTuple):
     same: Tensor  # (left words, right words, pairs): the two words are the same
     in_reach: Tensor | None  # like `same`: the two words are near enough to match; None if all are
     entries: dict[str, Entries]  # by table
+    quantities: dict[str, Quantities]  # by table of cues: the numbers of all texts
     # By "table.measure", (left words, right words, pairs): in [0, 1], and 0 for padding
     similarities: dict[str, Tensor]
     best_matches: dict[str, tuple[Tensor, Tensor]]  # filled as asked for, by `best_matches`
@@ -58,6 +62,7 @@ class Feature(nn.Module):
 
     reads_sentence_vectors = False  # of its table, in `Side.vectors`
     reads_entries = True  # of its tables, in `PairBatch.entries`
+    reads_quantities = False  # of its table, in `PairBatch.quantities`
     reads_tokens = False  # `Side.tokens`, which needs `spelling` in the config
     serves_search = False  # the cosine of its sentence vectors picks good candidates
     has_references = False  # it stores the sentence vectors of reference texts, as `references`

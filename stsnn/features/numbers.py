@@ -1,29 +1,17 @@
 """Contrasts of quantity. Numbers are compared by value, in digits or in words."""
 
-from typing import NamedTuple
-
 import torch
 from torch import Tensor
+from torch.nn import functional
 
+from stsnn.features import ngrams
 from stsnn.features.base import Evidence, Feature, PairBatch, Side
 from stsnn.features.contrast import flags_of
 from stsnn.spelling.tokens import has
 from stsnn.tables import cue_flags
-from stsnn.tables.base import Entries
-from stsnn.tables.cues import cue_details
-from stsnn.tables.quantities import read_quantities
+from stsnn.tables.quantities import Quantities
 from stsnn.text import ragged
 from stsnn.text.hashing import scramble
-
-
-class Quantities(NamedTuple):
-    """The numbers of one side, pair by pair. A number may take several words."""
-
-    values: Tensor  # (numbers,) float64
-    pairs: Tensor  # (numbers,)
-    first_ids: Tensor  # (numbers,): the lexicon id of its first word
-    places: Tensor  # (their words, 2): pair and position
-    owners: Tensor  # (their words,): which number
 
 
 class Numbers(Feature):
@@ -33,86 +21,61 @@ class Numbers(Feature):
     `number_respelled`: they have the same number in different words.
     """
 
+    reads_quantities = True
+
     def __init__(self, table: str) -> None:
         names = ["number_conflict", "number_added", "number_respelled"]
         super().__init__(names, table=table, reads="cues")
 
     def forward(self, batch: PairBatch) -> Tensor:
-        left = quantities(batch.left, batch.entries[self.table])
-        right = quantities(batch.right, batch.entries[self.table])
-        count = batch.same.size(2)
-        ours, theirs = _equal_numbers(left, right, count)
-        on_left = _any(left.pairs[_is_alone(left, ours)], count)
-        on_right = _any(right.pairs[_is_alone(right, theirs)], count)
-        respelled = _any(left.pairs[ours[left.first_ids[ours] != right.first_ids[theirs]]], count)
+        left, right, respelled = _compare(batch, batch.quantities[self.table])
+        on_left, on_right = ngrams.any_of(left, 0), ngrams.any_of(right, 0)
         return torch.stack([on_left & on_right, on_left ^ on_right, respelled], 1).float()
 
     def evidence(self, batch: PairBatch) -> Evidence:
-        left = quantities(batch.left, batch.entries[self.table])
-        right = quantities(batch.right, batch.entries[self.table])
-        ours, theirs = _equal_numbers(left, right, batch.same.size(2))
+        left, right, _ = _compare(batch, batch.quantities[self.table])
         return Evidence(
             "number",
-            _words_of(left, _is_alone(left, ours), batch.left),
-            _words_of(right, _is_alone(right, theirs), batch.right),
+            self._words_of(left, batch.left, batch),
+            self._words_of(right, batch.right, batch),
         )
 
     def search_keys(self, side: Side, batch: PairBatch) -> Tensor:
         """A hash of the set of values, rounded far more coarsely than `forward` compares them."""
-        numbers = quantities(side, batch.entries[self.table])
-        keys = scramble(((numbers.values.abs().view(torch.int64) + 2048) >> 12) + 1)
-        pairs, keys = torch.stack([numbers.pairs, keys]).unique(dim=1)
-        return torch.zeros_like(side.lengths, dtype=torch.int64).index_add_(0, pairs, keys)
+        found = batch.quantities[self.table]
+        values, ranks = _padded([found.values, found.ranks[0]], found, side)
+        keys = scramble(((values.abs().view(torch.int64) + 2048) >> 12) + 1) * (ranks > 0)
+        keys = keys.sort(0)[0]
+        return (keys * (keys != functional.pad(keys[:-1], [0, 0, 1, 0]))).sum(0)
+
+    def _words_of(self, is_chosen: Tensor, side: Side, batch: PairBatch) -> Tensor:
+        """(words, pairs), from (numbers, pairs)."""
+        found = batch.quantities[self.table]
+        firsts, ranks = _padded([found.first_places, found.ranks[0]], found, side)
+        places = side.word_starts + torch.arange(len(side.ids), device=ranks.device).view(-1, 1, 1)
+        owners = ((firsts <= places) & (ranks > 0)).sum(1) - 1
+        is_number = has(flags_of(side, batch.entries[self.table]), cue_flags.NUMBER)
+        return is_number & is_chosen.gather(0, owners.clamp(min=0))
 
 
-def quantities(side: Side, entries: Entries) -> Quantities:
-    flags = flags_of(side, entries)
-    places = has(flags, cue_flags.NUMBER).t().nonzero()
-    pair, position = places[:, 0], places[:, 1]
-    ids, kinds = side.ids[position, pair], flags[position, pair]
-    values = cue_details(entries).values[ids]
-    follows_and = has(flags[position - 1, pair], cue_flags.AND)
-    totals, is_first = read_quantities(
-        kinds, values, position + pair * (flags.size(0) + 2), follows_and
+def _compare(batch: PairBatch, found: Quantities) -> tuple[Tensor, Tensor, Tensor]:
+    """Each side's numbers that the other lacks, (numbers, pairs); and `number_respelled`."""
+    lowest, highest, left_ids = _padded(
+        [found.ranks[1], found.ranks[2], found.first_ids], found, batch.left
     )
-    found = Quantities(totals, pair[is_first], ids[is_first], places, is_first.cumsum(0) - 1)
-    return _without_repeats(found) if flags.size(0) > 256 and totals.size(0) > 0 else found
-
-
-def _without_repeats(numbers: Quantities) -> Quantities:
-    """Every number meets every number of the other text, and a long text can hold thousands."""
-    rows = torch.stack([numbers.pairs.double(), numbers.values, numbers.first_ids.double()], 1)
-    rows, inverse = torch.unique(rows, return_inverse=True, dim=0)
-    return Quantities(
-        rows[:, 1].contiguous(),
-        rows[:, 0].long(),
-        rows[:, 2].to(numbers.first_ids),
-        numbers.places,
-        inverse[numbers.owners],
+    ranks, right_ids = _padded([found.ranks[0], found.first_ids], found, batch.right)
+    # (left numbers, right numbers, pairs)
+    is_equal = (lowest.clamp(min=1).unsqueeze(1) <= ranks) & (ranks <= highest.unsqueeze(1))
+    is_respelled = is_equal & (left_ids.unsqueeze(1) != right_ids)
+    return (
+        (lowest > 0) & ~ngrams.any_of(is_equal, 1),
+        (ranks > 0) & ~ngrams.any_of(is_equal, 0),
+        ngrams.any_of(is_respelled.flatten(0, 1), 0),
     )
 
 
-def _equal_numbers(left: Quantities, right: Quantities, count: int) -> tuple[Tensor, Tensor]:
-    """Each left and right number that are of one pair and of one value."""
-    sizes = torch.bincount(right.pairs, minlength=count)
-    starts, lengths = ragged.offsets_of(sizes)[left.pairs], sizes[left.pairs]
-    every_right = torch.arange(right.pairs.size(0), device=sizes.device)
-    ours, theirs = torch.repeat_interleave(lengths), ragged.gather(every_right, starts, lengths)
-    # Not exactly equal: 1.1 times a million is not 1,100,000 in floating point.
-    first, second = left.values[ours], right.values[theirs]
-    is_equal = (first - second).abs() <= 2e-16 * (first.abs() + second.abs())
-    return ours[is_equal], theirs[is_equal]
-
-
-def _is_alone(numbers: Quantities, matched: Tensor) -> Tensor:
-    return torch.ones_like(numbers.pairs, dtype=torch.bool).index_fill_(0, matched, 0)
-
-
-def _any(pairs: Tensor, count: int) -> Tensor:
-    return torch.zeros([count], dtype=torch.bool, device=pairs.device).index_fill_(0, pairs, 1)
-
-
-def _words_of(numbers: Quantities, chosen: Tensor, side: Side) -> Tensor:
-    marks = torch.zeros_like(side.mask)
-    marks[numbers.places[:, 1], numbers.places[:, 0]] = chosen[numbers.owners]
-    return marks
+def _padded(each: list[Tensor], found: Quantities, side: Side) -> list[Tensor]:
+    """Values by number, as (numbers, pairs)."""
+    starts = found.offsets[side.texts]
+    counts = found.offsets[side.texts + 1] - starts
+    return ragged.pad_each(each, starts, counts, min(found.most, side.ids.size(0)))

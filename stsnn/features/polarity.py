@@ -1,6 +1,5 @@
 """Contrasts of polarity: negation and antonyms."""
 
-import torch
 from torch import Tensor
 
 from stsnn.features import ngrams
@@ -57,28 +56,32 @@ class Antonyms(Feature):
         super().__init__(["antonyms"], table=table, reads="cues")
 
     def forward(self, batch: PairBatch) -> Tensor:
-        cells, levels = self._oppositions(batch)
-        strongest = levels.new_zeros([batch.same.size(2)])
-        return strongest.scatter_reduce_(0, cells[:, 2], levels, "amax").unsqueeze(1)
-
-    def evidence(self, batch: PairBatch) -> Evidence:
-        cells, levels = self._oppositions(batch)
-        left, right, pair = cells[levels > 0].unbind(1)
-        found = Evidence(
-            "antonym", torch.zeros_like(batch.left.mask), torch.zeros_like(batch.right.mask)
-        )
-        found.left[left, pair] = found.right[right, pair] = True
-        return found
-
-    def _oppositions(self, batch: PairBatch) -> tuple[Tensor, Tensor]:
-        """(candidates, 3): left word, right word and pair; and how opposed each candidate is."""
-        entries = batch.entries[self.table]
-        left = has(flags_of(batch.left, entries), cue_flags.HAS_ANTONYM) & batch.left.is_own
-        right = has(flags_of(batch.right, entries), cue_flags.HAS_ANTONYM) & batch.right.is_own
+        left, right = self._candidates(batch)
+        if left.is_cuda:  # which rather looks every pair of words up than waits for a list
+            return self._levels(batch, left, right).flatten(0, 1).amax(0).unsqueeze(1)
         # Left words first, as few of them are candidates.
         word, pair = left.nonzero().unbind(1)
         candidate, other = right.t().index_select(0, pair).nonzero().unbind(1)
-        cells = torch.stack([word[candidate], other, pair[candidate]], 1)
-        first = batch.left.ids[cells[:, 0], cells[:, 2]]
-        second = batch.right.ids[other, cells[:, 2]]
-        return cells, opposition(entries, first, second)
+        word, pair = word[candidate], pair[candidate]
+        first, second = batch.left.ids[word, pair], batch.right.ids[other, pair]
+        levels = opposition(batch.entries[self.table], first, second)
+        return (
+            levels.new_zeros([left.size(1)]).scatter_reduce_(0, pair, levels, "amax").unsqueeze(1)
+        )
+
+    def evidence(self, batch: PairBatch) -> Evidence:
+        is_opposed = self._levels(batch, *self._candidates(batch)) > 0
+        return Evidence("antonym", is_opposed.any(1), is_opposed.any(0))
+
+    def _candidates(self, batch: PairBatch) -> tuple[Tensor, Tensor]:
+        """For each side, (words, pairs)."""
+        entries = batch.entries[self.table]
+        return (
+            has(flags_of(batch.left, entries), cue_flags.HAS_ANTONYM) & batch.left.is_own,
+            has(flags_of(batch.right, entries), cue_flags.HAS_ANTONYM) & batch.right.is_own,
+        )
+
+    def _levels(self, batch: PairBatch, left: Tensor, right: Tensor) -> Tensor:
+        """(left words, right words, pairs): how opposed two candidates are. Id 0 opposes none."""
+        first, second = (batch.left.ids * left).unsqueeze(1), batch.right.ids * right
+        return opposition(batch.entries[self.table], first, second)

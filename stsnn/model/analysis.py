@@ -7,6 +7,7 @@ from torch import Tensor
 
 from stsnn.spelling.tokens import Tokens
 from stsnn.tables.base import Entries
+from stsnn.tables.quantities import Quantities
 from stsnn.text import ragged
 from stsnn.text.words import Words
 
@@ -26,6 +27,7 @@ class ViewAnalysis(NamedTuple):
     ids: Tensor  # (words,): each word's lexicon id
     extents: Extents
     entries: dict[str, Entries]  # by table
+    quantities: dict[str, Quantities]  # by table of cues
     vectors: dict[str, Tensor]  # by table, (texts, dimensions): sentence vectors
     unsummed: dict[str, Entries]  # the tables whose sentence vectors are left to each batch
     tokens: Tokens | None  # for a model that sees through spelling

@@ -1,98 +1,82 @@
-"""Grouping pairs of like size, and laying a group out for the features."""
+"""Laying a batch of pairs out for the features."""
+
+from typing import NamedTuple
 
 import torch
 from torch import Tensor
 
 from stsnn.features import ngrams
 from stsnn.features.base import PairBatch, Side
-from stsnn.model.analysis import Extents, ViewAnalysis
+from stsnn.model.analysis import ViewAnalysis
 from stsnn.spelling.tokens import Tokens
 from stsnn.tables.base import sentence_vectors
 from stsnn.text import ragged
 
 
-def plan_batches(extents: Extents, left: Tensor, right: Tensor, max_pairs: int) -> list[Tensor]:
-    """The pairs of each batch, given their texts. `max_pairs` 0 is no limit.
+class Padded(NamedTuple):
+    """The left or the right texts of a batch."""
 
-    A batch is sized by the cells of its matrices, so a long pair never pads many short ones.
-    """
-    words = torch.maximum(extents.word_lengths[left], extents.word_lengths[right]).long()
-    sizes = extents.character_lengths
-    characters = torch.maximum(sizes[left], sizes[right]).long()
-    # The LCS keeps an int64 for each character and limb. The constant stands for per-pair vectors.
-    cells, order = (words * words + characters * characters // 31 + 200).sort(stable=True)
-    budget = 1 << 26 if cells.is_cuda else 1 << 20
-
-    # (pairs,): the most pairs in a batch that ends here
-    fitting = (torch.full_like(cells, budget) // cells).clamp(min=1)
-    if max_pairs > 0:
-        fitting = fitting.clamp(max=max_pairs)
-    fitting = fitting.cpu()
-    batches: list[Tensor] = []
-    end = order.size(0)
-    while end > 0:
-        start = max(0, end - int(fitting[end - 1]))
-        batches.append(order[start:end])
-        end = start
-    return batches
+    texts: Tensor  # (pairs,): their positions in the analysis
+    starts: Tensor  # (pairs,): where each starts among all words
+    lengths: Tensor  # (pairs,)
+    ids: Tensor  # (words, pairs)
+    tokens: list[Tokens]  # one, for a model that sees through spelling
 
 
-def pad_ids(view: ViewAnalysis, texts: list[Tensor]) -> list[Tensor]:
-    """For the left and the right texts, (words, pairs)."""
-    starts, lengths = view.extents.word_starts, view.extents.word_lengths
-    return [ragged.pad(view.ids, starts[side], lengths[side]) for side in texts]
+class Layout(NamedTuple):
+    """A batch's words, and which are the same. The last two are as in `PairBatch`."""
+
+    left: Padded
+    right: Padded
+    same: Tensor
+    in_reach: Tensor | None
 
 
-def make_batch(
-    view: ViewAnalysis,
-    texts: list[Tensor],
-    ids: list[Tensor],
-    tokens: list[Tokens],
-    same: Tensor,
-    in_reach: Tensor | None,
-    temperature: float,
-) -> PairBatch:
-    """As yet without similarities. Each list has the left and the right side, or no tokens."""
-    left, right = [
-        _side(
-            view,
-            texts[side],
-            ids[side],
-            ngrams.any_of(same, 1 - side),
-            tokens[side] if len(tokens) > 0 else None,
-        )
-        for side in range(2)
-    ]
+def pad_texts(view: ViewAnalysis, texts: Tensor, width: int) -> Padded:
+    """No text has more words than `width`, unless that is -1."""
+    starts, lengths = view.extents.word_starts[texts], view.extents.word_lengths[texts]
+    every = view.tokens
+    if every is None:
+        tokens: list[Tokens] = []
+        return Padded(texts, starts, lengths, ragged.pad(view.ids, starts, lengths, width), tokens)
+    ids, keys, flags = ragged.pad_each([view.ids, every.keys, every.flags], starts, lengths, width)
+    return Padded(texts, starts, lengths, ids, [Tokens(keys, flags)])
+
+
+def make_batch(view: ViewAnalysis, layout: Layout, temperature: float) -> PairBatch:
+    """As yet without similarities."""
     similarities: dict[str, Tensor] = {}
     best: dict[str, tuple[Tensor, Tensor]] = {}
     return PairBatch(
-        left,
-        right,
+        _side(view, layout.left, ngrams.any_of(layout.same, 1)),
+        _side(view, layout.right, ngrams.any_of(layout.same, 0)),
         view.words.characters,
-        same,
-        in_reach,
+        layout.same,
+        layout.in_reach,
         view.entries,
+        view.quantities,
         similarities,
         best,
         temperature,
     )
 
 
-def _side(
-    view: ViewAnalysis, texts: Tensor, padded: Tensor, is_shared: Tensor, tokens: Tokens | None
-) -> Side:
-    mask = padded > 0
+def _side(view: ViewAnalysis, padded: Padded, is_shared: Tensor) -> Side:
+    texts, ids = padded.texts, padded.ids
+    mask = ids > 0
     vectors = {name: summed.index_select(0, texts) for name, summed in view.vectors.items()}
     for name, entries in view.unsummed.items():
-        offsets = torch.arange(texts.size(0) + 1, device=texts.device) * padded.size(0)
-        vectors[name] = sentence_vectors(entries, padded.t().flatten(), offsets)
+        offsets = torch.arange(texts.size(0) + 1, device=texts.device) * ids.size(0)
+        vectors[name] = sentence_vectors(entries, ids.t().flatten(), offsets)
     return Side(
-        ids=padded,
+        texts=texts,
+        ids=ids,
         mask=mask,
-        lengths=view.extents.word_lengths[texts],
+        word_starts=padded.starts,
+        lengths=padded.lengths,
         is_own=mask & ~is_shared,
         character_starts=view.extents.character_starts[texts],
         character_lengths=view.extents.character_lengths[texts],
-        tokens=tokens,
+        tokens=padded.tokens[0] if len(padded.tokens) > 0 else None,
         vectors=vectors,
     )

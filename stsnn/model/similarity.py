@@ -12,15 +12,20 @@ from stsnn.features import ngrams
 from stsnn.features.base import Feature, PairBatch
 from stsnn.features.centroids import CentroidZScore
 from stsnn.heads.base import HeadInput
-from stsnn.model import batching
+from stsnn.model import batching, planning
 from stsnn.model.analysis import Analysis, ViewAnalysis, extents_of
+from stsnn.model.batching import Layout
 from stsnn.model.config import Config
+from stsnn.model.planning import Plan
 from stsnn.model.view import View
 from stsnn.spelling.respelling import is_only_respelled
 from stsnn.spelling.tokens import Tokens, counted_marks
 from stsnn.stored import Trainable, merge_trainable
 from stsnn.tables.base import Entries, sentence_vectors
+from stsnn.tables.cues import cue_details
+from stsnn.tables.quantities import Quantities, read_quantities
 from stsnn.tables.spellings import spelling_details
+from stsnn.text import selection
 from stsnn.text.lexicon import index_words
 from stsnn.text.splitting import SplitText
 from stsnn.text.words import Words, hash_texts, join_words
@@ -69,6 +74,8 @@ class SimilarityModel(nn.Module):
             views[0].matrix_tables += [
                 table for table, reads in part.needs() if reads == "similarity"
             ]
+        if self.spelling is not None:
+            views[0].quantity_tables.append(self.spelling.cues)
         self.config = config
         self.feature_names = config.feature_names()
         self.forms = [view.choice.form for view in views]
@@ -162,11 +169,12 @@ class SimilarityModel(nn.Module):
             unsummed = {name: entries[name] for name in view.vector_tables}
             kept = {name: entries[name] for name in view.entry_tables}
             extents = extents_of(words, view.reads_characters)
+            numbers = _quantities(words, ids, entries, view.quantity_tables)
             tokens: Tokens | None = None
             if self.spelling is not None:
-                details = spelling_details(entries[self.spelling.table])
-                marks = counted_marks(self.tokenizer.marks(text), ids, details)
-                tokens = self.spelling.read(words, marks, ids, entries)
+                table = entries[self.spelling.table]
+                marks = counted_marks(self.tokenizer.marks(text), ids, spelling_details(table))
+                tokens = self.spelling.read(words, marks, ids, table, numbers[self.spelling.cues])
                 spelled = Words(
                     words.characters,
                     words.starts,
@@ -175,7 +183,9 @@ class SimilarityModel(nn.Module):
                     words.word_offsets,
                 )
             views.append(
-                ViewAnalysis(words, is_chosen, ids, extents, kept, vectors, unsummed, tokens)
+                ViewAnalysis(
+                    words, is_chosen, ids, extents, kept, numbers, vectors, unsummed, tokens
+                )
             )
         lengths = text.words.word_offsets.diff()
         return Analysis(views, hash_texts(spelled), lengths, text.is_blank)
@@ -205,7 +215,10 @@ class SimilarityModel(nn.Module):
             extents = extents_of(words, view.reads_characters)
             read = [part.tokens for part in own if part.tokens is not None]
             tokens = Tokens(*map(torch.cat, zip(*read, strict=True))) if read else None
-            views.append(ViewAnalysis(words, is_chosen, ids, extents, entries, vectors, {}, tokens))
+            numbers = _quantities(words, ids, entries, view.quantity_tables)
+            views.append(
+                ViewAnalysis(words, is_chosen, ids, extents, entries, numbers, vectors, {}, tokens)
+            )
         per_text = zip(*(part[1:] for part in parts), strict=True)
         return Analysis(views, *map(torch.cat, per_text))
 
@@ -227,14 +240,17 @@ class SimilarityModel(nn.Module):
             values = torch.zeros(
                 [left.size(0), len(view.names)], dtype=torch.float32, device=left.device
             )
-            for rows in batching.plan_batches(own.extents, left, right, batch_size):
-                batch = self.batch(own, left[rows], right[rows], view.matrix_tables, temperature)
-                values.index_copy_(0, rows, view(batch))
-                ours, theirs = batch.left.tokens, batch.right.tokens
-                if ours is not None and theirs is not None:
-                    is_respelled.index_copy_(0, rows, is_only_respelled(ours, theirs))
-                if self.equivalence is not None and with_equivalence:
-                    equivalence.index_copy_(0, rows, self.equivalence(batch))
+            plans = planning.plan_batches(own.extents, left, right, batch_size)
+            for group in planning.in_groups(plans):
+                for at, layout in enumerate(self._lay_out(own, left, right, group)):
+                    rows = group[at].rows
+                    batch = self._with_matrices(own, layout, view.matrix_tables, temperature)
+                    values.index_copy_(0, rows, view(batch))
+                    ours, theirs = batch.left.tokens, batch.right.tokens
+                    if ours is not None and theirs is not None:
+                        is_respelled.index_copy_(0, rows, is_only_respelled(ours, theirs))
+                    if self.equivalence is not None and with_equivalence:
+                        equivalence.index_copy_(0, rows, self.equivalence(batch))
             outputs.append(values)
 
         has_blank = analysis.is_blank[left] | analysis.is_blank[right]
@@ -260,8 +276,10 @@ class SimilarityModel(nn.Module):
         """All left texts, then all right texts."""
         if left_offsets.size(0) != right_offsets.size(0):
             raise ValueError("the left and the right side hold different numbers of texts")
-        left = left_data[int(left_offsets[0]) : int(left_offsets[-1])]
-        right = right_data[int(right_offsets[0]) : int(right_offsets[-1])]
+        ends = selection.read(
+            [left_offsets[0], left_offsets[-1], right_offsets[0], right_offsets[-1]]
+        )
+        left, right = left_data[ends[0] : ends[1]], right_data[ends[2] : ends[3]]
         offsets = torch.cat(
             [left_offsets - left_offsets[0], right_offsets[1:] - right_offsets[0] + left.size(0)]
         )
@@ -282,22 +300,48 @@ class SimilarityModel(nn.Module):
         self, view: ViewAnalysis, left: Tensor, right: Tensor, tables: list[str], temperature: float
     ) -> PairBatch:
         """The pairs of these texts, with the word similarities of `tables`."""
-        texts = [left, right]
-        in_reach: Tensor | None = None
-        ids = batching.pad_ids(view, texts)
+        plan = Plan(torch.arange(left.size(0), device=left.device), [-1, -1])
+        layout = self._lay_out(view, left, right, [plan])[0]
+        return self._with_matrices(view, layout, tables, temperature)
+
+    def _lay_out(
+        self, view: ViewAnalysis, left: Tensor, right: Tensor, plans: list[Plan]
+    ) -> list[Layout]:
+        batches = [
+            (
+                batching.pad_texts(view, left[plan.rows], plan.widths[0]),
+                batching.pad_texts(view, right[plan.rows], plan.widths[1]),
+            )
+            for plan in plans
+        ]
         if self.spelling is None:
-            tokens: list[Tokens] = []
-            same = ngrams.same_words(ids[0], ids[1])
-        else:
-            tokens, same, in_reach = self.spelling(view, texts, ids)
-        batch = batching.make_batch(view, texts, ids, tokens, same, in_reach, temperature)
+            return [Layout(a, b, ngrams.same_words(a.ids, b.ids), None) for a, b in batches]
+        layouts: list[Layout] = self.spelling(view, batches)
+        return layouts
+
+    def _with_matrices(
+        self, view: ViewAnalysis, layout: Layout, tables: list[str], temperature: float
+    ) -> PairBatch:
+        batch = batching.make_batch(view, layout, temperature)
         for name, table in self.tables.items():
             if name in tables:
                 matrices = table.similarities(batch.entries[name], batch.left.ids, batch.right.ids)
                 for measure, matrix in matrices.items():
-                    ones = same if table.sets_same_word_to_1(measure) else None
-                    batch.similarities[name + "." + measure] = _settled(matrix, ones, in_reach)
+                    ones = batch.same if table.sets_same_word_to_1(measure) else None
+                    batch.similarities[name + "." + measure] = _settled(
+                        matrix, ones, batch.in_reach
+                    )
         return batch
+
+
+def _quantities(
+    words: Words, ids: Tensor, entries: dict[str, Entries], tables: list[str]
+) -> dict[str, Quantities]:
+    found: dict[str, Quantities] = {}
+    for name in tables:
+        if name not in found:
+            found[name] = read_quantities(ids, words.word_offsets, cue_details(entries[name]))
+    return found
 
 
 def _settled(matrix: Tensor, ones: Tensor | None, in_reach: Tensor | None) -> Tensor:

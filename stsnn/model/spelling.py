@@ -1,17 +1,16 @@
 """The settings of a model that sees through spelling, and the batches that it makes."""
 
-import torch
 from torch import Tensor, nn
 
 from stsnn.features import ngrams
 from stsnn.model.analysis import ViewAnalysis
-from stsnn.spelling.candidates import Texts, find_candidates, is_within
-from stsnn.spelling.respelling import find_respellings, respelled
+from stsnn.model.batching import Layout, Padded
+from stsnn.spelling.candidates import Texts, find_candidates, in_reach
+from stsnn.spelling.respelling import ReadWords, Respellings, find_respellings, respelled
 from stsnn.spelling.tokens import Tokens, read_tokens
 from stsnn.tables.base import Entries
-from stsnn.tables.cues import cue_details
+from stsnn.tables.quantities import Quantities
 from stsnn.tables.spellings import spelling_details
-from stsnn.text import ragged
 from stsnn.text.words import Words
 
 
@@ -44,55 +43,40 @@ class Spelling(nn.Module):
     def needs(self) -> list[tuple[str, str]]:
         return [(self.table, "spellings"), (self.cues, "cues")]
 
-    def read(self, words: Words, marks: Tensor, ids: Tensor, entries: dict[str, Entries]) -> Tokens:
-        details, cues = spelling_details(entries[self.table]), cue_details(entries[self.cues])
-        return read_tokens(words, marks, ids, details, cues, self.question_words)
+    def read(
+        self, words: Words, marks: Tensor, ids: Tensor, spellings: Entries, quantities: Quantities
+    ) -> Tokens:
+        details = spelling_details(spellings)
+        return read_tokens(words, marks, ids, details, quantities, self.question_words)
 
-    def forward(
-        self, view: ViewAnalysis, texts: list[Tensor], ids: list[Tensor]
-    ) -> tuple[list[Tokens], Tensor, Tensor | None]:
-        """The left and the right texts' tokens, and `PairBatch`'s `same` and `in_reach`."""
-        every = view.tokens
+    def forward(self, view: ViewAnalysis, batches: list[tuple[Padded, Padded]]) -> list[Layout]:
+        """Each batch, given its two sides, with the words that are respelled made the same."""
+        layouts = [self._by_keys(left, right) for left, right in batches]
+        every, details = view.tokens, spelling_details(view.entries[self.table])
         assert every is not None
-        starts = [view.extents.word_starts[side] for side in texts]
-        lengths = [view.extents.word_lengths[side] for side in texts]
-        tokens: list[Tokens] = []
-        for side in range(2):
-            keys, flags = ragged.pad_each([every.keys, every.flags], starts[side], lengths[side])
-            tokens.append(Tokens(keys, flags))
-        same = ngrams.same_words(tokens[0].keys, tokens[1].keys)
-        in_reach: Tensor | None = None
-        if min(same.size(0), same.size(1)) > self.reach:
-            rows = torch.arange(same.size(0), dtype=torch.int32, device=same.device).view(-1, 1, 1)
-            columns = torch.arange(same.size(1), dtype=torch.int32, device=same.device).view(-1, 1)
-            in_reach = is_within(self.reach, rows, columns, lengths[0], lengths[1])
-            same = same & in_reach
+        texts = [(_texts(one.left, one.same, 1), _texts(one.right, one.same, 0)) for one in layouts]
+        search = find_candidates(texts, details, self.respelling_reach)
+        runs = find_respellings(ReadWords(view.words, view.ids, every.flags, details), search)
+        for index, layout in enumerate(layouts):
+            _respell(layout, runs[index], runs[len(layouts) + index])
+        return layouts
 
-        is_own = [(ids[side] > 0) & ~ngrams.any_of(same, 1 - side) for side in range(2)]
-        both = Texts(
-            _side_by_side(ids),
-            _side_by_side([side.flags for side in tokens]),
-            _side_by_side(is_own),
-            torch.cat(starts),
-            torch.cat(lengths),
-        )
-        details = spelling_details(view.entries[self.table])
-        candidates = find_candidates(both, details, self.respelling_reach)
-        forward, backward = find_respellings(view.words, details, both, candidates)
-        yes = same.new_ones([1])
-        same.index_put_([forward.shorts, forward.longs, forward.pairs], yes)
-        same.index_put_([backward.longs, backward.shorts, backward.pairs], yes)
-        return (
-            [respelled(tokens[0], tokens[1], backward), respelled(tokens[1], tokens[0], forward)],
-            same,
-            in_reach,
-        )
+    def _by_keys(self, left: Padded, right: Padded) -> Layout:
+        same = ngrams.same_words(left.tokens[0].keys, right.tokens[0].keys)
+        is_near = in_reach(self.reach, same.shape, left.lengths, right.lengths)
+        return Layout(left, right, same if is_near is None else same & is_near, is_near)
 
 
-def _side_by_side(sides: list[Tensor]) -> Tensor:
-    """Two (words, pairs) tensors, laid out as in `Texts`."""
-    left, right = sides
-    both = left.new_zeros([max(left.size(0), right.size(0)) + 1, 2 * left.size(1)])
-    both[: left.size(0), : left.size(1)] = left
-    both[: right.size(0), left.size(1) :] = right
-    return both
+def _texts(side: Padded, same: Tensor, other_axis: int) -> Texts:
+    is_own = (side.ids > 0) & ~ngrams.any_of(same, other_axis)
+    return Texts(side.ids, is_own, side.starts, side.lengths)
+
+
+def _respell(layout: Layout, forward: Respellings, backward: Respellings) -> None:
+    """In place. The short words of `forward` are on the left."""
+    yes = layout.same.new_ones([1])
+    layout.same.index_put_([forward.shorts, forward.longs, forward.pairs], yes)
+    layout.same.index_put_([backward.longs, backward.shorts, backward.pairs], yes)
+    left, right = layout.left.tokens[0], layout.right.tokens[0]
+    layout.left.tokens[0] = respelled(left, right, backward)
+    layout.right.tokens[0] = respelled(right, left, forward)

@@ -56,6 +56,7 @@ class View(nn.Module):
     entry_tables: list[str]
     vector_tables: list[str]
     matrix_tables: list[str]
+    quantity_tables: list[str]
 
     def __init__(self, choice: WordChoice, features: list[Feature]) -> None:
         super().__init__()
@@ -69,6 +70,7 @@ class View(nn.Module):
             feature.table for feature in features if feature.reads_sentence_vectors
         ]
         self.matrix_tables = [feature.table for feature in features if feature.matrices()]
+        self.quantity_tables = [feature.table for feature in features if feature.reads_quantities]
         self.reads_characters = any(feature.reads == "characters" for feature in features)
 
     def words(self, annotation: Annotation) -> tuple[Words, Tensor]:

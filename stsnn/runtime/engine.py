@@ -20,6 +20,7 @@ Output = Literal["scores", "equivalence", "head_inputs"]
 class Limits(NamedTuple):
     chunk_bytes: int
     workers: int  # chunks that may run side by side
+    shares_work: bool = True  # they compute at once, so even a small call is split among them
 
 
 class Engine(Protocol):

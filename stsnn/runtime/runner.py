@@ -237,12 +237,13 @@ class Runner:
         self, work: Callable[[Rows], Result], rows: Rows, sizes: NDArray[np.int64], workers: int
     ) -> list[Result]:
         totals, chunks = (sizes + ROW_BYTES).cumsum(), [rows]
-        ends = chunk_ends(int(totals[-1]), self.engine.limits().chunk_bytes, workers)
+        limits = self.engine.limits()
+        ends = chunk_ends(int(totals[-1]), limits.chunk_bytes, workers if limits.shares_work else 1)
         if len(ends) > 2:
             bounds = np.unique(np.append(0, totals).searchsorted(ends))
             chunks = [rows[start:stop] for start, stop in itertools.pairwise(bounds)]
         workers = min(workers, len(chunks))
-        threads = self.engine.threads() // workers if workers > 1 else None
+        threads = max(1, self.engine.threads() // workers) if workers > 1 else None
 
         def run(chunk: Rows) -> list[Result]:
             with self.engine.running(threads):

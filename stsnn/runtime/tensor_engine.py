@@ -12,8 +12,8 @@ from threadpoolctl import ThreadpoolController
 from torch import Tensor
 from torch.nn import functional
 
-from stsnn.model import batching
 from stsnn.model.analysis import Analysis
+from stsnn.model.planning import plan_batches
 from stsnn.model.similarity import SimilarityModel, is_decided
 from stsnn.model.torch_state import plain_torch
 from stsnn.runtime import chunks
@@ -21,7 +21,9 @@ from stsnn.runtime.contrast_check import contrast_check
 from stsnn.runtime.engine import Floats, Limits, Output, Rows
 from stsnn.runtime.pairs import Pairs, text_buffers, text_sizes
 from stsnn.runtime.runner import Runner
+from stsnn.runtime.transfers import download, upload
 from stsnn.spelling.tokens import number_hashes
+from stsnn.text import ragged
 
 # A chunk's operations are too small to share among cores, but they release the GIL. Each worker
 # holds it about a fifth of the time, and holds a chunk's memory.
@@ -50,7 +52,8 @@ class TensorEngine:
     def limits(self) -> Limits:
         if (device := self.model.device()).type == "cuda":
             memory = torch.cuda.get_device_properties(device).total_memory
-            return Limits(int(chunks.GPU_CHUNK_BYTES * memory / 16e9), 1)
+            # One chunk is gathered and copied while the other is scored.
+            return Limits(int(chunks.GPU_CHUNK_BYTES * memory / 16e9), 2, shares_work=False)
         workers = min(self.threads(), _MOST_WORKERS) if torch.backends.openmp.is_available() else 1
         return Limits(chunks.CPU_CHUNK_BYTES, workers)
 
@@ -63,13 +66,18 @@ class TensorEngine:
             # `torch.set_num_threads` would also set the count of all threads to come.
             torch.get_num_threads()  # a thread's first call takes up the default
             _openmp().limit(limits=threads)
-        with plain_torch(), torch.inference_mode():
+        device = self.model.device()
+        # Every thread queues on one stream, so that any may read another's analysis.
+        is_gpu = device.type == "cuda"
+        stream = torch.cuda.stream(torch.cuda.default_stream(device)) if is_gpu else None
+        with plain_torch(), torch.inference_mode(), stream or contextlib.nullcontext():
             yield
 
     def analyse(self, columns: Sequence[pa.LargeStringArray], reused: bool = False) -> Analysis:
-        data = np.concatenate([text_buffers(column)[0] for column in columns])
-        offsets = np.cumsum(np.concatenate([[0], *map(text_sizes, columns)]))
-        found = self.model.analyse(self.model.tokenizer(self._tensor(data), self._tensor(offsets)))
+        device = self.model.device()
+        data = upload([text_buffers(column)[0] for column in columns], torch.uint8, device)
+        sizes = upload([text_sizes(column) for column in columns], torch.int64, device)
+        found = self.model.analyse(self.model.tokenizer(data, ragged.offsets_of(sizes)))
         return self.model.with_vectors(found) if reused else found
 
     def join(self, parts: Sequence[Analysis]) -> Analysis:
@@ -84,45 +92,38 @@ class TensorEngine:
         output: Output,
         batch_size: int,
     ) -> Floats:
+        rows = upload([left, right, domains], torch.int64, self.model.device()).view(3, len(left))
         found = self.model.compare_texts(
-            analysis,
-            self._tensor(left),
-            self._tensor(right),
-            batch_size,
-            0.0,
-            output == "equivalence",
+            analysis, rows[0], rows[1], batch_size, 0.0, output == "equivalence"
         )
         if output != "head_inputs":
-            scores = self.model.score(found, self._tensor(domains))
+            scores = self.model.score(found, rows[2])
             both = scores if output == "scores" else torch.stack([scores, found.equivalence], 1)
-            return both.cpu().numpy()
-        return torch.column_stack([found.features, found.lengths, is_decided(found)]).cpu().numpy()
+            return download(both)
+        return download(torch.column_stack([found.features, found.lengths, is_decided(found)]))
 
     def identities(self, analysis: Analysis) -> NDArray[np.int64]:
-        return (analysis.hashes | 1).masked_fill(analysis.is_blank, 0).cpu().numpy()
+        return download((analysis.hashes | 1).masked_fill(analysis.is_blank, 0))
 
     def search_keys(self, analysis: Analysis) -> NDArray[np.int64]:
         if (tokens := analysis.views[0].tokens) is not None:
-            return number_hashes(tokens, analysis.views[0].words.word_offsets).cpu().numpy()
+            return download(number_hashes(tokens, analysis.views[0].words.word_offsets))
         keys = torch.zeros_like(analysis.hashes)
         texts = torch.arange(len(keys), device=keys.device)
         for view, own in zip(self.model.views, analysis.views, strict=True):
-            for rows in batching.plan_batches(own.extents, texts, texts, 0):
+            for rows, _ in plan_batches(own.extents, texts, texts, 0):
                 batch = self.model.batch(own, rows, rows, [], 0.0)
                 for feature in view.features:
                     if (found := feature.search_keys(batch.left, batch)) is not None:
                         keys[rows] += found
-        return keys.cpu().numpy()
+        return download(keys)
 
     def vectors(self, analysis: Analysis) -> Floats:
         """Each table that serves search counts alike."""
         each = [
             functional.normalize(analysis.views[at].vectors[name]) for at, name in self._searched
         ]
-        return torch.cat(each, 1).div_(len(each) ** 0.5).cpu().numpy()
-
-    def _tensor(self, values: NDArray[np.integer]) -> Tensor:
-        return torch.from_numpy(values).to(self.model.device())
+        return download(torch.cat(each, 1).div_(len(each) ** 0.5))
 
 
 def tensor_runner(model: SimilarityModel) -> Runner:

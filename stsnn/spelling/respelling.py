@@ -7,13 +7,23 @@ from torch import Tensor
 from torch.nn import functional
 
 from stsnn.spelling import rules
-from stsnn.spelling.candidates import Candidates, Texts, chosen
+from stsnn.spelling.candidates import Candidates, Search, chosen
 from stsnn.spelling.tokens import Tokens, has
 from stsnn.tables import spelling_flags
 from stsnn.tables.spellings import SpellingDetails
+from stsnn.text import ragged, selection
 from stsnn.text.hashing import position_keys, scramble
 from stsnn.text.ragged import take
 from stsnn.text.words import Words
+
+
+class ReadWords(NamedTuple):
+    """All words of an analysis."""
+
+    words: Words
+    ids: Tensor
+    flags: Tensor  # of their tokens
+    details: SpellingDetails
 
 
 class Respellings(NamedTuple):
@@ -25,89 +35,107 @@ class Respellings(NamedTuple):
     is_first: Tensor
 
 
-def find_respellings(
-    words: Words, details: SpellingDetails, texts: Texts, candidates: Candidates
-) -> tuple[Respellings, Respellings]:
-    """Those whose short word is on the left, and those whose short word is on the right."""
-    spans = _spans(words, details, texts, candidates)
-    rows = torch.repeat_interleave(spans)
-    steps = torch.arange(rows.size(0), device=rows.device) - take(spans.cumsum(0) - spans, rows)
-    found, count = chosen(candidates, rows), texts.ids.size(1)
-    shorts, longs, text = found.shorts // count, found.longs // count + steps, found.shorts % count
-    left, right = [
-        Respellings(shorts[side], longs[side], text[side] % (count // 2), steps[side] == 0)
-        for side in [_rows(text < count // 2), _rows(text >= count // 2)]
+def find_respellings(read: ReadWords, search: Search) -> list[Respellings]:
+    """For each run of the search."""
+    rows = selection.narrow(take(search.is_own, search.candidates.short_cells))
+    found = _spans(read, search.is_own, chosen(search.candidates, rows))
+    spans = torch.zeros_like(search.candidates.shorts).index_copy_(0, rows, found)
+    offsets, ends = ragged.offsets_of(spans), [0]
+    for size in search.run_sizes:
+        ends.append(ends[-1] + size)
+    bounds = selection.read([offsets[end] for end in ends])
+
+    owners = torch.repeat_interleave(spans, output_size=bounds[-1])
+    steps = torch.arange(bounds[-1], device=rows.device) - take(offsets, owners)
+    shorts, longs, pairs = search.places.index_select(1, owners).unbind(0)
+    longs, is_first = longs + steps, steps == 0
+    return [
+        Respellings(shorts[start:end], longs[start:end], pairs[start:end], is_first[start:end])
+        for start, end in zip(bounds[:-1], bounds[1:])  # noqa: B905, RUF007
     ]
-    return left, right
 
 
-def _spans(words: Words, details: SpellingDetails, texts: Texts, found: Candidates) -> Tensor:
+def _spans(read: ReadWords, is_own: Tensor, found: Candidates) -> Tensor:
     """(candidates,): how many long words the short one stands for. A later rule prevails."""
-    short, long = _spelled(words, texts, found.shorts), _spelled(words, texts, found.longs)
-    is_plain = ~has(short.flags, spelling_flags.NUMBER | spelling_flags.MARKED)
+    short, long = _spelled(read, found.shorts), _spelled(read, found.longs)
+    is_open = take(is_own, found.short_cells) & ~has(short.flags, spelling_flags.MARKED)
+    is_plain = is_open & ~has(short.flags, spelling_flags.NUMBER)
     is_plain = is_plain & ~has(long.flags, spelling_flags.MARKED) & (short.lengths <= 24)
     is_prose = is_plain & ~has(short.flags, spelling_flags.EXACT)  # no path or formula
-    is_single = is_prose & take(texts.is_own, found.longs) & (long.lengths <= 24)
+    is_single = is_prose & take(is_own, found.long_cells) & (long.lengths <= 24)
     is_single = (
         is_single & has(long.flags, spelling_flags.WORD) & ~has(long.flags, spelling_flags.EXACT)
     )
     gap, is_brief = long.lengths - short.lengths, (short.lengths >= 2) & (short.lengths <= 6)
-    spans = torch.zeros_like(gap)
+    may_join, may_be_initials = _quick_tests(read, found)
+    typos, joins, abbreviations, initials, listed = [
+        rows.squeeze(1)
+        for rows in selection.find_each(
+            [
+                is_single & has(short.flags, spelling_flags.UNKNOWN) & (gap.abs() <= 1),
+                is_prose & may_join & (gap < 0) & ~has(long.flags, spelling_flags.ARTICLE),
+                is_single & is_brief & has(short.flags, spelling_flags.SHORT) & (gap >= 2),
+                is_plain & may_be_initials & is_brief & has(short.flags, spelling_flags.INITIALS),
+                is_open & has(short.flags, spelling_flags.LONG_FORM),
+            ]
+        )
+    ]
 
-    rows = _rows(is_single & has(short.flags, spelling_flags.UNKNOWN) & (gap.abs() <= 1))
-    if rows.size(0) > 0:
-        _prevail(spans, rows, rules.is_typo(words.characters, _at(short, rows), _at(long, rows)))
-    rows = _rows(is_prose & (gap < 0) & ~has(long.flags, spelling_flags.ARTICLE))
-    if rows.size(0) > 0:
-        _prevail(spans, rows, _joined(words, texts, _at(short, rows), take(found.longs, rows)))
-    rows = _rows(is_single & is_brief & has(short.flags, spelling_flags.SHORT) & (gap >= 2))
-    if rows.size(0) > 0:
-        is_short = rules.is_abbreviation(words.characters, _at(short, rows), _at(long, rows))
-        _prevail(spans, rows, is_short)
-    rows = _rows(is_plain & is_brief & has(short.flags, spelling_flags.INITIALS))
-    rows = rows[_may_go_on(details, texts, chosen(found, rows))]
-    if rows.size(0) > 0:
-        counts = _initialled(words, texts, _at(short, rows), take(found.longs, rows))
-        _prevail(spans, rows, counts)
-    is_listed = has(short.flags, spelling_flags.LONG_FORM)
-    rows = _rows(is_listed & ~has(short.flags, spelling_flags.MARKED))
-    if rows.size(0) > 0:
-        _prevail(spans, rows, _listed(details, texts, chosen(found, rows)))
+    spans, characters = torch.zeros_like(gap), read.words.characters
+    if typos.size(0) > 0:
+        _prevail(spans, typos, rules.is_typo(characters, _at(short, typos), _at(long, typos)))
+    if joins.size(0) > 0:
+        _prevail(spans, joins, _joined(read, _at(short, joins), chosen(found, joins)))
+    if abbreviations.size(0) > 0:
+        ours, theirs = _at(short, abbreviations), _at(long, abbreviations)
+        _prevail(spans, abbreviations, rules.is_abbreviation(characters, ours, theirs))
+    if initials.size(0) > 0:
+        counts = _initialled(read, is_own, _at(short, initials), chosen(found, initials))
+        _prevail(spans, initials, counts)
+    if listed.size(0) > 0:
+        _prevail(spans, listed, _listed(read, is_own, chosen(found, listed)))
     return spans
 
 
-def _joined(words: Words, texts: Texts, short: rules.Spelled, longs: Tensor) -> Tensor:
-    first = _word_numbers(texts, longs)
-    is_word = take(texts.ids, _run(texts, longs, 3)) > 0
-    following = first + torch.arange(3, device=first.device).unsqueeze(1)
-    lengths = take(words.lengths, following * is_word) * is_word
-    return rules.joined_words(words.characters, short, take(words.starts, first), lengths)
+def _quick_tests(read: ReadWords, found: Candidates) -> tuple[Tensor, Tensor]:
+    """Whether the short word's second letter allows words run together, and allows initials."""
+    openings = read.details.openings
+    letters = take(openings, take(read.ids, found.shorts)) >> 16
+    seconds = take(openings, take(read.ids, found.longs)) >> 16
+    goes_on = found.remaining > 1
+    following = found.longs + goes_on
+    opens_next = ~has(letters ^ take(openings, take(read.ids, following)), 0xFFFF)
+    is_passed = has(take(read.flags, following), spelling_flags.FUNCTION)
+    return (
+        goes_on & torch.where(seconds == 0, opens_next, letters == seconds),
+        goes_on & (opens_next | is_passed),
+    )
 
 
-def _may_go_on(details: SpellingDetails, texts: Texts, found: Candidates) -> Tensor:
-    """A quick test for initials: the next long word has the second letter, or may be left out."""
-    following = found.longs + texts.ids.size(1)
-    letters = take(details.openings, take(texts.ids, found.shorts)) >> 16
-    firsts = take(details.openings, take(texts.ids, following))
-    is_passed = has(take(texts.flags, following), spelling_flags.FUNCTION)
-    return is_passed | ~has(letters ^ firsts, 0xFFFF)
+def _joined(read: ReadWords, short: rules.Spelled, found: Candidates) -> Tensor:
+    lengths = _following(read.words.lengths, found.longs, found.remaining, 3)
+    first = take(read.words.starts, found.longs)
+    return rules.joined_words(read.words.characters, short, first, lengths)
 
 
-def _initialled(words: Words, texts: Texts, short: rules.Spelled, longs: Tensor) -> Tensor:
-    cells = _run(texts, longs, 9)
-    is_word = take(texts.ids, cells) > 0
-    following = _word_numbers(texts, longs) + torch.arange(9, device=longs.device).unsqueeze(1)
-    firsts = take(words.characters, take(words.starts, following * is_word)) * is_word
-    flags, is_own = take(texts.flags, cells), take(texts.is_own, cells)
-    return rules.initialled_words(words.characters, short, firsts, flags, is_own)
+def _initialled(read: ReadWords, is_own: Tensor, short: rules.Spelled, found: Candidates) -> Tensor:
+    starts = _following(read.words.starts, found.longs, found.remaining, 9)
+    ids = _following(read.ids, found.longs, found.remaining, 9)
+    return rules.initialled_words(
+        read.words.characters,
+        short,
+        take(read.words.characters, starts) * (ids > 0),
+        _following(read.flags, found.longs, found.remaining, 9),
+        _following(is_own, found.long_cells, found.remaining, 9),
+    )
 
 
-def _listed(details: SpellingDetails, texts: Texts, found: Candidates) -> Tensor:
+def _listed(read: ReadWords, is_own: Tensor, found: Candidates) -> Tensor:
     """How many long words the table lists the short one for, or 0. One must be its text's own."""
-    cells = _run(texts, found.longs, 2)
-    listed = details.long_forms.index_select(0, take(texts.ids, found.shorts)).t()
-    keys, is_listed = take(details.keys, take(texts.ids, cells)), listed != 0
-    is_new = (take(texts.is_own, cells) & is_listed).any(0)
+    listed = read.details.long_forms.index_select(0, take(read.ids, found.shorts)).t()
+    keys = take(read.details.keys, _following(read.ids, found.longs, found.remaining, 2))
+    is_listed = listed != 0
+    is_new = (_following(is_own, found.long_cells, found.remaining, 2) & is_listed).any(0)
     return is_listed.sum(0) * (((keys == listed) | ~is_listed).all(0) & is_new)
 
 
@@ -119,8 +147,8 @@ def respelled(long: Tokens, short: Tokens, found: Respellings) -> Tokens:
     keys = long.keys.flatten().scatter_reduce(
         0, cells, short.keys[found.shorts, found.pairs], "amax", include_self=False
     )
-    flags, later = long.flags.flatten().clone(), cells[~found.is_first]
-    flags[later] = flags[later] | spelling_flags.SKIPPED
+    marked = take(long.flags, cells) | ((~found.is_first).int() * spelling_flags.SKIPPED)
+    flags = long.flags.flatten().scatter_reduce(0, cells, marked, "amax")
     return Tokens(keys.view_as(long.keys), flags.view_as(long.flags))
 
 
@@ -135,7 +163,7 @@ def is_only_respelled(left: Tokens, right: Tokens) -> Tensor:
     """(pairs,): the words that count have the same keys in the same order, and there are some."""
     ours, theirs = left.keys * counted_words(left, right), right.keys * counted_words(right, left)
     # Few pairs have the same keys in any order, and a sum is quicker to take than a hash.
-    pairs = _rows(ours.sum(0) == theirs.sum(0))
+    pairs = selection.narrow(ours.sum(0) == theirs.sum(0))
     hashes = _sequence_hash(ours[:, pairs])
     is_same = (hashes == _sequence_hash(theirs[:, pairs])) & (hashes != 0)
     return is_same.new_zeros([ours.size(1)]).index_copy_(0, pairs, is_same)
@@ -145,10 +173,6 @@ def _sequence_hash(keys: Tensor) -> Tensor:
     """(pairs,): of the keys that are not 0, in their order."""
     factors = functional.pad(position_keys(keys.size(0), keys.device), [1, 0])
     return (scramble(keys) * take(factors, (keys != 0).cumsum(0))).sum(0)
-
-
-def _rows(is_chosen: Tensor) -> Tensor:
-    return is_chosen.nonzero().squeeze(1)
 
 
 def _prevail(spans: Tensor, rows: Tensor, counts: Tensor) -> None:
@@ -161,20 +185,12 @@ def _at(words: rules.Spelled, rows: Tensor) -> rules.Spelled:
     )
 
 
-def _spelled(words: Words, texts: Texts, cells: Tensor) -> rules.Spelled:
-    numbers = _word_numbers(texts, cells)
-    return rules.Spelled(
-        take(words.starts, numbers), take(words.lengths, numbers), take(texts.flags, cells)
-    )
+def _spelled(read: ReadWords, places: Tensor) -> rules.Spelled:
+    return _at(rules.Spelled(read.words.starts, read.words.lengths, read.flags), places)
 
 
-def _word_numbers(texts: Texts, cells: Tensor) -> Tensor:
-    """Where the words of these cells are among all words."""
-    positions = cells // texts.ids.size(1)
-    return take(texts.word_starts, cells - positions * texts.ids.size(1)) + positions
-
-
-def _run(texts: Texts, first: Tensor, count: int) -> Tensor:
-    """(count, candidates): the cells from `first` on in its text, and then some of padding."""
-    steps = torch.arange(count, device=first.device).unsqueeze(1) * texts.ids.size(1)
-    return (first + steps).clamp_(max=texts.ids.numel() - 1)
+def _following(values: Tensor, first: Tensor, remaining: Tensor, count: int) -> Tensor:
+    """(count, candidates): the values from `first` on, and 0 beyond its text."""
+    steps = torch.arange(count, device=first.device).unsqueeze(1)
+    is_word = steps < remaining
+    return take(values, first + steps * is_word) * is_word

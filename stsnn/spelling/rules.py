@@ -1,6 +1,7 @@
 """When one word stands for one or more words of the other text: the rule set "respelling-1".
 
 Each rule takes (candidates,) tensors. The short word and the first long word begin alike.
+Neither has more than 24 characters, where a rule reads them.
 """
 
 from typing import NamedTuple
@@ -29,8 +30,8 @@ def joined_words(characters: Tensor, short: Spelled, first: Tensor, lengths: Ten
     fits = (sums[1:] == short.lengths) & (lengths[1:] > 0)
     counts = 2 * fits[0].long() + 3 * fits[1].long()
     sizes = short.lengths * (counts > 0)
-    is_same = ragged.pad(characters, short.starts, sizes) == ragged.pad(characters, first, sizes)
-    return counts * is_same.all(0)
+    ours = ragged.pad(characters, short.starts, sizes, 24)
+    return counts * (ours == ragged.pad(characters, first, sizes, 24)).all(0)
 
 
 def is_typo(characters: Tensor, short: Spelled, long: Spelled) -> Tensor:
@@ -78,7 +79,7 @@ def initialled_words(
     The others are (9, candidates): each long word's first character, 0 beyond the text; its flags;
     and whether the short word's text lacks it, as it must lack the last.
     """
-    letters = functional.pad(ragged.pad(characters, short.starts, short.lengths), [0, 0, 0, 1])
+    letters = functional.pad(ragged.pad(characters, short.starts, short.lengths, 6), [0, 0, 0, 1])
     used, words = torch.zeros_like(short.lengths), torch.zeros_like(short.lengths)
     is_alive, ends_own = torch.ones_like(is_own[0]), torch.zeros_like(is_own[0])
     is_function = has(flags, spelling_flags.FUNCTION)
@@ -96,7 +97,7 @@ def _side_by_side(characters: Tensor, short: Spelled, long: Spelled) -> tuple[Te
     """(longest + 2, candidates) each, padded with 0."""
     starts = torch.cat([short.starts, long.starts])
     lengths = torch.cat([short.lengths, long.lengths])
-    both = functional.pad(ragged.pad(characters, starts, lengths), [0, 0, 0, 2])
+    both = functional.pad(ragged.pad(characters, starts, lengths, 24), [0, 0, 0, 2])
     return both[:, : short.starts.size(0)], both[:, short.starts.size(0) :]
 
 

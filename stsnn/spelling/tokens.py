@@ -6,9 +6,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from stsnn.tables import cue_flags, spelling_flags
-from stsnn.tables.cues import CueDetails
-from stsnn.tables.quantities import read_quantities
+from stsnn.tables import spelling_flags
+from stsnn.tables.quantities import Quantities
 from stsnn.tables.spellings import SpellingDetails
 from stsnn.text import ragged
 from stsnn.text.hashing import scramble
@@ -36,7 +35,7 @@ def read_tokens(
     marks: Tensor,
     ids: Tensor,
     spellings: SpellingDetails,
-    cues: CueDetails,
+    quantities: Quantities,
     question_words: int,
 ) -> Tokens:
     """`marks` are from `counted_marks`."""
@@ -44,28 +43,22 @@ def read_tokens(
     flags = spellings.flags.index_select(0, ids) | ((marks != 0).int() * spelling_flags.MARKED)
     if ids.size(0) == 0:
         return Tokens(keys, flags)
-    _read_numbers(words, ids, cues, keys, flags)
+    _read_numbers(words, quantities, keys, flags)
 
     sizes = words.word_offsets.diff()
     opens = has(flags[words.word_offsets[:-1].clamp(max=ids.size(0) - 1)], spelling_flags.OPENER)
     asks = (opens & (sizes <= question_words)).int() * spelling_flags.ASKS
-    flags = flags | asks.repeat_interleave(sizes)
+    flags = flags | asks.repeat_interleave(sizes, output_size=ids.size(0))
     return Tokens(keys | 1, flags | _by_context(flags, words.word_offsets))
 
 
-def _read_numbers(words: Words, ids: Tensor, cues: CueDetails, keys: Tensor, flags: Tensor) -> None:
+def _read_numbers(words: Words, quantities: Quantities, keys: Tensor, flags: Tensor) -> None:
     """Gives all words of a number the key of its value, in place.
 
     One word keeps its key if its value would hide a difference: `3.10` and `3.1`, `007` and `7`.
     """
-    all_kinds = cues.flags.index_select(0, ids)
-    places = has(all_kinds, cue_flags.NUMBER).nonzero().squeeze(1)
-    gaps = 2 * torch.searchsorted(words.word_offsets, places, right=True)
-    follows_and = has(all_kinds[places - 1], cue_flags.AND)
-    totals, is_first = read_quantities(
-        all_kinds[places], cues.values[ids[places]], places + gaps, follows_and
-    )
-    values = totals[is_first.cumsum(0) - 1]
+    places, is_first = quantities.places, quantities.is_first
+    values = quantities.values[is_first.cumsum(0) - 1]
     is_alone = is_first & is_first.roll(-1)
     has_zero = (words.characters[words.starts[places]] == ord("0")) & (words.lengths[places] > 1)
     is_plain = (values.abs() < 1e15) & (~is_alone | ((values == values.round()) & ~has_zero))
@@ -74,8 +67,7 @@ def _read_numbers(words: Words, ids: Tensor, cues: CueDetails, keys: Tensor, fla
     flags[places] = (
         (flags[places] & (-1 - spelling_flags.UNKNOWN)) | spelling_flags.NUMBER | skipped
     )
-    bridges = places[is_plain & ~is_first & follows_and] - 1
-    flags[bridges] = flags[bridges] | spelling_flags.SKIPPED
+    flags[places - 1] = flags[places - 1] | (skipped * quantities.follows_and)
 
 
 def number_keys(values: Tensor) -> Tensor:

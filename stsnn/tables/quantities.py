@@ -1,39 +1,68 @@
-"""How number words make up one number: part of the rule set "english-1"."""
+"""How number words make up one number: part of the rule set "english-1".
+
+Saved models' scores rest on these values being float64. Each is worked out once for a text, and
+pairs then compare ranks, so that is all the float64 that a GPU is given.
+"""
+
+from typing import NamedTuple
 
 import torch
 from torch import Tensor
 from torch.nn import functional
 
 from stsnn.tables import cue_flags
-from stsnn.text import ragged
+from stsnn.tables.cues import CueDetails
+from stsnn.text import ragged, selection
 
 
-def read_quantities(
-    kinds: Tensor, values: Tensor, places: Tensor, follows_and: Tensor
-) -> tuple[Tensor, Tensor]:
-    """Each number's value, (numbers,), and which of the number words start one.
+class Quantities(NamedTuple):
+    """The numbers of many texts. A number may take several words."""
 
-    The arguments are (number words,): cue flags, values, rising positions that leave a gap of 3 or
-    more between texts, and whether the word before is "and".
-    """
-    if kinds.size(0) == 0:
-        return values, follows_and
-    is_scale, is_word = (kinds & cue_flags.SCALE) != 0, (kinds & cue_flags.NUMBER_WORD) != 0
-    step = places.diff()
+    places: Tensor  # (number words,): where each is among all words
+    is_first: Tensor  # (number words,): it starts a number
+    follows_and: Tensor  # (number words,)
+    values: Tensor  # (numbers,) float64
+    first_places: Tensor  # (numbers,): of its first word
+    first_ids: Tensor  # (numbers,): that word's lexicon id
+    ranks: Tensor  # (3, numbers) int32, from 1: by value; the lowest and highest that equal it
+    offsets: Tensor  # (texts + 1,): where each text starts among the numbers
+    most: int  # numbers in one text
+
+
+def read_quantities(ids: Tensor, word_offsets: Tensor, cues: CueDetails) -> Quantities:
+    """`ids` is each word's lexicon id."""
+    every_kind = cues.flags.index_select(0, ids)
+    places = ((every_kind & cue_flags.NUMBER) != 0).nonzero().squeeze(1)
+    values = cues.values[ids[places]]
+    is_scale = (every_kind[places] & cue_flags.SCALE) != 0
+    follows_and = (every_kind[places - 1] & cue_flags.AND) != 0
+    if places.size(0) == 0:
+        ranks, offsets = ids.new_zeros([3, 0]), torch.zeros_like(word_offsets)
+        return Quantities(places, is_scale, follows_and, values, places, ids[:0], ranks, offsets, 0)
+
+    is_word = (every_kind[places] & cue_flags.NUMBER_WORD) != 0
+    step = (places + 2 * torch.searchsorted(word_offsets, places, right=True)).diff()
     after_tens = is_word[:-1] & (values[:-1] >= 20) & (values[1:] < 10)  # twenty five
     joins = (step == 1) & (is_scale[1:] | (is_word[1:] & (is_scale[:-1] | after_tens)))
     joins |= (step == 2) & follows_and[1:] & is_scale[:-1] & is_word[1:]  # hundred and five
     is_first = functional.pad(~joins, [1, 0], value=1.0)
-    starts = is_first.nonzero().squeeze(1)
-    lengths = functional.pad(starts, [0, 1], value=float(kinds.size(0))).diff()
+
+    before = ragged.offsets_of(is_first)  # (number words + 1,): the numbers that start earlier
+    offsets = before[torch.searchsorted(places, word_offsets)]
+    sizes = torch.zeros_like(places).index_add_(0, before[1:] - 1, torch.ones_like(places))
+    count, several, longest, most = selection.read(
+        [before[-1], (sizes > 1).sum(), sizes.max(), offsets.diff().max()]
+    )
+    starts = selection.find(is_first, count).squeeze(1)
     totals = values[starts]
-    longer = (lengths > 1).nonzero().squeeze(1)
-    if longer.size(0) > 0:
-        starts, lengths = starts[longer], lengths[longer]
-        totals[longer] = _read_out(
-            ragged.pad(values, starts, lengths), ragged.pad(is_scale, starts, lengths)
-        )
-    return totals, is_first
+    if several > 0:
+        longer = selection.find(sizes > 1, several).squeeze(1)
+        words = ragged.pad_each([values, is_scale], starts[longer], sizes[longer], longest)
+        totals[longer] = _read_out(words[0], words[1])
+    firsts = places[starts]
+    return Quantities(
+        places, is_first, follows_and, totals, firsts, ids[firsts], _ranks(totals), offsets, most
+    )
 
 
 def _read_out(values: Tensor, is_scale: Tensor) -> Tensor:
@@ -46,3 +75,18 @@ def _read_out(values: Tensor, is_scale: Tensor) -> Tensor:
         scaled = (pending * values[word]).clamp(-1e30, 1e30)
         pending = torch.where(is_scale[word], scaled, pending + values[word])
     return done + pending
+
+
+def _ranks(values: Tensor) -> Tensor:
+    """Equal is not exactly equal: 1.1 times a million is not 1,100,000 in floating point."""
+    beyond = torch.stack([torch.full_like(values, -1e300), torch.full_like(values, 1e300)])
+    bounds = values.expand_as(beyond)
+    for _ in range(3):  # the tolerance spans no more floats than that
+        further = torch.nextafter(bounds, beyond)
+        is_equal = (further - values).abs() <= 2e-16 * (further.abs() + values.abs())
+        bounds = torch.where(is_equal, further, bounds)
+    ordered = values.sort()[0]
+    own = torch.searchsorted(ordered, values, out_int32=True) + 1
+    lowest = torch.searchsorted(ordered, bounds[0], out_int32=True) + 1
+    highest = torch.searchsorted(ordered, bounds[1], out_int32=True, right=True)
+    return torch.stack([own, lowest, highest])

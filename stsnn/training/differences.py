@@ -5,7 +5,7 @@ import dataclasses
 import torch
 from torch import Tensor
 
-from stsnn.model import batching
+from stsnn.model.planning import plan_batches
 from stsnn.model.similarity import SimilarityModel
 from stsnn.runtime.pairs import Pairs
 from stsnn.runtime.tensor_engine import pair_tensors
@@ -31,10 +31,10 @@ class PairDifferences:
         assert model.equivalence is not None
         analysis = model.analyse(model.read(*pair_tensors(pairs, model.device())))
         view, left, found = analysis.views[0], torch.arange(len(pairs), device=model.device()), []
-        for rows in batching.plan_batches(view.extents, left, left + len(left), 0):
+        for rows, _ in plan_batches(view.extents, left, left + len(left), 0):
             batch = model.batch(view, rows, rows + len(left), [model.equivalence.table], 0.0)
             found += [
-                (rows[side.places[:, 1]], *side[1:])
+                [part[side.is_real] for part in (rows[side.cells % len(rows)], *side[2:])]
                 for side in model.equivalence.differences(batch)
             ]
         owners, *parts = (torch.cat(part).cpu() for part in zip(*found, strict=True))

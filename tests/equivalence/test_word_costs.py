@@ -51,7 +51,7 @@ def assert_as_the_oracle(model, judge, pairs):
     )
     for side, (found, costs) in enumerate(by_side):
         words = {(d.at, row): d for row, sides in enumerate(expected) for d in sides[side]}
-        places = list(map(tuple, found.places.tolist()))
+        places = [divmod(cell, len(pairs)) for cell in found.cells.tolist()]
         assert sorted(places) == sorted(words)
         wanted = [words[place] for place in places]
         assert found.is_decisive.tolist() == [bool(word.rules) for word in wanted]
