@@ -24,7 +24,7 @@ def _stages(model: str, arguments: Arguments) -> dict[str, float]:
     import torch
 
     import stsnn
-    from stsnn.model import batching, similarity
+    from stsnn.model import batching, planning, similarity
 
     torch.set_num_threads(1)
     scorer = stsnn.load(model, arguments.device, engine="tensor")
@@ -39,7 +39,9 @@ def _stages(model: str, arguments: Arguments) -> dict[str, float]:
         ("sentence vectors", batching, "sentence_vectors"),
         *(("tokens", part, "read") for part in [module.spelling] if part),
         *(("respelling", part, "forward") for part in [module.spelling] if part),
-        *(("batching", batching, step) for step in ("plan_batches", "make_batch")),
+        ("number words", similarity, "read_quantities"),
+        ("batching", planning, "plan_batches"),
+        *(("batching", batching, step) for step in ("pad_texts", "make_batch")),
         *(("similarity matrices", table, "similarities") for table in module.tables.values()),
         *(
             (type(feature).__name__, feature, "forward")

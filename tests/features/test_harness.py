@@ -9,6 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from torch.testing import assert_close
 
+from scripts.benchmarks.cuda_branches import cuda_branches
 from stsnn.features import FEATURE_TYPES
 from stsnn.model.config import Config
 from tests.helpers import (
@@ -230,6 +231,12 @@ def test_sends_finite_gradients_to_its_table(spec, pairs):
         gradients = [p.grad for p in model.tables.parameters() if p.grad is not None]
         assert gradients
         assert all(gradient.isfinite().all() and gradient.any() for gradient in gradients)
+
+
+def test_is_the_same_on_cudas_branches_with_tf32(model, values, pairs):
+    with cuda_branches(tf32=True):
+        found = compute(model, pairs)
+    assert_close(found, values, atol=2e-5, rtol=0)
 
 
 @needs_cuda

@@ -1,14 +1,19 @@
 import torch
 
+from scripts.benchmarks.cuda_branches import cuda_branches
 from stsnn.model.analysis import extents_of
-from stsnn.model.batching import plan_batches
+from stsnn.model.planning import Plan, in_groups, plan_batches
 from stsnn.text.strings import split_strings
 from tests.helpers import make_model, make_tokenizer, tensors
 
 
 def plan(left, right, max_pairs=0):
     extents = extents_of(split_strings(left + right, make_tokenizer()).words, True)
-    batches = plan_batches(extents, *torch.arange(2 * len(left)).chunk(2), max_pairs)
+    plans = plan_batches(extents, *torch.arange(2 * len(left)).chunk(2), max_pairs)
+    batches = [rows for rows, _ in plans]
+    for rows, widths in plans:
+        for side, width in zip((left, right), widths, strict=True):
+            assert width >= max(len(side[row].split()) for row in rows)
     assert sorted(torch.cat(batches).tolist()) == list(range(len(left)))
     return [batch.tolist() for batch in batches]
 
@@ -23,6 +28,23 @@ def test_a_long_pair_has_a_batch_to_itself():
 
 def test_batch_size_is_an_upper_limit():
     assert [len(batch) for batch in plan(["a"] * 10, ["b"] * 10, max_pairs=4)] == [4, 4, 2]
+
+
+def test_a_gpus_batches_are_few_and_not_mostly_padding():
+    sizes = (torch.randn(5000, generator=torch.Generator().manual_seed(0)) / 2 + 2.2).exp().long()
+    texts = ["a " * size for size in sizes.tolist()]
+    extents, rows = extents_of(split_strings(texts, make_tokenizer()).words, False), sizes.argsort()
+    with cuda_branches():
+        plans = plan_batches(extents, rows, rows, 0)
+    assert len(plans) <= 8
+    assert sizes.square().sum() >= sum(len(rows) * a * b for rows, (a, b) in plans) / 2
+
+
+def test_only_a_gpu_lays_batches_out_together_and_within_a_bound():
+    plans = [Plan(torch.arange(25), [1600, 1600])] * 6
+    assert [len(group) for group in in_groups(plans)] == [1] * 6
+    with cuda_branches():
+        assert [len(group) for group in in_groups(plans)] == [4, 2]
 
 
 def test_a_matrix_is_computed_once_a_batch_and_only_if_it_is_read(monkeypatch):

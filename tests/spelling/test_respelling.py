@@ -3,7 +3,9 @@
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from torch.testing import assert_close
 
+from scripts.benchmarks.cuda_branches import cuda_branches
 from stsnn.spelling.respelling import counted_words, is_only_respelled
 from stsnn.text.strings import split_strings
 from tests.helpers import EDGE_PAIRS, tensors
@@ -76,6 +78,16 @@ def test_respellings_equal_the_oracle_on_pairs_that_meet_every_rule(model):
 @given(st.lists(st.tuples(*[st.text(max_size=20) | st.text("ab 1.-/é?")] * 2), min_size=1))
 def test_respellings_equal_the_oracle_on_any_unicode(model, reader, pairs):
     assert_as_the_oracle(model, reader, pairs)
+
+
+def test_cudas_branches_give_the_same(model):
+    with cuda_branches():
+        found = batch_of(model, PAIRS)
+    expected = batch_of(model, PAIRS)
+    assert_close(
+        (found.same, found.left.tokens, found.right.tokens),
+        (expected.same, expected.left.tokens, expected.right.tokens),
+    )
 
 
 def test_other_rows_and_swapping_the_texts_change_nothing(model):
