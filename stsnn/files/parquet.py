@@ -31,7 +31,8 @@ class ParquetFile(InputFile):
         with self._open() as file:
             groups = map(file.metadata.row_group, range(file.num_row_groups))
             count = self.rows_in_a_block(sum(group.total_byte_size for group in groups))
-            for batch in file.iter_batches(count, columns=names, use_threads=False):
+            batches = file.iter_batches(count, columns=names, use_threads=False)
+            for batch in batches if file.num_row_groups else ():  # pyarrow 18 fails on none
                 batch.validate(full=True)  # the reader does not check that strings are UTF-8
                 yield Block(list(map(batch.column, names)), range(first, first + len(batch)))
                 first += len(batch)

@@ -80,7 +80,8 @@ class PartStage:
             pq.ParquetFile(part.source, buffer_size=1 << 20, pre_buffer=False) as source,
             pq.ParquetWriter(part.target, schema) as target,
         ):
-            for batch in source.iter_batches(self.batch_rows, part.row_groups):
+            batches = source.iter_batches(self.batch_rows, part.row_groups)
+            for batch in batches if part.row_groups else ():  # pyarrow 18 fails on none
                 batch.validate(full=True)  # the reader does not check that strings are UTF-8
                 scored = self.score(pa.table(batch))
                 skipped += scored[SCORE_FIELD.name].null_count
