@@ -100,3 +100,14 @@ def test_an_editable_install_does_not_hide_another_checkout(repository, tmp_path
     for folder, expected in [(tmp_path, repository), (ROOT, ROOT)]:
         found = call(sys.executable, "-E", "-S", "-c", code, cwd=folder).stdout.strip()
         assert found == str(expected / "stsnn/__init__.py")
+
+
+def test_the_check_that_each_wheel_gets_passes():
+    require("native")
+    assert call(sys.executable, ROOT / "scripts/check_install.py").stdout.count(": ok\n") == 4
+
+
+def test_the_install_without_torch_asks_for_the_same_versions():
+    settings = pytest.importorskip("tomllib").loads((ROOT / "pyproject.toml").read_text("utf-8"))
+    group = settings["dependency-groups"]["without-torch"]
+    assert set(group) < set(settings["project"]["dependencies"])
