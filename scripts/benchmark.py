@@ -8,7 +8,7 @@ import platform
 import re
 from pathlib import Path
 
-from benchmarks import calls, dedupe, files, gpu_counts, peers, scale, search, stages
+from benchmarks import calls, dedupe, files, gpu_counts, jobs, peers, scale, search, stages
 from benchmarks.common import Rows, in_own_process
 
 HEADLINE = {
@@ -21,6 +21,7 @@ HEADLINE = {
 SECTIONS = HEADLINE | {
     "stages": stages.measure,
     "gpu-counts": gpu_counts.measure,
+    "jobs": jobs.measure,
     "ridge": calls.ridge,
     "export": calls.export,
     "long": scale.long_texts,

@@ -6,4 +6,4 @@ python="${PYTHON:-python3}"
 "$python" -c 'import sys, torch; torch.cuda.is_available() or sys.exit("PyTorch sees no GPU")'
 export PYTHONPATH="$PWD${PYTHONPATH:+:$PYTHONPATH}"
 "$python" -m pytest -m cuda
-"$python" scripts/benchmark.py peers stages export --device cuda --pairs 500000 --turns 1 "$@"
+"$python" scripts/benchmark.py peers stages export jobs --device cuda --pairs 500000 --turns 1 "$@"
