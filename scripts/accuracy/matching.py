@@ -1,5 +1,6 @@
 """The share of queries whose first hit is right, by each way to search."""
 
+import functools
 import re
 from collections.abc import Callable
 from pathlib import Path
@@ -11,7 +12,7 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 import stsnn
 from stsnn.builders.corpora.held_out import tab_separated
 
-_SETS = {"Banking77": "banking77", "Abt-Buy": "abt-buy"}
+SETS = {"Banking77": "banking77", "Abt-Buy": "abt-buy"}
 
 Texts = list[str]
 FirstHits = Callable[[Texts, Texts], ArrayLike]  # each query's position in the corpus
@@ -22,9 +23,7 @@ def report(scorer: stsnn.Scorer, folder: Path) -> None:
         print(f"\n{folder.name}: absent")
         return
     methods: dict[str, FirstHits] = {
-        "`index.search`": lambda queries, corpus: [
-            hits[0]["corpus_id"] for hits in scorer.index(corpus).search(queries)
-        ],
+        "`index.search`": functools.partial(by_index, scorer),
         "`similarity_matrix`": lambda queries, corpus: np.argmax(
             scorer.similarity_matrix(queries, corpus), axis=1
         ),
@@ -34,12 +33,16 @@ def report(scorer: stsnn.Scorer, folder: Path) -> None:
         "TF-IDF of character 3- and 4-grams": _by_character_grams,
     }
     print(f"\n| Top-1 | {' | '.join(methods)} |\n{'|---' * (len(methods) + 1)}|")
-    for title, name in _SETS.items():
-        cells = (f"{100 * _top_1(method, folder, name):.1f}" for method in methods.values())
+    for title, name in SETS.items():
+        cells = (f"{100 * top_1(method, folder, name):.1f}" for method in methods.values())
         print(f"| {title} | {' | '.join(cells)} |")
 
 
-def _top_1(method: FirstHits, folder: Path, name: str) -> float:
+def by_index(scorer: stsnn.Scorer, queries: Texts, corpus: Texts) -> ArrayLike:
+    return [hits[0]["corpus_id"] for hits in scorer.index(corpus).search(queries)]
+
+
+def top_1(method: FirstHits, folder: Path, name: str) -> float:
     """A hit is right if it has its query's key."""
     queries, corpus = (tab_separated(folder / f"{name}.{x}.tsv")[1:] for x in ("queries", "corpus"))
     found = np.asarray(method([row[0] for row in queries], [row[0] for row in corpus]))
