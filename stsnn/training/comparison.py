@@ -105,15 +105,20 @@ def _judge(
     return FitReport(measure(before, labels), measure(after, labels), kept, is_better)
 
 
-def _calibrated_shares(fit: Fit, unrelated: Labelled) -> list[float]:
-    """Those at which unrelated pairs stay low, largest first."""
+def stay_low(unrelated: Labelled, model: SimilarityModel) -> bool:
+    """Whether `model` scores these pairs little above the highest that its parent gave them."""
     if len(unrelated) == 0:
-        return list(_SHARES)
+        return True
     old = unrelated.labels.clip(0, 5)
     ceilings = np.maximum(old, np.quantile(old, 0.9)) + _MOST_RISE
-    for at, share in enumerate(_SHARES[:-1]):
-        if (unrelated.scores(fit.at(share)) <= ceilings).all():
-            return list(_SHARES[at:])
+    return bool((unrelated.scores(model) <= ceilings).all())
+
+
+def _calibrated_shares(fit: Fit, unrelated: Labelled) -> list[float]:
+    """Those at which unrelated pairs stay low, largest first."""
+    for share in (tenths / 10 for tenths in range(10, 1, -1)):  # a slight excess costs little
+        if stay_low(unrelated, fit.at(share)):
+            return [share, *(smaller for smaller in _SHARES if smaller < share)]
     return list(_SHARES[-1:])
 
 

@@ -13,7 +13,7 @@ from stsnn.model.similarity import SimilarityModel
 from stsnn.model.torch_state import plain_torch
 from stsnn.runtime.engine import Rows
 from stsnn.storage.checkpoint import Checkpoint
-from stsnn.training.comparison import Fit, compare_and_shrink
+from stsnn.training.comparison import Fit, compare_and_shrink, stay_low
 from stsnn.training.labelled import Labelled, as_seed
 from stsnn.training.report import FitReport
 from stsnn.training.shrinkage import tune_ridge
@@ -22,6 +22,7 @@ from stsnn.training.targets import Targets
 Tune = Callable[[SimilarityModel, Labelled], None]
 
 _MOST_TRIALS = {"ridge": 5, "gradient": 2}  # fits that hold rows out
+_MORE_ANCHORS = 1000  # unrelated ones, for a second try
 
 
 @plain_torch()
@@ -46,7 +47,12 @@ def fine_tune(
         tune(copied.model, targets.for_rows(rows))
         return ready_to_score(copied)
 
-    tuned = trained(np.arange(len(labelled)))
+    every_row = np.arange(len(labelled))
+    tuned = trained(every_row)
+    if len(labelled) < _MORE_ANCHORS and not stay_low(targets.unrelated, tuned.model):
+        # More anchors hold those pairs down at less cost to the labels than shrinking would.
+        targets = Targets.of(parent, targets.labelled, _MORE_ANCHORS)
+        tuned = trained(every_row)
     report = compare_and_shrink(
         parent,
         Fit(parent, tuned.model),

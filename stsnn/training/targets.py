@@ -34,14 +34,15 @@ class Targets:
     unrelated: Labelled  # rated by the parent too, to check the fit on
 
     @classmethod
-    def of(cls, model: SimilarityModel, labelled: Labelled) -> "Targets":
+    def of(cls, model: SimilarityModel, labelled: Labelled, least: int = _ANCHORS[0]) -> "Targets":
         labelled = labelled.with_inputs(model)
         scores, learns = _head_outputs(model, labelled)
         is_taught = (learns & labelled.is_decided()).sum(axis=1) >= MIN_PAIRS
         if not is_taught.any():
             raise TooFewPairsError
         # Not by the fit's seed, so that ridge with a given alpha has one solution
-        generator, count = np.random.default_rng(0), int(np.clip(len(labelled), *_ANCHORS))
+        generator = np.random.default_rng(0)
+        count = min(max(len(labelled), least), _ANCHORS[1])
 
         def rated(*made: Labelled) -> Labelled:
             pairs = Labelled.join(made).with_inputs(model)
