@@ -31,7 +31,7 @@ _STEPS, _STEPS_A_CHECK = 150, 10
 _STEP_PAIRS, _STEP_DIFFERENCES = 256, 1000  # the most from each kind of pair
 _RATE, _FIXED_COST_RATE = 0.02, 0.1
 # Of each loss, beside the labels' cross-entropy
-_RANKING_WEIGHT, _EDITED_WEIGHT, _UNRELATED_WEIGHT, _DRIFT_WEIGHT = 3.0, 0.3, 4.0, 0.3
+_RANKING_WEIGHT, _EDITED_WEIGHT, _UNRELATED_WEIGHT, _DRIFT_WEIGHT = 3.0, 0.3, 4.0, 15.0
 _UNRELATED_COST = 7.0  # an unrelated pair's cost may fall this far: an equivalence of 0.001
 
 
@@ -97,13 +97,21 @@ def tune_equivalence(
         PairDifferences.of(model, made)
         for made in edited_and_unrelated(model, sample.take(train_rows), generator)
     )
-    costs, yes_share = _Costs(model), float(is_yes.mean())
-    least_loss, parent_auc = _log_loss_and_auc(costs, validation, yes_share)
-    for _ in _descend(costs, train, yes_share, edited, unrelated, generator):
-        loss, auc = _log_loss_and_auc(costs, validation, yes_share)
+    trial, yes_share, best_step = _Costs(model), float(is_yes.mean()), 0
+    least_loss, parent_auc = _log_loss_and_auc(trial, validation, yes_share)
+    for step in _descend(trial, train, yes_share, edited, unrelated, generator):
+        loss, auc = _log_loss_and_auc(trial, validation, yes_share)
         if loss < least_loss and auc >= parent_auc:
-            least_loss = loss
-            costs.write_to(model)
+            least_loss, best_step = loss, step
+    if best_step == 0:
+        return
+
+    # Again on every row: the split leaves out a third, and which third changes the result much.
+    costs, everything = _Costs(model), answers(np.arange(len(sample)))
+    for step in _descend(costs, everything, yes_share, edited, unrelated, generator):
+        if step == best_step:
+            break
+    costs.write_to(model)
 
 
 def _sample(
@@ -120,8 +128,8 @@ def _descend(
     edited: PairDifferences,
     unrelated: PairDifferences,
     generator: np.random.Generator,
-) -> Iterator[None]:
-    """Trains, and pauses now and then for a check."""
+) -> Iterator[int]:
+    """Trains, and yields the step's number now and then, for a check."""
     with torch.no_grad():
         ratings, floors = (-costs(edited)).exp(), costs(unrelated).clamp(max=_UNRELATED_COST)
         start = nn.utils.parameters_to_vector(costs.weights)
@@ -150,7 +158,7 @@ def _descend(
         schedule.step()
         costs.fixed.data.clamp_(min=costs.least)
         if step % _STEPS_A_CHECK == 0:
-            yield
+            yield step
 
 
 def _draw(pool: PairDifferences, generator: np.random.Generator) -> Tensor:
