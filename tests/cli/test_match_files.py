@@ -96,8 +96,9 @@ def test_text_like_a_formula_stays_text(run, out):
 
 def test_typed_cells_keep_their_types(run):
     day = datetime.datetime(2024, 2, 29)
+    writes_views = pa.cpp_version_info.major >= 21
     columns = {
-        "text": pa.array(FAQ, pa.string_view()),
+        "text": pa.array(FAQ, pa.string_view() if writes_views else pa.large_string()),
         "price": pa.array([19.5, 0.25], pa.float32()),
         "day": [day, day],
         "tags": [["a"], []],

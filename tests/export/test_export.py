@@ -98,7 +98,7 @@ def test_it_describes_itself_and_is_small(default, path):
 
 
 def test_a_fine_tuned_model_exports_its_moved_vectors(default, tmp_path):
-    labels = np.linspace(0, 5, len(PAIRS))
+    labels = 0.7 * default.predict(PAIRS)  # a fit to noise would be shrunk to nothing
     tuned = default.fit(PAIRS, labels, "gradient", train="word_vectors", epochs=1, validation=0)
     tuned.export(tmp_path / "tuned.pt")
     scores = torch.jit.load(tmp_path / "tuned.pt")(*columns(PAIRS))
@@ -149,8 +149,10 @@ def test_a_file_that_fails_its_probes_replaces_nothing(default, tmp_path, monkey
 
 @pytest.mark.skipif(not shutil.which("g++"), reason="needs g++")
 def test_the_cpp_example(default, path, tmp_path):
-    lib, program = Path(torch.__file__).parent, tmp_path / "score_pairs"
-    flags = f"-std=c++20 -I{lib}/include -L{lib}/lib -Wl,-rpath,{lib}/lib -ltorch_cpu -lc10"
+    # conda's PyTorch links to libraries in the environment's own folders.
+    root = (Path(torch.__file__).parent / "lib/libc10.so").resolve().parents[1]
+    program = tmp_path / "score_pairs"
+    flags = f"-std=c++20 -I{root}/include -L{root}/lib -Wl,-rpath,{root}/lib -ltorch_cpu -lc10"
     subprocess.run(
         ["g++", ROOT / "scripts/score_pairs.cpp", "-o", program, *flags.split()], check=True
     )

@@ -4,6 +4,7 @@ import difflib
 import functools
 import itertools
 import math
+import operator
 from collections import Counter
 from statistics import fmean, pstdev
 
@@ -248,4 +249,5 @@ def word_network(left, right, table, network):
     ]
     *columns, last = zip(*outputs, strict=True)
     weights, total = [table.weight(word) for word in [*left, *right]], sum(map(softplus, last))
-    return [*(math.tanh(fmean(column, weights)) for column in columns), total / (total + 4)]
+    means = [sum(map(operator.mul, column, weights)) / sum(weights) for column in columns]
+    return [*map(math.tanh, means), total / (total + 4)]
