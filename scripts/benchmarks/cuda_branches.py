@@ -66,7 +66,7 @@ class _Calls(TorchFunctionMode):
 
 class _Operations(TorchDispatchMode):
     def __init__(self, counts: Counts, tf32: bool) -> None:
-        super().__init__()
+        super().__init__()  # type: ignore[no-untyped-call]
         self.counts, self.tf32 = counts, tf32
 
     def __torch_dispatch__(

@@ -63,7 +63,7 @@ class Spelling(nn.Module):
 
     def _by_keys(self, left: Padded, right: Padded) -> Layout:
         same = ngrams.same_words(left.tokens[0].keys, right.tokens[0].keys)
-        is_near = in_reach(self.reach, same.shape, left.lengths, right.lengths)
+        is_near = in_reach(self.reach, list(same.shape), left.lengths, right.lengths)
         return Layout(left, right, same if is_near is None else same & is_near, is_near)
 
 

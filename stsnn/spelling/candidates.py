@@ -109,5 +109,5 @@ def _are_alike(left: Texts, right: Texts, details: SpellingDetails, reach: int) 
     ours, theirs = take(details.initials, left.ids), take(details.initials, right.ids)
     is_alike = ours.unsqueeze(1) == theirs.masked_fill_(right.ids == 0, -1)
     is_alike &= left.is_own.unsqueeze(1) | right.is_own
-    is_near = in_reach(reach, is_alike.shape, left.lengths, right.lengths)
+    is_near = in_reach(reach, list(is_alike.shape), left.lengths, right.lengths)
     return is_alike if is_near is None else is_alike & is_near
