@@ -3,6 +3,7 @@
 import doctest
 import re
 import shlex
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -32,8 +33,28 @@ def test_python_examples_run(page, tmp_path, monkeypatch):
         exec(block, names)
 
 
+def test_our_calls_in_the_migration_tables_run(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    page, names = ROOT / "docs/migrating.md", {"pairs": random_pairs(40)}
+    names["labels"] = np.linspace(1, 5, 40)
+    exec(*blocks(page, "python"), names)
+    calls = re.findall(r"`(scorer\..*?)`", page.read_text("utf-8"))
+    assert len(calls) > 15
+    for call in calls:
+        exec(call, names)
+
+
+def test_the_readmes_commands_run(tmp_path):
+    shutil.copytree(ROOT / "examples", tmp_path / "examples")
+    for line in re.findall(r"^stsnn .*", "".join(blocks(ROOT / "README.md", "sh")), re.M):
+        words = shlex.split(line, comments=True)
+        subprocess.run([sys.executable, "-m", *words], cwd=tmp_path, check=True)
+        assert "-o" not in words or (tmp_path / words[words.index("-o") + 1]).exists()
+    assert len((tmp_path / "removed.csv").read_text().splitlines()) > 1
+
+
 def test_the_readme_shows_real_output():
-    (session,) = blocks(ROOT / "README.md", "pycon")
+    session = "".join(blocks(ROOT / "README.md", "pycon"))
     example = doctest.DocTestParser().get_doctest(session, {}, "README", None, 0)
     assert example.examples
     assert doctest.DocTestRunner().run(example).failed == 0
