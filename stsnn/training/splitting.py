@@ -39,12 +39,20 @@ def _rows_in(split: tuple[Rows, Rows]) -> int:
 
 
 def _by_component(nodes: NDArray[np.intp], count: int, generator: np.random.Generator) -> Rows:
-    """(texts,): places in an order that keeps linked texts close."""
+    """(texts,): places in a breadth-first order, from a random text of each component.
+
+    SciPy's Cuthill-McKee order will not do: its start follows the processor, and not the seed.
+    """
     from scipy import sparse  # slow to import
 
-    links = sparse.csr_matrix((np.ones(nodes.shape[1], bool), tuple(nodes)), (count, count))
-    components = sparse.csgraph.connected_components(links, directed=False)[1]
-    within = sparse.csgraph.reverse_cuthill_mckee(links).argsort()
+    def graph(links: NDArray[np.intp]) -> sparse.csr_matrix:  # with one more node, for a root
+        return sparse.csr_matrix((np.ones(links.shape[1], bool), tuple(links)), (count + 1,) * 2)
+
+    components = sparse.csgraph.connected_components(graph(nodes), directed=False)[1][:count]
+    shuffled = generator.permutation(count)
+    starts = shuffled[np.unique(components[shuffled], return_index=True)[1]]
+    rooted = graph(np.hstack([nodes, [np.full_like(starts, count), starts]]))
+    within = sparse.csgraph.breadth_first_order(rooted, count, directed=False)[0][1:].argsort()
     return np.lexsort((within, generator.permutation(count)[components])).argsort()
 
 

@@ -39,3 +39,9 @@ def test_copies_of_one_pair_are_split_by_row_and_the_seed_chooses():
     first, again, other = (split([("a", "b")] * 50, seed)[1].tolist() for seed in (1, 1, 2))
     assert len(first) == 10
     assert first == again != other
+
+
+@pytest.mark.parametrize("shape", ["a chain", "near misses"])
+def test_other_seeds_hold_out_other_rows_of_linked_pairs(shape):
+    held_out = [split(SHAPES[shape][0], seed)[1] for seed in range(5)]
+    assert len(set(itertools.chain(*held_out))) > 2 * max(map(len, held_out))
