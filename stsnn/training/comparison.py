@@ -140,9 +140,11 @@ def _with_yes_no(
     seed: int,
 ) -> FitReport:
     yes = labelled.labels.max()
-    for own, rows in [(model, labelled), *((trial.fit.model, trial.train) for trial in trials)]:
-        if own is not parent:
-            tune_equivalence(own, rows.pairs, rows.labels == yes, seed)
+    # The trials stand for the model in the report, so they change only if it does.
+    if tune_equivalence(model, labelled.pairs, labelled.labels == yes, seed):
+        for own, rows in ((trial.fit.model, trial.train) for trial in trials):
+            if own is not parent:
+                tune_equivalence(own, rows.pairs, rows.labels == yes, seed)
     is_yes = np.concatenate([trial.held_out.labels for trial in trials]) == yes
 
     def figures(held_out: Floats, by: SimilarityModel) -> ByOutput:

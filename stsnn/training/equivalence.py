@@ -1,6 +1,8 @@
 """Fitting equivalence to yes/no labels. See docs/equivalence.md."""
 
 import dataclasses
+import itertools
+import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -26,6 +28,8 @@ _LEAST_COSTS = {"unmatched_cost": 1.2, "decisive_cost": 0.75}
 _MOST_ROWS, _MOST_BYTES = 3000, 500_000
 _LEAST_ROWS = 8  # to train on, and to validate on; fewer let a worse fit through by chance
 _VALIDATION = 0.2
+_MOST_SPLITS = 3  # one may hold out a corner of the data that is unlike the rest
+_CERTAINTY = 2.0  # standard errors by which the AUC must beat chance
 
 _STEPS, _STEPS_A_CHECK = 150, 10
 _STEP_PAIRS, _STEP_DIFFERENCES = 256, 1000  # the most from each kind of pair
@@ -72,13 +76,13 @@ class _Costs(nn.Module):
 @plain_torch()
 def tune_equivalence(
     model: SimilarityModel, pairs: Pairs, is_yes: NDArray[np.bool_], seed: int
-) -> None:
-    """In place, and only if held-out rows get a lower log loss and no lower AUC.
+) -> bool:
+    """In place, and only if held-out rows gain by it. Returns whether it changed the model.
 
     An engine made before this call keeps the old `decisive_cost`, so make a new one.
     """
     if model.equivalence is None or min(is_yes.sum(), (~is_yes).sum()) < 2 * _LEAST_ROWS:
-        return
+        return False
     generator, sizes = np.random.default_rng(seed), pairs.sizes().sum(axis=0)
     yes, no = (_sample(chosen, sizes, generator) for chosen in (is_yes, ~is_yes))
     sample = pairs.take(np.concatenate([yes, no]))
@@ -88,30 +92,29 @@ def tune_equivalence(
         kept = torch.from_numpy(rows[found.sizes.numpy()[rows] > 0])  # no cost changes the others
         return _Answers(found.take(kept[kept < len(yes)]), found.take(kept[kept >= len(yes)]))
 
-    train_rows, validation_rows = split_by_text(sample, _VALIDATION, seed)
-    train, validation = answers(train_rows), answers(validation_rows)
-    if min(map(len, [*train, *validation])) < _LEAST_ROWS:
-        return
-
-    edited, unrelated = (
-        PairDifferences.of(model, made)
-        for made in edited_and_unrelated(model, sample.take(train_rows), generator)
-    )
-    trial, yes_share, best_step = _Costs(model), float(is_yes.mean()), 0
-    least_loss, parent_auc = _log_loss_and_auc(trial, validation, yes_share)
-    for step in _descend(trial, train, yes_share, edited, unrelated, generator):
-        loss, auc = _log_loss_and_auc(trial, validation, yes_share)
-        if loss < least_loss and auc >= parent_auc:
-            least_loss, best_step = loss, step
+    anchors = [
+        PairDifferences.of(model, made) for made in edited_and_unrelated(model, sample, generator)
+    ]
+    yes_share, curves, best_step = float(is_yes.mean()), [], 0
+    for number in range(_MOST_SPLITS):
+        train, validation = map(answers, split_by_text(sample, _VALIDATION, seed + number))
+        if min(map(len, [*train, *validation])) < _LEAST_ROWS:
+            continue
+        trial = _Costs(model)
+        steps = itertools.chain([0], _descend(trial, train, yes_share, anchors, generator))
+        curves.append([_check(trial, validation, yes_share) for _ in steps])
+        if best_step := _best_step(np.mean(curves, axis=0)):
+            break
     if best_step == 0:
-        return
+        return False
 
     # Again on every row: the split leaves out a third, and which third changes the result much.
     costs, everything = _Costs(model), answers(np.arange(len(sample)))
-    for step in _descend(costs, everything, yes_share, edited, unrelated, generator):
+    for step in _descend(costs, everything, yes_share, anchors, generator):
         if step == best_step:
             break
     costs.write_to(model)
+    return True
 
 
 def _sample(
@@ -125,11 +128,11 @@ def _descend(
     costs: _Costs,
     train: _Answers,
     yes_share: float,
-    edited: PairDifferences,
-    unrelated: PairDifferences,
+    anchors: list[PairDifferences],
     generator: np.random.Generator,
 ) -> Iterator[int]:
     """Trains, and yields the step's number now and then, for a check."""
+    edited, unrelated = anchors
     with torch.no_grad():
         ratings, floors = (-costs(edited)).exp(), costs(unrelated).clamp(max=_UNRELATED_COST)
         start = nn.utils.parameters_to_vector(costs.weights)
@@ -167,7 +170,17 @@ def _draw(pool: PairDifferences, generator: np.random.Generator) -> Tensor:
 
 
 @torch.no_grad()
-def _log_loss_and_auc(costs: _Costs, rows: _Answers, yes_share: float) -> tuple[float, float]:
+def _check(costs: _Costs, rows: _Answers, yes_share: float) -> tuple[float, float, float]:
+    """The log loss, the AUC, and the standard errors by which that beats chance."""
     yes, no = map(costs, rows)
     loss = yes_share * yes.mean() + (1 - yes_share) * surprise(no, 0.0).mean()
-    return float(loss), float((no - yes.unsqueeze(1)).sign().mean() + 1) / 2
+    auc = float((no - yes.unsqueeze(1)).sign().mean() + 1) / 2
+    error = math.sqrt((len(yes) + len(no) + 1) / (12 * len(yes) * len(no)))  # Mann and Whitney's
+    return float(loss), auc, (auc - 0.5) / error
+
+
+def _best_step(checks: NDArray[np.float64]) -> int:
+    """From (checks, 3), the first being the parent's. Noise lowers the log loss too."""
+    loss, auc, certainty = checks.T
+    is_gain = (loss < loss[0]) & (auc >= auc[0]) & (certainty > _CERTAINTY)
+    return _STEPS_A_CHECK * int(np.where(is_gain, loss, np.inf).argmin())

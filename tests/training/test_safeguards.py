@@ -112,6 +112,10 @@ def test_yes_no_labels_fit_equivalence_and_suggest_thresholds(native, catalogue)
             )
         )
         assert suggested > best - 0.05
+    old, new = (
+        measure_binary(by.equivalence(pairs[1500:]), labels[1500:]) for by in (native, tuned)
+    )
+    assert new.auc > old.auc + 0.03
 
 
 @each_method

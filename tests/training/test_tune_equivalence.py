@@ -8,7 +8,7 @@ from sklearn.metrics import log_loss, roc_auc_score
 
 import stsnn
 from stsnn.runtime.pairs import as_pairs
-from stsnn.training import equivalence
+from stsnn.training import comparison, equivalence
 from stsnn.training.differences import PairDifferences
 from stsnn.training.fine_tune import copy_of
 from tests.equivalence.test_cases import cases
@@ -113,6 +113,25 @@ def test_a_fit_that_is_worse_on_held_out_rows_is_dropped(tensor, monkeypatch):
     monkeypatch.setattr(equivalence, "_STEPS", 30)
     after = tuned_on(tensor, pairs, is_yes).equivalence(pairs)
     np.testing.assert_array_equal(after, tensor.equivalence(pairs))
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_shuffled_labels_change_nothing(tensor, seed, monkeypatch):
+    monkeypatch.setattr(equivalence, "_STEPS", 40)
+    pairs, is_yes = listings(300, seed)
+    after = tuned_on(tensor, pairs, np.random.default_rng(seed).permutation(is_yes))
+    np.testing.assert_array_equal(after.equivalence(pairs), tensor.equivalence(pairs))
+
+
+def test_the_report_shows_no_gain_from_a_fit_that_was_dropped(native, monkeypatch):
+    pairs, is_yes = listings(300, 0)
+
+    def dropped_on_all_rows(model, rows, *others):
+        return len(rows) < len(pairs) and equivalence.tune_equivalence(model, rows, *others)
+
+    monkeypatch.setattr(comparison, "tune_equivalence", dropped_on_all_rows)
+    before, after = native.fit(pairs, is_yes, label_range="binary").fit_report.yes_no
+    assert after["equivalence"] == before["equivalence"]
 
 
 @pytest.mark.parametrize(
