@@ -15,6 +15,7 @@ from benchmarks.common import (
     command_seconds,
     fresh_pairs,
     in_own_process,
+    learnable_labels,
     median_seconds,
     seconds,
 )
@@ -81,11 +82,13 @@ def ridge(arguments: Arguments) -> Rows:
     import stsnn
 
     scorer = stsnn.load(arguments.models[0], arguments.device)
-    labels, supply = np.random.default_rng(0).uniform(0, 5, 5000), fresh_pairs(arguments.data, 5000)
-    fitting = median_seconds(lambda pairs: scorer.fit(pairs, labels), supply, 5)
+    supply = fresh_pairs(arguments.data, 5000)
+    labelled = ((pairs, learnable_labels(scorer, pairs)) for pairs in supply)
+    fitting = median_seconds(lambda both: scorer.fit(*both), labelled, 5)
     return {
         "ridge on 5,000 pairs": {
-            "over scoring": fitting / median_seconds(scorer.predict, supply, 5)
+            "seconds": fitting,
+            "over scoring": fitting / median_seconds(scorer.predict, supply, 5),
         }
     }
 

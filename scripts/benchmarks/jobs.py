@@ -3,9 +3,15 @@
 from collections.abc import Callable
 from typing import Any
 
-import numpy as np
-
-from benchmarks.common import Arguments, Pairs, Rows, fresh_pairs, in_own_process, seconds
+from benchmarks.common import (
+    Arguments,
+    Pairs,
+    Rows,
+    fresh_pairs,
+    in_own_process,
+    learnable_labels,
+    seconds,
+)
 
 _LABELLED, _QUERIES = 5000, 10_000
 
@@ -33,7 +39,7 @@ def _seconds(device: str, arguments: Arguments) -> dict[str, float]:
 def _jobs(scorer: Any, pairs: Pairs) -> dict[str, Callable[[], Any]]:
     left, right = [text for text, _ in pairs], [text for _, text in pairs]
     labelled, queries = pairs[:_LABELLED], left[:_QUERIES]
-    labels = _labels(scorer, labelled)
+    labels = learnable_labels(scorer, labelled)
     grouped = left[: len(labelled)] + right[: len(labelled)]
     return {
         f"ridge, {len(labelled):,} pairs": lambda: scorer.fit(labelled, labels),
@@ -48,9 +54,3 @@ def _jobs(scorer: Any, pairs: Pairs) -> dict[str, Callable[[], Any]]:
         f"match {len(queries):,} against them": lambda: scorer.match(queries, right),
         "deduplicate them": lambda: scorer.deduplicate(right),
     }
-
-
-def _labels(scorer: Any, pairs: Pairs) -> Any:
-    """Near the model's own, so that a fit has something to learn and passes its check."""
-    noise = np.random.default_rng(0).normal(0, 0.3, len(pairs))
-    return (0.7 * scorer.predict(pairs) + 1 + noise).clip(0, 5)
