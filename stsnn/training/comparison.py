@@ -15,14 +15,13 @@ from stsnn.runtime.engine import Floats, Rows
 from stsnn.training.equivalence import tune_equivalence
 from stsnn.training.labelled import Labelled, TooFewPairsError
 from stsnn.training.report import ByOutput, FitReport
-from stsnn.training.splitting import split_by_text
+from stsnn.training.splitting import CERTAINTY, split_by_text
 from stsnn.training.targets import Targets
 
 _HELD_OUT = 0.2
 _ENOUGH_HELD_OUT = (20, 200)  # rows to pass a fit, and to fail one, without another split
 _SHARES = (1.0, 0.7, 0.5, 0.3, 0.1)  # of a fit's change
 _MOST_RISE = 0.3  # of the highest scores of unrelated pairs
-_CERTAINTY = 2.0  # standard errors by which scores must follow the labels
 
 
 class Fit:
@@ -128,7 +127,7 @@ def _auc(scores: Floats, labels: Floats) -> float:
 
 def _follows(scores: Floats, labels: Floats) -> bool:
     """Whether their rank correlation is too high for chance."""
-    return measure(scores, labels).spearman * math.sqrt(len(labels) - 1) > _CERTAINTY
+    return measure(scores, labels).spearman * math.sqrt(len(labels) - 1) > CERTAINTY
 
 
 def _with_yes_no(
@@ -142,9 +141,9 @@ def _with_yes_no(
     yes = labelled.labels.max()
     # The trials stand for the model in the report, so they change only if it does.
     if tune_equivalence(model, labelled.pairs, labelled.labels == yes, seed):
-        for own, rows in ((trial.fit.model, trial.train) for trial in trials):
-            if own is not parent:
-                tune_equivalence(own, rows.pairs, rows.labels == yes, seed)
+        for trial in trials:
+            if (own := trial.fit.model) is not parent:
+                tune_equivalence(own, trial.train.pairs, trial.train.labels == yes, seed)
     is_yes = np.concatenate([trial.held_out.labels for trial in trials]) == yes
 
     def figures(held_out: Floats, by: SimilarityModel) -> ByOutput:

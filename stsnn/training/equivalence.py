@@ -18,7 +18,7 @@ from stsnn.runtime.engine import Rows
 from stsnn.runtime.pairs import Pairs
 from stsnn.training.differences import PairDifferences, surprise
 from stsnn.training.equivalence_anchors import edited_and_unrelated
-from stsnn.training.splitting import split_by_text
+from stsnn.training.splitting import CERTAINTY, split_by_text
 
 # How far each fixed cost may fall. The first keeps unlike words apart whatever the network learns.
 # The second is above log 2, so that a pair which an exact rule parts stays under 0.5.
@@ -29,7 +29,6 @@ _MOST_ROWS, _MOST_BYTES = 3000, 500_000
 _LEAST_ROWS = 8  # to train on, and to validate on; fewer let a worse fit through by chance
 _VALIDATION = 0.2
 _MOST_SPLITS = 3  # one may hold out a corner of the data that is unlike the rest
-_CERTAINTY = 2.0  # standard errors by which the AUC must beat chance
 
 _STEPS, _STEPS_A_CHECK = 150, 10
 _STEP_PAIRS, _STEP_DIFFERENCES = 256, 1000  # the most from each kind of pair
@@ -92,17 +91,22 @@ def tune_equivalence(
         kept = torch.from_numpy(rows[found.sizes.numpy()[rows] > 0])  # no cost changes the others
         return _Answers(found.take(kept[kept < len(yes)]), found.take(kept[kept >= len(yes)]))
 
-    anchors = [
-        PairDifferences.of(model, made) for made in edited_and_unrelated(model, sample, generator)
-    ]
-    yes_share, curves, best_step = float(is_yes.mean()), [], 0
+    splits = []
     for number in range(_MOST_SPLITS):
         train, validation = map(answers, split_by_text(sample, _VALIDATION, seed + number))
-        if min(map(len, [*train, *validation])) < _LEAST_ROWS:
-            continue
+        if min(map(len, [*train, *validation])) >= _LEAST_ROWS:
+            splits.append((train, validation))
+    if not splits:
+        return False
+
+    edited, unrelated = (
+        PairDifferences.of(model, made) for made in edited_and_unrelated(model, sample, generator)
+    )
+    yes_share, curves, best_step = float(is_yes.mean()), [], 0
+    for train, validation in splits:
         trial = _Costs(model)
-        steps = itertools.chain([0], _descend(trial, train, yes_share, anchors, generator))
-        curves.append([_check(trial, validation, yes_share) for _ in steps])
+        steps = _descend(trial, train, yes_share, edited, unrelated, generator)
+        curves.append([_check(trial, validation, yes_share) for _ in itertools.chain([0], steps)])
         if best_step := _best_step(np.mean(curves, axis=0)):
             break
     if best_step == 0:
@@ -110,7 +114,7 @@ def tune_equivalence(
 
     # Again on every row: the split leaves out a third, and which third changes the result much.
     costs, everything = _Costs(model), answers(np.arange(len(sample)))
-    for step in _descend(costs, everything, yes_share, anchors, generator):
+    for step in _descend(costs, everything, yes_share, edited, unrelated, generator):
         if step == best_step:
             break
     costs.write_to(model)
@@ -128,11 +132,11 @@ def _descend(
     costs: _Costs,
     train: _Answers,
     yes_share: float,
-    anchors: list[PairDifferences],
+    edited: PairDifferences,
+    unrelated: PairDifferences,
     generator: np.random.Generator,
 ) -> Iterator[int]:
     """Trains, and yields the step's number now and then, for a check."""
-    edited, unrelated = anchors
     with torch.no_grad():
         ratings, floors = (-costs(edited)).exp(), costs(unrelated).clamp(max=_UNRELATED_COST)
         start = nn.utils.parameters_to_vector(costs.weights)
@@ -182,5 +186,5 @@ def _check(costs: _Costs, rows: _Answers, yes_share: float) -> tuple[float, floa
 def _best_step(checks: NDArray[np.float64]) -> int:
     """From (checks, 3), the first being the parent's. Noise lowers the log loss too."""
     loss, auc, certainty = checks.T
-    is_gain = (loss < loss[0]) & (auc >= auc[0]) & (certainty > _CERTAINTY)
+    is_gain = (loss < loss[0]) & (auc >= auc[0]) & (certainty > CERTAINTY)
     return _STEPS_A_CHECK * int(np.where(is_gain, loss, np.inf).argmin())

@@ -9,6 +9,8 @@ from numpy.typing import NDArray
 from stsnn.runtime.engine import Rows
 from stsnn.runtime.pairs import Pairs
 
+CERTAINTY = 2.0  # standard errors by which a fit must beat chance on the held-out rows
+
 _LEAST_USE = 0.2  # of the rows that each side should get
 
 
