@@ -87,7 +87,6 @@ def ridge(arguments: Arguments) -> Rows:
     fitting = median_seconds(lambda both: scorer.fit(*both), labelled, 5)
     return {
         "ridge on 5,000 pairs": {
-            "seconds": fitting,
             "over scoring": fitting / median_seconds(scorer.predict, supply, 5),
         }
     }
