@@ -274,7 +274,7 @@ class Scorer:
         `groups` has a string or an integer for each text. If the fit does worse on held-out texts,
         it warns, and keeps less of the fit or none.
         """
-        from stsnn.jobs.fit_groups import fit_groups
+        from stsnn.training.fit_groups import fit_groups
         from stsnn.training.group_labels import as_grouped
 
         result = fit_groups(self._checkpoint, as_grouped(texts, groups), seed)

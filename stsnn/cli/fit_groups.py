@@ -28,9 +28,9 @@ def fit_on_groups(
     device: str,
     seed: int,
 ) -> None:
-    from stsnn.jobs.fit_groups import fit_groups
     from stsnn.jobs.read_groups import read_grouped
     from stsnn.storage.checkpoint import checkpoint_of, save_checkpoint
+    from stsnn.training.fit_groups import fit_groups
 
     read = read_grouped(files, reading, skip_errors)
     result = fit_groups(stsnn.load(model, device, engine="tensor")._checkpoint, read.grouped, seed)

@@ -11,7 +11,7 @@ import torch
 from numpy.testing import assert_allclose, assert_array_equal
 
 import stsnn
-from stsnn.jobs import fit_groups as job
+from stsnn.training import fit_groups as job
 from stsnn.training.group_batches import BATCH_SIZE, group_batches
 from stsnn.training.group_descent import contrastive_loss
 from stsnn.training.group_labels import as_grouped, split
