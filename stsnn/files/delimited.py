@@ -109,9 +109,10 @@ class DelimitedFile(GridFile):
         lines = re.findall("[^\r\n]+", bare)
         counts = {mark: {line.count(mark) for line in lines} for mark in _DELIMITERS}
         even = [mark for mark, seen in counts.items() if len(seen) == 1 and 0 not in seen]
-        # Beside another file, one that is not named as a table is lines unless it shows otherwise.
+        # Where one column will do, a file not named as a table is lines unless it shows otherwise.
         columns = self.options.columns
-        may_be_lines = self.options.role and suffix != ".csv" and columns in (None, ("1",))
+        needs_one = self.options.texts_in_a_row == 1 and self.options.label is None
+        may_be_lines = needs_one and suffix != ".csv" and columns in (None, ("1",))
 
         def splits_header(mark: str, line: str) -> bool:
             is_punctuation = may_be_lines and f"{mark} " in line and mark not in even

@@ -53,10 +53,6 @@ def open_source(path: Path, options: ReadOptions) -> Iterator[InputFile]:
             if path == STANDARD_INPUT or not path.is_file() or path.suffix.lower() == ".gz":
                 path = _spool(path, stack.enter_context(temporary_path()))
             reader = _READERS.get(suffix) or _reader_by_content(path)
-            is_told = options.columns or options.delimiter or options.role or options.label
-            is_lines = options.texts_in_a_row == 1 and not is_told
-            if is_lines and reader is DelimitedFile and suffix not in _READERS:
-                options = dataclasses.replace(options, delimiter="\n")
             if options.sheet is not None and reader is not SpreadsheetFile:
                 raise InputError(f"{name}: --sheet is for xlsx files")
             source = reader(path, name, options)

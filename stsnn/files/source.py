@@ -40,7 +40,7 @@ class ReadOptions:
     delimiter: str | None = None
     quoting: str | None = None  # "csv" or "none"
     decimal_comma: bool | None = None
-    role: Literal["match", "against"] | None = None  # of a file that is read with another
+    role: Literal["match", "against"] | None = None  # chooses the advice in an error
     same_as: tuple[str, ...] = ()  # the names of that other's text columns
     block_rows: int = dataclasses.field(default_factory=lambda: BLOCK_ROWS)
 

@@ -11,10 +11,10 @@ from numpy.typing import NDArray
 
 from stsnn.errors import InputError
 from stsnn.files import writing
-from stsnn.files.cells import holding, joined
+from stsnn.files.cells import joined
 from stsnn.files.columns import text_columns
 from stsnn.files.reading import all_texts, check_one_stream, open_source
-from stsnn.files.source import InputFile, ReadOptions, format_of
+from stsnn.files.source import InputFile, ReadOptions
 from stsnn.runtime.engine import Floats, Rows
 from stsnn.runtime.pairs import Pairs
 from stsnn.runtime.runner import Runner
@@ -140,10 +140,6 @@ def _read_against(
 ) -> _Texts:
     # Without a header, a column's name is its position, which counts only if the user gave it.
     same_as = own.names if first.has_header or first.options.columns else ()
-    # Where tabs are text in the first file's lines, they do not part the other's columns.
-    has_tabs = first.delimiter == "\n" and any(holding(texts, "\t").any() for texts in own.columns)
-    if has_tabs and format_of(path) in ("", ".txt"):
-        reading = dataclasses.replace(reading, delimiter=reading.delimiter or "\n")
     with open_source(path, dataclasses.replace(reading, role="against", same_as=same_as)) as source:
         if first.row_count == 0:  # there are no columns to look for
             return _Texts((), [], np.zeros(0, np.int64), np.zeros(0, np.intp))

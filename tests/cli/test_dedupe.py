@@ -114,12 +114,6 @@ def test_an_empty_file_on_either_side_removes_nothing(run):
     assert run("dedupe", "-", "--against", "in.csv") == (0, "", "stsnn: removed 0 of 0 rows\n")
 
 
-def test_lines_with_tabs_are_read_alike_on_both_sides(run):
-    Path("test.txt").write_text("1\tMain Street\n2\tHigh Road\n")
-    result = run("dedupe", "-", "--against", "test.txt", stdin=b"2\tHigh Road\nIt rains.\n")
-    assert result.out == "It rains.\n"
-
-
 def test_groups_keep_every_row(run, monkeypatch):
     monkeypatch.setattr("stsnn.files.source.BLOCK_ROWS", 2)
     FRAME.assign(group="ours").to_csv("in.csv", index=False)
