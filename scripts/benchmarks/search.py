@@ -76,11 +76,13 @@ def _recall(count: int, arguments: Arguments) -> dict[str, float]:
     """A first hit is the same if no text has a higher relevance."""
     import pyarrow as pa
 
+    from stsnn.search.index import hits_of
+
     texts, queries = _texts_and_queries(arguments.data, count)
     index, same = _scorer(arguments).index(texts), 0
     for query, hits in zip(queries, index.search(queries), strict=True):
         # As `search([query], top_k=None)`, without a dict for each text
-        every = index._hits(pa.array([query], pa.large_string()), None, None, False)
+        every = hits_of(index, pa.array([query], pa.large_string()), None, None)
         same += every.relevance[every.rows == hits[0]["corpus_id"]].item() == every.relevance.max()
     return {"queries": len(queries), "same first hit %": 100 * int(same) / len(queries)}
 

@@ -13,9 +13,9 @@ from stsnn.files.columns import has_usual_names, text_columns
 from stsnn.files.reading import all_rows, all_texts, open_sources, texts_in
 from stsnn.files.source import Block, InputFile, ReadOptions
 from stsnn.jobs.score import progress_bar
-from stsnn.runtime.pairs import Pairs
 from stsnn.search.hits import Hits
-from stsnn.search.match import QUERIES_AT_ONCE, BuildIndex, assign, check_one_to_one
+from stsnn.search.index import hits_of
+from stsnn.search.match import QUERIES_AT_ONCE, BuildIndex, assign, check_one_to_one, emptied
 
 _PREFIX = "match_"
 _HITS_AT_ONCE = 65_536
@@ -64,10 +64,9 @@ def _matched_rows(
     build: BuildIndex, left: InputFile, right: InputFile, options: MatchOptions, counts: MatchCounts
 ) -> writing.Extended:
     def usable(texts: pa.LargeStringArray) -> pa.LargeStringArray:
-        """An unusable text is made empty, which matches nothing."""
-        is_unusable = Pairs(texts, texts).unusable()
-        counts.skipped += int(is_unusable.sum())
-        return texts.take(pa.array(np.arange(len(texts)), mask=is_unusable)).fill_null("")
+        texts, skipped = emptied(texts)
+        counts.skipped += skipped
+        return texts
 
     def text_column(source: InputFile) -> int:
         (column,), names = text_columns(source), source.schema.names
@@ -81,7 +80,7 @@ def _matched_rows(
         with progress_bar(left, " rows") as advance:
             for block in left.blocks(range(len(left.schema))):
                 queries = usable(texts_in(left, block, column, options.skip_errors))
-                yield block, index._hits(queries, options.top_k, options.min_score, False)
+                yield block, hits_of(index, queries, options.top_k, options.min_score)
                 advance(len(block))
 
     def assigned(column: int, texts: pa.LargeStringArray) -> Iterator[tuple[Block, Hits]]:

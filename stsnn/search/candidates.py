@@ -49,7 +49,7 @@ class Roles:
         return asked[later], sources[earlier]
 
 
-class Candidates:
+class CandidatePairs:
     """Reads `causes`, -1 for a kept row, which the caller updates after each round of pairs."""
 
     def __init__(self, agreement: Agreement, rows: Rows, roles: Roles, causes: Rows) -> None:

@@ -15,7 +15,7 @@ from stsnn.runtime.engine import Rows
 from stsnn.runtime.pairs import as_texts
 from stsnn.runtime.runner import Runner
 from stsnn.search.agreement import Agreement
-from stsnn.search.candidates import Candidates, Roles, RowPairs
+from stsnn.search.candidates import CandidatePairs, Roles, RowPairs
 
 MIN_EQUIVALENCE = 0.5
 EXHAUSTIVE_PAIRS = 300 * 299 // 2  # up to so many, every pair is scored
@@ -109,7 +109,7 @@ class _Search:
     def _decide_blocks(self, rows: Rows, progress: bool) -> None:
         from tqdm import tqdm  # slow to import
 
-        candidates = Candidates(self._agreement, rows, self._roles, self.causes)
+        candidates = CandidatePairs(self._agreement, rows, self._roles, self.causes)
         hidden = None if progress else True
         with tqdm(total=len(candidates.rows), unit=" rows", disable=hidden, leave=False) as bar:
             for block, rounds in candidates.blocks():

@@ -1,10 +1,11 @@
 """The hits of many queries, as flat arrays."""
 
 import numbers
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
+import pyarrow as pa
 from numpy.typing import NDArray
 
 from stsnn.errors import InputError
@@ -30,7 +31,20 @@ class Hits(NamedTuple):
     def take(self, chosen: Rows | NDArray[np.bool_]) -> "Hits":
         return Hits._make([part[chosen] for part in self])
 
+    def as_lists(
+        self, queries: int, texts: pa.LargeStringArray, id_of: Callable[[int], str | int] = int
+    ) -> list[list[dict[str, Any]]]:
+        """As users get them. `texts` has every row's."""
+        found: list[list[dict[str, Any]]] = [[] for _ in range(queries)]
+        columns = *(part.tolist() for part in self), texts.take(self.rows).to_pylist()
+        for query, row, score, relevance, text in zip(*columns, strict=True):
+            hit = {"corpus_id": row, "id": id_of(row), "text": text}
+            found[query].append(hit | {"score": score, "relevance": relevance})
+        return found
 
-def check_top_k(top_k: Any) -> None:
+
+def as_top_k(top_k: Any) -> int | None:
+    """A Python integer, since arithmetic on a narrow NumPy one would overflow."""
     if top_k is not None and (not isinstance(top_k, numbers.Integral) or top_k < 1):
         raise InputError(f"top_k must be a positive integer or None, not {top_k!r}")
+    return None if top_k is None else int(top_k)

@@ -18,7 +18,7 @@ from stsnn.runtime.engines import borrowed_model, device_for, runner_for
 from stsnn.runtime.pairs import as_texts, text_sizes
 from stsnn.runtime.runner import Collection, Runner
 from stsnn.search.contents import BYTES_AT_ONCE, TEXTS_AT_ONCE, Contents, Described, describe
-from stsnn.search.hits import Hits, check_top_k
+from stsnn.search.hits import Hits, as_top_k
 from stsnn.search.lock import ReadWriteLock
 from stsnn.search.neighbours import ApproximateNeighbours
 from stsnn.search.ranker import Ranker, shipped_ranker
@@ -33,7 +33,7 @@ _PAIRS_AT_ONCE = 1 << 16
 _LEAST_EQUIVALENCE = 0.5
 
 
-class Candidates(NamedTuple):
+class ComparedPairs(NamedTuple):
     queries: Rows  # (pairs,): places among the `described`
     rows: Rows  # (pairs,)
     compared: Compared
@@ -110,7 +110,8 @@ class Index:
         """
         column = as_texts(queries, "query")
         with self._lock.reading():
-            return self._as_lists(self._hits(column, top_k, min_score, equivalent), len(column))
+            hits, rows = self._hits(column, top_k, min_score, equivalent), self._contents.rows
+            return hits.as_lists(len(column), rows.texts, rows.id_of)
 
     def save(self, folder: str | os.PathLike[str]) -> None:
         """Write a folder that `stsnn.load_index` opens. It holds the model too."""
@@ -143,7 +144,7 @@ class Index:
         min_score: float | None,
         equivalent: bool,
     ) -> Hits:
-        check_top_k(top_k)
+        top_k = as_top_k(top_k)
         if min_score is not None and (
             not isinstance(min_score, numbers.Real) or math.isnan(min_score)
         ):
@@ -165,7 +166,7 @@ class Index:
             )
         return Hits.join(parts)
 
-    def _candidates(self, queries: pa.LargeStringArray, count: int) -> Candidates | None:
+    def _candidates(self, queries: pa.LargeStringArray, count: int) -> ComparedPairs | None:
         described = describe(self._encoder, self._ranker, queries)
         asking, rows = self._contents.candidates(described, count)
         if len(rows) == 0:
@@ -179,9 +180,9 @@ class Index:
             self._contents.statistics,
         )
         found = Compared._make(part[: len(rows)] for part in compared)
-        return Candidates(asking, rows, found, compared.evidence[len(rows) :], described)
+        return ComparedPairs(asking, rows, found, compared.evidence[len(rows) :], described)
 
-    def _ranked(self, found: Candidates) -> Hits:
+    def _ranked(self, found: ComparedPairs) -> Hits:
         shares = found.described.shares, self._contents.statistics.mean_share()
         scores, is_identical, evidence = found.compared
         relevance = self._ranker.relevance(evidence, found.ideal, found.queries, *shares)
@@ -204,14 +205,13 @@ class Index:
         texts = pa.concat_arrays([queries, self._contents.rows.texts.take(rows)])
         return texts, places + len(queries)
 
-    def _as_lists(self, hits: Hits, queries: int) -> list[list[dict[str, Any]]]:
-        found: list[list[dict[str, Any]]] = [[] for _ in range(queries)]
-        rows = self._contents.rows
-        columns = *(part.tolist() for part in hits), rows.texts.take(hits.rows).to_pylist()
-        for query, row, score, relevance, text in zip(*columns, strict=True):
-            hit = {"corpus_id": row, "id": rows.id_of(row), "text": text}
-            found[query].append(hit | {"score": score, "relevance": relevance})
-        return found
+
+def hits_of(
+    index: Index, queries: pa.LargeStringArray, top_k: int | None, min_score: float | None
+) -> Hits:
+    """`index.search` for texts that are checked already, without a dict for each hit."""
+    with index._lock.reading():
+        return index._hits(queries, top_k, min_score, False)
 
 
 def load_index(

@@ -9,10 +9,10 @@ import pyarrow as pa
 
 from stsnn.errors import InputError
 from stsnn.runtime.engine import Rows
-from stsnn.runtime.pairs import as_texts
+from stsnn.runtime.pairs import Pairs, as_texts
 from stsnn.search.assignment import heaviest_matching
 from stsnn.search.hits import Hits
-from stsnn.search.index import Index
+from stsnn.search.index import Index, hits_of
 
 BuildIndex = Callable[[pa.LargeStringArray], Index]
 
@@ -30,19 +30,32 @@ def check_one_to_one(top_k: Any, one_to_one: bool) -> None:
 
 
 def match(
-    build: BuildIndex, left: Any, right: Any, top_k: int, min_score: float | None, one_to_one: bool
+    build: BuildIndex,
+    left: Any,
+    right: Any,
+    top_k: int,
+    min_score: float | None,
+    one_to_one: bool,
+    *,
+    skip_errors: bool = False,
 ) -> list[list[dict[str, Any]]]:
+    """With `skip_errors`, a missing or over-long text has no hits, and is none."""
     check_one_to_one(top_k, one_to_one)
-    queries, texts = as_texts(left, "left text"), as_texts(right, "right text")
-    if not one_to_one:
-        return build(texts).search(queries, top_k, min_score)
-    hits = assign(build, queries, texts, min_score)
-    found: list[list[dict[str, Any]]] = [[] for _ in range(len(queries))]
-    columns = *(part.tolist() for part in hits), texts.take(hits.rows).to_pylist()
-    for query, row, score, relevance, text in zip(*columns, strict=True):
-        hit = {"corpus_id": row, "id": row, "text": text}
-        found[query].append(hit | {"score": score, "relevance": relevance})
-    return found
+    queries, _ = emptied(as_texts(left, "left text", skip_errors))
+    texts, _ = emptied(as_texts(right, "right text", skip_errors))
+    if one_to_one:
+        hits = assign(build, queries, texts, min_score)
+    else:
+        hits = hits_of(build(texts), queries, top_k, min_score)
+    return hits.as_lists(len(queries), texts)
+
+
+def emptied(texts: pa.LargeStringArray) -> tuple[pa.LargeStringArray, int]:
+    """With each unusable text made empty, which matches nothing; and how many those were."""
+    is_unusable = Pairs(texts, texts).unusable()
+    if count := int(is_unusable.sum()):
+        texts = texts.take(pa.array(np.arange(len(texts)), mask=is_unusable)).fill_null("")
+    return texts, count
 
 
 def assign(
@@ -109,11 +122,11 @@ def _candidates(
 ) -> Hits:
     """`width` for each text, and at least one more for each further copy of it."""
     extra = (1 << np.ceil(np.log2(copies)).astype(np.intp)) - 1  # rounded up, for few batches
-    found = [index._hits(texts[:0], width, min_score, False)]
+    found = [hits_of(index, texts[:0], width, min_score)]
     for more in np.unique(extra).tolist():
         alike = np.flatnonzero(extra == more)
         for batch in np.split(alike, range(QUERIES_AT_ONCE, len(alike), QUERIES_AT_ONCE)):
-            hits = index._hits(texts.take(batch), width + more, min_score, False)
+            hits = hits_of(index, texts.take(batch), width + more, min_score)
             found.append(hits._replace(queries=batch[hits.queries]))
             advance(int(copies[batch].sum()))
     hits = Hits.join(found)

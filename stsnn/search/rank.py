@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from stsnn.runtime.domains import domain_position
 from stsnn.runtime.pairs import as_texts
 from stsnn.runtime.runner import Runner
-from stsnn.search.hits import check_top_k
+from stsnn.search.hits import as_top_k
 from stsnn.search.vectors import SentenceVectors
 
 _CELLS_AT_ONCE = 1 << 20
@@ -35,7 +35,7 @@ def similarity_matrix(
 def rank(
     runner: Runner, query: str, documents: Any, top_k: int | None, domain: str | None
 ) -> list[dict[str, Any]]:
-    check_top_k(top_k)
+    top_k = as_top_k(top_k)
     asked, texts = as_texts([query], "query"), as_texts(documents, "document")
     position = domain_position(runner.engine.domains, domain)
     wanted = max(_LEAST_CANDIDATES, 20 * (top_k or len(texts)))

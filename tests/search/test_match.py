@@ -1,3 +1,5 @@
+from unittest import mock
+
 import numpy as np
 import pyarrow as pa
 import pytest
@@ -6,7 +8,7 @@ from scipy.optimize import linear_sum_assignment
 import stsnn
 from stsnn.search.assignment import heaviest_matching
 from stsnn.search.hits import Hits
-from stsnn.search.match import assign
+from stsnn.search.match import assign, match
 
 FAQ = ["How do I reset my password?", "When does the shop open?", "", "Where is my parcel?"]
 ASKED = ["When does the store open?", "", "I need to reset my password", "Bananas are yellow."]
@@ -34,6 +36,14 @@ def test_empty_and_bad_input(default, one_to_one):
         default.match(ASKED, ["a", None], one_to_one=one_to_one)
     with pytest.raises(stsnn.InputError, match="min_score"):
         default.match([], FAQ, min_score="high", one_to_one=one_to_one)
+
+
+@pytest.mark.parametrize("one_to_one", [False, True])
+def test_skipped_rows_have_no_hits_and_are_none(default, one_to_one):
+    bad = [None, FAQ[1] * 400]
+    hits = match(default.index, [*bad, ASKED[0]], bad + FAQ, 1, None, one_to_one, skip_errors=True)
+    assert rows_of(hits) == [[], [], [3]]
+    assert match(default.index, FAQ[1:2], bad, 1, None, one_to_one, skip_errors=True) == [[]]
 
 
 def test_top_k(default):
@@ -72,7 +82,7 @@ def assigned(relevance, scores, left, right, *advance):
         def __init__(self, texts):
             self.columns = np.array(texts.to_pylist(), int)
 
-        def _hits(self, queries, top_k, *_):
+        def hits(self, queries, top_k, *_):
             cells = np.ix_(np.array(queries.to_pylist(), int), self.columns)
             order = np.argsort(-relevance[cells], axis=1, kind="stable")[:, :top_k]
             at = np.arange(len(queries)).repeat(order.shape[1]), order.ravel()
@@ -80,7 +90,8 @@ def assigned(relevance, scores, left, right, *advance):
             return Hits(*at, scores[cells][at], relevance[cells][at])
 
     texts = (pa.array(map(str, side), pa.large_string()) for side in (left, right))
-    return assign(Table, *texts, None, *advance)
+    with mock.patch("stsnn.search.match.hits_of", Table.hits):
+        return assign(Table, *texts, None, *advance)
 
 
 @pytest.mark.parametrize(
