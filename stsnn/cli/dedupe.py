@@ -7,11 +7,13 @@ from typing import Annotated
 
 import typer
 
-import stsnn
-from stsnn.cli import each_file, options
+from stsnn.cli import options
+from stsnn.cli.model_options import OnEngine
 from stsnn.cli.outputs import report_renamed
+from stsnn.cli.reading_options import TextFiles
 
 
+@options.with_groups
 def dedupe(
     file: Annotated[
         Path,
@@ -58,28 +60,22 @@ def dedupe(
             help="The text column: a name, or a position from 1. Repeat it, and each must agree.",
         ),
     ] = None,
-    model: options.Model = "default",
-    device: options.Device = "auto",
-    engine: options.Engine = "auto",
-    domain: options.Domain = None,
-    header: each_file.Header = None,
-    delimiter: each_file.Delimiter = None,
-    quoting: each_file.Quoting = None,
-    encoding: each_file.Encoding = None,
-    sheet: each_file.Sheet = None,
+    *,
+    model: OnEngine,
+    form: TextFiles,
     skip_errors: options.SkipErrors = False,
 ) -> None:
     """Keep the first of each group of texts that mean the same. Without -o, print those."""
     from stsnn.jobs.dedupe import DedupeOptions, dedupe_file
 
     paths = [file] if against is None else [file, against]
-    readings = each_file.readings(paths, header, delimiter, quoting, encoding, sheet)
+    readings = form.readings(paths)
     reading = dataclasses.replace(readings[0], columns=tuple(column) if column else None)
     other = None if against is None else (against, readings[1])
     settings = DedupeOptions(
-        threshold, merge_contrasts, domain, skip_errors, min_equivalence, groups
+        threshold, merge_contrasts, model.domain, skip_errors, min_equivalence, groups
     )
-    runner = stsnn.load(model, device, engine=engine)._runner
+    runner = model.runner()
     counts = dedupe_file(
         runner, file, output or sys.stdout.buffer, removed, reading, settings, other
     )

@@ -10,8 +10,11 @@ import typer
 
 import stsnn
 from stsnn.cli import options
+from stsnn.cli.model_options import OnEngine
+from stsnn.cli.reading_options import LabelledFile
 
 
+@options.with_groups
 def evaluate(
     files: options.LabelledFiles,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON, not a table.")] = False,
@@ -26,20 +29,9 @@ def evaluate(
     bootstrap: Annotated[
         int, typer.Option(min=0, metavar="N", help="Resamples for the 95% intervals; 0 for none.")
     ] = 1000,
-    model: options.Model = "default",
-    device: options.Device = "auto",
-    engine: options.Engine = "auto",
-    domain: options.Domain = None,
-    columns: options.Columns = None,
-    label: options.Label = None,
-    gold: options.Gold = None,
-    label_range: options.LabelRange = None,
-    decimal_comma: options.DecimalComma = None,
-    header: options.Header = None,
-    delimiter: options.Delimiter = None,
-    quoting: options.Quoting = None,
-    encoding: options.Encoding = "utf-8",
-    sheet: options.Sheet = None,
+    *,
+    model: OnEngine,
+    form: LabelledFile,
     skip_errors: options.SkipErrors = False,
     within_file: options.WithinFile = False,
 ) -> None:
@@ -49,36 +41,20 @@ def evaluate(
     """
     from stsnn.cli import report
     from stsnn.evaluation.metrics import measure, weighted_mean
-    from stsnn.files.gold import with_gold_files
-    from stsnn.files.source import ReadOptions
     from stsnn.jobs import plots
     from stsnn.jobs.evaluate import score_labelled
     from stsnn.jobs.score import ScoreOptions
-    from stsnn.storage.manifest import find_checkpoint, fingerprint
-    from stsnn.training.labelled import bounds_of
 
-    bounds = label_range and bounds_of(label_range)
-    reading = ReadOptions(
-        columns,
-        label,
-        header,
-        encoding,
-        bounds,
-        sheet,
-        delimiter=delimiter,
-        quoting=quoting,
-        decimal_comma=decimal_comma,
-    )
-    inputs = with_gold_files(files, gold or [], reading)
-    scoring = ScoreOptions(domain, skip_errors, within_file)
-    runner = stsnn.load(model, device, engine=engine)._runner
+    inputs = form.inputs(files)
+    scoring = ScoreOptions(model.domain, skip_errors, within_file)
+    runner = model.runner()
     scored = [score_labelled(runner, *one, scoring) for one in inputs]
     if plot:
         plots.plot(scored, plot)
     rows = [(file.name, measure(file.outputs["score"], file.labels, bootstrap)) for file in scored]
     weighted = weighted_mean([result for _, result in rows])
-    signature = f"stsnn:{stsnn.__version__}|model:{model}|{fingerprint(find_checkpoint(model))}"
-    signature += (f"|domain:{domain}" if domain else "") + ("|within-file" if within_file else "")
+    signature = f"stsnn:{stsnn.__version__}|model:{model.name}|{model.fingerprint()}"
+    signature += f"|domain:{model.domain}" * bool(model.domain) + "|within-file" * within_file
 
     if as_json:
         by_file = [

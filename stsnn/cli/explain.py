@@ -7,12 +7,13 @@ from typing import Annotated
 
 import typer
 
-import stsnn
 from stsnn.cli import options
+from stsnn.cli.model_options import OnDevice
 from stsnn.explain.views import as_html, as_text
 from stsnn.storage.atomic import writing_to
 
 
+@options.with_groups
 def explain(
     a: Annotated[str, typer.Argument(metavar="A", help="The first text.")],
     b: Annotated[str, typer.Argument(metavar="B", help="The second text.")],
@@ -20,12 +21,11 @@ def explain(
     page: Annotated[
         Path | None, typer.Option("--html", metavar="OUT", help="Also draw it in a web page.")
     ] = None,
-    model: options.Model = "default",
-    device: options.Device = "auto",
-    domain: options.Domain = None,
+    *,
+    model: OnDevice,
 ) -> None:
     """Show why two texts have their score: aligned words, differences and contributions."""
-    explanation = stsnn.load(model, device, engine="tensor").explain(a, b, domain)
+    explanation = model.scorer("tensor", model.device).explain(a, b, model.domain)
     if page:
         with writing_to(page) as file:
             file.write(as_html(explanation).encode())

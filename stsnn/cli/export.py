@@ -5,16 +5,17 @@ from typing import Annotated
 
 import typer
 
-import stsnn
 from stsnn.cli import options
+from stsnn.cli.model_options import Model
 
 
+@options.with_groups
 def export(
     output: Annotated[
         Path, typer.Option("--output", "-o", metavar="FILE", help="Where to write, as model.pt.")
     ],
-    model: options.Model = "default",
-    domain: options.Domain = None,
+    *,
+    model: Model,
     file_format: Annotated[
         str,
         typer.Option(
@@ -26,5 +27,5 @@ def export(
 ) -> None:
     """Write the model as one file, with which another program scores texts."""
     engine = "native" if file_format == "native" else "tensor"
-    stsnn.load(model, "cpu", engine=engine).export(output, domain, format=file_format)
+    model.scorer(engine, "cpu").export(output, model.domain, format=file_format)
     typer.echo(f"stsnn: wrote {output} ({output.stat().st_size / 1e6:.1f} MB)", err=True)

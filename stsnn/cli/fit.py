@@ -9,8 +9,11 @@ import typer
 import stsnn
 from stsnn.cli import options
 from stsnn.cli.fit_groups import fit_on_groups, refuse_pair_options
+from stsnn.cli.model_options import OnDevice
+from stsnn.cli.reading_options import LabelledFile
 
 
+@options.with_groups
 def fit(
     files: options.LabelledFiles,
     output: Annotated[
@@ -25,7 +28,6 @@ def fit(
         typer.Option(metavar="C", help="With --group, the text column: a name, or a position."),
     ] = None,
     method: Annotated[str | None, typer.Option(help="ridge, the default, or gradient.")] = None,
-    label_range: options.LabelRange = None,
     alpha: Annotated[
         float | None, typer.Option(help="How firmly the head's weights are held.")
     ] = None,
@@ -46,64 +48,36 @@ def fit(
         Path | None,
         typer.Option(metavar="DIR", help="Gradient: keep each epoch here, and go on from it."),
     ] = None,
-    model: options.Model = "default",
-    device: options.Device = "auto",
-    domain: options.Domain = None,
-    columns: options.Columns = None,
-    label: options.Label = None,
-    gold: options.Gold = None,
-    decimal_comma: options.DecimalComma = None,
-    header: options.Header = None,
-    delimiter: options.Delimiter = None,
-    quoting: options.Quoting = None,
-    encoding: options.Encoding = "utf-8",
-    sheet: options.Sheet = None,
+    *,
+    model: OnDevice,
+    form: LabelledFile,
     skip_errors: options.SkipErrors = False,
 ) -> None:
     """Fine-tune on labelled pairs or groups. Some are held out to measure; the model uses all."""
     from stsnn.cli import report
-    from stsnn.files.gold import with_gold_files
-    from stsnn.files.source import ReadOptions
     from stsnn.jobs.fit import fit_files
-    from stsnn.model.device import choose_device
-    from stsnn.storage.checkpoint import load_checkpoint, save_checkpoint
-    from stsnn.storage.manifest import find_checkpoint
-    from stsnn.training.labelled import bounds_of
+    from stsnn.storage.checkpoint import save_checkpoint
 
     if output.exists() and not output.is_dir():
         raise stsnn.InputError(f"{output} is a file; the output must be a folder")
     given = {"train": train and train.split(","), "loss": loss, "epochs": epochs}
     given |= {"learning_rate": learning_rate, "resume": resume}  # type: ignore[dict-item]
     settings = {name: value for name, value in given.items() if value is not None}
-    bounds = label_range and bounds_of(label_range)
-    reading = ReadOptions(
-        columns,
-        label,
-        header,
-        encoding,
-        bounds,
-        sheet,
-        delimiter=delimiter,
-        quoting=quoting,
-        decimal_comma=decimal_comma,
-    )
     if group is not None:
-        refuse_pair_options(method=method, alpha=alpha, domain=domain, columns=columns, **given)
-        refuse_pair_options(
-            label=label, gold=gold, label_range=label_range, decimal_comma=decimal_comma
-        )
+        refuse_pair_options(method=method, alpha=alpha, domain=model.domain, **given)
+        for name in ("columns", "label", "gold", "label_range", "decimal_comma"):
+            refuse_pair_options(**{name: getattr(form, name)})
         chosen = None if column is None else (column,)
-        reading = dataclasses.replace(reading, columns=chosen, label=group, texts_in_a_row=1)
-        fit_on_groups(files, output, reading, skip_errors, model, device, seed)
+        reading = dataclasses.replace(form.reading(), columns=chosen, label=group, texts_in_a_row=1)
+        fit_on_groups(files, output, reading, skip_errors, model, seed)
         return
     if column is not None:
         raise stsnn.InputError("--column is for --group; name a pair's columns with --columns A B")
     method = "ridge" if method is None else method
-    inputs = with_gold_files(files, gold or [], reading)
-    checkpoint = load_checkpoint(find_checkpoint(model))
-    checkpoint.model.to(choose_device(device))
+    inputs = form.inputs(files)
+    checkpoint = model.checkpoint()
 
-    result = fit_files(checkpoint, inputs, skip_errors, domain, method, alpha, seed, settings)
+    result = fit_files(checkpoint, inputs, skip_errors, model.domain, method, alpha, seed, settings)
     save_checkpoint(result.tuned, output)
     typer.echo(report.fit_tables(result.report))
     if not result.report.is_better:

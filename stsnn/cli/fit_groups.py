@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 import typer
 
 import stsnn
+from stsnn.cli.model_options import OnDevice
 
 if TYPE_CHECKING:
     from stsnn.files.source import ReadOptions
@@ -24,8 +25,7 @@ def fit_on_groups(
     output: Path,
     reading: "ReadOptions",
     skip_errors: bool,
-    model: str,
-    device: str,
+    model: OnDevice,
     seed: int,
 ) -> None:
     from stsnn.jobs.read_groups import read_grouped
@@ -33,7 +33,7 @@ def fit_on_groups(
     from stsnn.training.fit_groups import fit_groups
 
     read = read_grouped(files, reading, skip_errors)
-    result = fit_groups(stsnn.load(model, device, engine="tensor")._checkpoint, read.grouped, seed)
+    result = fit_groups(model.checkpoint(), read.grouped, seed)
     save_checkpoint(checkpoint_of(result.tuned), output)
     if result.held_out:
         typer.echo(str(result.held_out))

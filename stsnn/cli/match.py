@@ -8,12 +8,14 @@ from typing import Annotated
 
 import typer
 
-import stsnn
-from stsnn.cli import each_file, options
+from stsnn.cli import options
+from stsnn.cli.model_options import OnEngine
 from stsnn.cli.outputs import report_renamed
+from stsnn.cli.reading_options import TextFiles
 from stsnn.cli.start_up import trim_start_up
 
 
+@options.with_groups
 def match(
     left: Annotated[
         Path,
@@ -48,22 +50,16 @@ def match(
     one_to_one: Annotated[
         bool, typer.Option("--one-to-one", help="Use each row of RIGHT at most once.")
     ] = False,
-    model: options.Model = "default",
-    device: options.Device = "auto",
-    engine: options.Engine = "auto",
-    domain: options.Domain = None,
-    header: each_file.Header = None,
-    delimiter: each_file.Delimiter = None,
-    quoting: each_file.Quoting = None,
-    encoding: each_file.Encoding = None,
-    sheet: each_file.Sheet = None,
+    *,
+    model: OnEngine,
+    form: TextFiles,
     skip_errors: options.SkipErrors = False,
 ) -> None:
     """Join each row of LEFT to its best match in RIGHT. Without -o, print the rows as TSV."""
     trim_start_up()
     from stsnn.jobs.match import MatchOptions, match_files
 
-    readings = each_file.readings([left, right], header, delimiter, quoting, encoding, sheet)
+    readings = form.readings([left, right])
     first, second = (
         dataclasses.replace(
             reading, role="match", columns=columns[at : at + 1] if columns else None
@@ -71,7 +67,7 @@ def match(
         for at, reading in enumerate(readings)
     )
     settings = MatchOptions(top_k, min_score, one_to_one, skip_errors)
-    build = functools.partial(stsnn.load(model, device, engine=engine).index, domain=domain)
+    build = functools.partial(model.scorer(model.engine, model.device).index, domain=model.domain)
     target = output or sys.stdout.buffer
     counts = match_files(build, (left, right), target, (first, second), settings)
     for name, column in counts.guessed.items():

@@ -8,9 +8,8 @@ from typing import Any
 
 import typer
 
+from stsnn.cli.options import Command
 from stsnn.storage.atomic import claiming, claiming_folder
-
-Command = Callable[..., None]
 
 
 def writes(*names: str, folder: bool = False) -> Callable[[Command], Command]:

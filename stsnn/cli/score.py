@@ -8,9 +8,12 @@ import typer
 
 import stsnn
 from stsnn.cli import options
+from stsnn.cli.model_options import OnEngine
+from stsnn.cli.reading_options import PairFile
 from stsnn.cli.start_up import trim_start_up
 
 
+@options.with_groups
 def score(
     file: Annotated[
         Path,
@@ -27,16 +30,9 @@ def score(
             help="Write the rows and a similarity column as .tsv, .csv, .jsonl, .parquet or .xlsx.",
         ),
     ] = None,
-    model: options.Model = "default",
-    device: options.Device = "auto",
-    engine: options.Engine = "auto",
-    domain: options.Domain = None,
-    columns: options.Columns = None,
-    header: options.Header = None,
-    delimiter: options.Delimiter = None,
-    quoting: options.Quoting = None,
-    encoding: options.Encoding = "utf-8",
-    sheet: options.Sheet = None,
+    *,
+    model: OnEngine,
+    form: PairFile,
     skip_errors: options.SkipErrors = False,
     within_file: options.WithinFile = False,
     ray: Annotated[
@@ -52,23 +48,20 @@ def score(
     """Score each pair of a file. Without -o, print one score a line."""
     if not ray:
         trim_start_up()
-    from stsnn.files.source import ReadOptions
     from stsnn.jobs.score import ScoreOptions, score_file
-    from stsnn.storage.manifest import find_checkpoint, fingerprint
 
-    reading = ReadOptions(
-        columns, None, header, encoding, sheet=sheet, delimiter=delimiter, quoting=quoting
-    )
-    scoring = ScoreOptions(domain, skip_errors, within_file, equivalence)
+    reading = form.reading()
+    scoring = ScoreOptions(model.domain, skip_errors, within_file, equivalence)
     if ray:
         from stsnn.jobs.ray import score_folder
 
         if output is None:
             raise stsnn.InputError("--ray needs -o, the folder to write")
-        counts = score_folder(model, device, file, output, reading, scoring, engine)
+        counts = score_folder(
+            model.stored(), model.device, file, output, reading, scoring, model.engine
+        )
     else:
-        runner = stsnn.load(model, device, engine=engine)._runner
-        digest = fingerprint(find_checkpoint(model))
+        runner, digest = model.runner(), model.fingerprint()
         counts = score_file(runner, file, output or sys.stdout.buffer, reading, scoring, digest)
     if counts.resumed:
         typer.echo(f"stsnn: rows already scored by a stopped run: {counts.resumed:,}", err=True)

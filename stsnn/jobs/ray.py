@@ -20,9 +20,8 @@ from stsnn.jobs.score import ScoreCounts, ScoreOptions, as_columns, block_scorer
 from stsnn.runtime.domains import domain_positions
 from stsnn.runtime.engines import device_for, runner_for
 from stsnn.runtime.pairs import as_pairs
-from stsnn.storage.arrays import StoredCheckpoint, read_stored
+from stsnn.storage.arrays import StoredCheckpoint
 from stsnn.storage.atomic import claiming, partial_for, write_errors
-from stsnn.storage.manifest import find_checkpoint
 
 BATCH_ROWS = {"cpu": 32_768, "cuda": 262_144}
 # Ray reads these as it is imported or started.
@@ -140,7 +139,7 @@ def _stage_settings(
 
 
 def score_folder(
-    model: str,
+    stored: StoredCheckpoint,
     device: str,
     folder: Path,
     output: Path,
@@ -159,7 +158,6 @@ def score_folder(
     ]
     if not paths:
         raise InputError(f"{folder}: --ray takes a folder that holds .parquet files")
-    stored = read_stored(find_checkpoint(model))
     _check_model(stored, device, engine, options)
     sources = [ParquetFile(path, str(path), reading) for path in paths]
     columns = _shared_columns(sources, options)

@@ -16,6 +16,8 @@ import stsnn
 from stsnn.files.source import ReadOptions
 from stsnn.jobs.ray import score_folder
 from stsnn.jobs.score import ScoreOptions
+from stsnn.storage.arrays import read_stored
+from stsnn.storage.manifest import find_checkpoint
 from tests.helpers import random_pairs
 
 ISOLATED = [
@@ -71,12 +73,18 @@ def test_ray_gives_one_processs_scores_even_if_a_worker_is_killed(default, tmp_p
     assert addresses <= LOOPBACK
 
 
+def stored(model):
+    return read_stored(find_checkpoint(model))
+
+
 def test_a_wrong_folder_is_refused_before_a_cluster_starts(tmp_path, monkeypatch):
     monkeypatch.setattr("stsnn.jobs.ray.cluster", None)
 
     def refusal(output, **options):
         with pytest.raises(stsnn.InputError) as error:
-            score_folder("default", "cpu", tmp_path, output, ReadOptions(), ScoreOptions(**options))
+            score_folder(
+                stored("default"), "cpu", tmp_path, output, ReadOptions(), ScoreOptions(**options)
+            )
         return str(error.value)
 
     assert "holds .parquet files" in refusal(tmp_path / "out")
@@ -102,5 +110,5 @@ def test_a_wrong_engine_is_refused_before_a_cluster_starts(
     pq.write_table(pa.table({"a": ["x"], "b": ["y"]}), tmp_path / "1.parquet")
     with pytest.raises(stsnn.StsnnError, match=message):
         score_folder(
-            model, device, tmp_path, tmp_path / "out", ReadOptions(), ScoreOptions(), engine
+            stored(model), device, tmp_path, tmp_path / "out", ReadOptions(), ScoreOptions(), engine
         )
