@@ -1,16 +1,19 @@
-"""Writes `format_2/spelled`: a model of `default`'s kind, cut down to the words of its pairs.
+"""Writes `format_2`: models of `default`'s kind, cut down to the words of their pairs.
 
-    python -m tests.storage.pin_model default
+    python -m tests.storage.pin_model spelled
+    python -m tests.storage.pin_model released
 
-Once a release has written the folder, it is never rewritten.
+Once a release has written a folder, it is never rewritten.
 """
 
 import dataclasses
 import json
+import random
 import shutil
 import sys
 from pathlib import Path
 
+import safetensors.numpy
 import torch
 
 import stsnn
@@ -22,9 +25,11 @@ from stsnn.stored import pack_spellings, unpack_spellings
 from stsnn.tables import cue_flags
 from stsnn.text.strings import words_of
 from stsnn.text.tokenizer import Tokenizer
+from tests import grouped
 
 FOLDER = Path(__file__).parent / "format_2" / "spelled"
 EXPECTED = FOLDER.with_suffix(".json")
+RELEASED = FOLDER.with_name("released")
 _CASES = Path(__file__).parents[1] / "cases"
 _DIMENSIONS, _BUCKETS = 32, 128
 
@@ -83,19 +88,23 @@ def _cut_table(table, words):
     return type(table)(**stored | cut)
 
 
-def pin(name):
-    checkpoint, pairs = load_checkpoint(find_checkpoint(name)), _pairs()
-    whole, texts = checkpoint.model, [text for pair in pairs for text in pair]
+def _save_cut_default(texts, folder):
+    checkpoint = load_checkpoint(find_checkpoint("default"))
+    whole = checkpoint.model
     words = {word for text in words_of(texts, whole.tokenizer) for word in text}
     parts = {f"table.{key}": _cut_table(table, words) for key, table in whole.tables.items()}
     model = SimilarityModel(
         whole.config, parts | {"folding": _cut_tokenizer(whole.tokenizer, texts)}
     )
     model.head.load_state_dict(whole.head.state_dict())
-    shutil.rmtree(FOLDER, ignore_errors=True)
-    save_checkpoint(dataclasses.replace(checkpoint, model=model), FOLDER)
+    shutil.rmtree(folder, ignore_errors=True)
+    save_checkpoint(dataclasses.replace(checkpoint, model=model), folder)
+    return stsnn.load(folder, "cpu", engine="tensor")
 
-    scorer = stsnn.load(FOLDER, "cpu")
+
+def pin_spelled():
+    pairs = _pairs()
+    scorer = _save_cut_default([text for pair in pairs for text in pair], FOLDER)
     values = zip(scorer.predict(pairs).tolist(), scorer.equivalence(pairs).tolist(), strict=True)
     rows = [
         json.dumps([*pair, round(score, 6), float(f"{equivalence:.6g}")], ensure_ascii=False)
@@ -104,5 +113,39 @@ def pin(name):
     EXPECTED.write_text("[\n" + ",\n".join(rows) + "\n]\n", encoding="utf-8")
 
 
+def _yes_no(texts):
+    """A text with an adverb added is a yes, and one with a word replaced is a no."""
+    generator, pairs = random.Random(0), []
+    for text in texts:
+        words = text.split()
+        words[generator.randrange(len(words))] = generator.choice(" ".join(texts).split())
+        adverb = generator.choice(["again", "soon", "really", "early"])
+        pairs += [(text, f"{text} {adverb}"), (text, " ".join(words))]
+    return pairs, [True, False] * len(texts)
+
+
+def pin_released():
+    pairs = [row[1:] for row in tab_separated(RELEASED / "pairs.tsv")[1:]]
+    texts = [text for pair in pairs for text in pair]
+    plain = _save_cut_default(texts + grouped.TEXTS, RELEASED / "plain")
+    tuned = {
+        "groups": plain.fit_groups(grouped.TEXTS, grouped.GROUPS),
+        "yes_no": plain.fit(*_yes_no(sorted({a for a, _ in pairs if a})), label_range="binary"),
+    }
+    for name, scorer in tuned.items():
+        scorer.save(RELEASED / name)
+        save_checkpoint(load_checkpoint(RELEASED / name), RELEASED / name, borrow_from=["plain"])
+
+    expected = {}
+    for name in ("plain", *tuned):
+        scorer = stsnn.load(RELEASED / name, "cpu", engine="tensor")
+        expected[f"{name}.scores"] = scorer.predict(pairs)
+        expected[f"{name}.equivalences"] = scorer.equivalence(pairs)
+        if name != "yes_no":  # which moves neither
+            expected[f"{name}.features"] = scorer.features(pairs)
+            expected[f"{name}.vectors"] = scorer.encode([left for left, _ in pairs[::2]])
+    safetensors.numpy.save_file(expected, RELEASED / "expected.safetensors")
+
+
 if __name__ == "__main__":
-    pin(sys.argv[1])
+    {"spelled": pin_spelled, "released": pin_released}[sys.argv[1]]()
