@@ -1,1 +1,1 @@
-"""The parts of report_accuracy.py."""
+"""Measurements of accuracy. Run `python -m scripts.accuracy --help` in the repository's root."""

@@ -3,25 +3,19 @@
 import functools
 import re
 from collections.abc import Callable
-from pathlib import Path
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.feature_extraction.text import TfidfVectorizer
 
 import stsnn
-from stsnn.builders.corpora.held_out import tab_separated
 
-SETS = {"Banking77": "banking77", "Abt-Buy": "abt-buy"}
+from .data import SEARCH_SETS, Data, SearchSet, Texts
 
-Texts = list[str]
 FirstHits = Callable[[Texts, Texts], ArrayLike]  # each query's position in the corpus
 
 
-def report(scorer: stsnn.Scorer, folder: Path) -> None:
-    if not folder.is_dir():
-        print(f"\n{folder.name}: absent")
-        return
+def report(scorer: stsnn.Scorer, data: Data) -> None:
     methods: dict[str, FirstHits] = {
         "`index.search`": functools.partial(by_index, scorer),
         "`similarity_matrix`": lambda queries, corpus: np.argmax(
@@ -33,8 +27,8 @@ def report(scorer: stsnn.Scorer, folder: Path) -> None:
         "TF-IDF of character 3- and 4-grams": _by_character_grams,
     }
     print(f"\n| Top-1 | {' | '.join(methods)} |\n{'|---' * (len(methods) + 1)}|")
-    for title, name in SETS.items():
-        cells = (f"{100 * top_1(method, folder, name):.1f}" for method in methods.values())
+    for title, name in SEARCH_SETS.items():
+        cells = (f"{top_1(method, data.search(name)):.1f}" for method in methods.values())
         print(f"| {title} | {' | '.join(cells)} |")
 
 
@@ -42,11 +36,10 @@ def by_index(scorer: stsnn.Scorer, queries: Texts, corpus: Texts) -> ArrayLike:
     return [hits[0]["corpus_id"] for hits in scorer.index(corpus).search(queries)]
 
 
-def top_1(method: FirstHits, folder: Path, name: str) -> float:
-    """A hit is right if it has its query's key."""
-    queries, corpus = (tab_separated(folder / f"{name}.{x}.tsv")[1:] for x in ("queries", "corpus"))
-    found = np.asarray(method([row[0] for row in queries], [row[0] for row in corpus]))
-    return float(np.mean([corpus[at][1] == row[1] for at, row in zip(found, queries, strict=True)]))
+def top_1(method: FirstHits, searched: SearchSet) -> float:
+    """In per cent."""
+    found = np.asarray(method(searched.queries, searched.texts))
+    return 100 * float(np.mean(np.array(searched.keys)[found] == searched.query_keys))
 
 
 def _by_character_grams(queries: Texts, corpus: Texts) -> ArrayLike:

@@ -1,17 +1,16 @@
-"""Fit the default model on a random half of each unseen domain, and measure it on the other."""
+"""Fit on a random half of each unseen domain, and measure it on the other."""
 
 import argparse
-import os
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 import stsnn
-from stsnn.evaluation.metrics import measure
-from stsnn.files.reading import read_labelled
-from stsnn.files.source import ReadOptions
+from stsnn.evaluation import metrics
 from stsnn.training.labelled import as_labelled
+
+from .data import Data
 
 DOMAINS = {
     "sts2014/tweet-news.test.tsv": (0, 5),
@@ -29,34 +28,25 @@ RUNS: dict[str, dict[str, Any] | None] = {
 }
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data", type=Path, default=os.environ.get("STSNN_DATA"))
+def add_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--runs", type=int, default=len(RUNS), help="only the first so many")
-    arguments = parser.parse_args()
-    data = arguments.data
-    if data is None:
-        parser.error("name the folder of public data with --data or STSNN_DATA")
-    scorer = stsnn.load()
+
+
+def measure(data: Data, arguments: argparse.Namespace) -> None:
+    scorer = stsnn.load(arguments.model, arguments.device)
     halves = [
-        as_labelled(
-            scorer.module, *read_labelled(data / name, ReadOptions())[:2], None, scale
-        ).split(0.5, 0)
+        as_labelled(scorer.module, *data.rated(name), None, scale).split(0.5, 0)
         for name, scale in DOMAINS.items()
     ]
 
     names = " | ".join(Path(name).name.split(".")[0].split("_")[0] for name in DOMAINS)
     print(f"| Spearman x 100, RMSE | {names} | mean cut in RMSE |\n" + "|---" * 5 + "|")
-    shipped = [measure(scorer.predict(test.pairs), test.labels).rmse for _, test in halves]
+    shipped = [metrics.measure(scorer.predict(test.pairs), test.labels).rmse for _, test in halves]
     for run, options in list(RUNS.items())[: arguments.runs]:
         results = []
         for train, test in halves:
             tuned = scorer if options is None else scorer.fit(train.pairs, train.labels, **options)
-            results.append(measure(tuned.predict(test.pairs), test.labels))
+            results.append(metrics.measure(tuned.predict(test.pairs), test.labels))
         cells = " | ".join(f"{100 * result.spearman:.1f}, {result.rmse:.3f}" for result in results)
         cut = 1 - np.mean(np.divide([result.rmse for result in results], shipped))
         print(f"| {run} | {cells} | {cut:.1%} |", flush=True)
-
-
-if __name__ == "__main__":
-    main()

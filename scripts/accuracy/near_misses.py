@@ -1,18 +1,16 @@
 """Fit on yes/no labels of near misses and other lopsided pairs, and measure search afterwards."""
 
 import argparse
-import os
 import warnings
 from collections.abc import Iterator
-from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
 import stsnn
-from stsnn.builders.corpora.held_out import tab_separated
 
-_LABELLED_QUERIES = 600  # the others are measured on
+from .data import LABELLED_QUERIES, STSB_DEV, Data
+
 _UNRELATED = 150  # sentences of STS-B dev
 
 Cells = list[tuple[int, int]]  # a query and a text
@@ -35,29 +33,23 @@ def selections(
     yield "one query", first(1, 200)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data", type=Path, default=os.environ.get("STSNN_DATA"))
+def add_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--set", default="abt-buy", help="or banking77")
-    parser.add_argument("--model", default="default")
     parser.add_argument("--methods", nargs="+", default=["ridge", "gradient"])
     parser.add_argument("--queries", type=int, help="measure on only so many, for a slow model")
-    arguments = parser.parse_args()
-    if arguments.data is None:
-        parser.error("name the folder of public data with --data or STSNN_DATA")
-    (queries, query_keys), (texts, keys) = (
-        np.array(tab_separated(arguments.data / f"matching/{arguments.set}.{part}.tsv")[1:]).T
-        for part in ("queries", "corpus")
-    )
-    is_right, parent = query_keys[:, None] == keys, stsnn.load(arguments.model)
-    sentences = [row[5] for row in tab_separated(arguments.data / "stsb/sts-dev.csv")]
+
+
+def measure(data: Data, arguments: argparse.Namespace) -> None:
+    searched, parent = data.search(arguments.set), stsnn.load(arguments.model, arguments.device)
+    queries, texts = np.array(searched.queries), np.array(searched.texts)
+    is_right, sentences = searched.is_right(), [left for left, _ in data.rated(STSB_DEV).pairs]
     unrelated = sentences[:: len(sentences) // _UNRELATED]
-    others = np.arange(_LABELLED_QUERIES, len(queries))[: arguments.queries]
+    others = np.arange(LABELLED_QUERIES, len(queries))[: arguments.queries]
 
     def figures(scorer: stsnn.Scorer) -> str:
-        searched = [hits[0]["corpus_id"] for hits in scorer.index(texts).search(queries[others])]
+        by_index = [hits[0]["corpus_id"] for hits in scorer.index(texts).search(queries[others])]
         scored = scorer.similarity_matrix(queries[others], texts).argmax(axis=1)
-        top_1 = (f"{100 * is_right[others, found].mean():.1f}" for found in (searched, scored))
+        top_1 = (f"{100 * is_right[others, found].mean():.1f}" for found in (by_index, scored))
         highest = scorer.similarity_matrix(queries[others], unrelated).max()
         return f"{' | '.join(top_1)} | {highest:.2f}"
 
@@ -65,7 +57,7 @@ def main() -> None:
         "| Labelled | Method | Change kept | Top-1, `search` | Top-1, matrix | Highest unrelated |"
     )
     print(f"{'|---' * 6}|\n| before the fit | | | {figures(parent)} |")
-    scores = parent.similarity_matrix(queries[:_LABELLED_QUERIES], texts)
+    scores = parent.similarity_matrix(queries[:LABELLED_QUERIES], texts)
     warnings.filterwarnings("ignore", "the fit was no better")
     for name, cells in selections(scores, is_right):
         rows, columns = np.transpose(cells)
@@ -80,7 +72,3 @@ def main() -> None:
                 f"| {name} | {method} | {tuned.fit_report.kept:.0%} | {figures(tuned)} |",
                 flush=True,
             )
-
-
-if __name__ == "__main__":
-    main()
