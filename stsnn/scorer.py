@@ -179,9 +179,13 @@ class Scorer:
         """The `top_k` closest documents, or all for None: `corpus_id`, `score` and `text`."""
         return search.rank(self._runner, query, documents, top_k, domain)
 
-    def encode(self, texts: Any) -> NDArray[np.float32]:
-        """(texts, dimensions): unit vectors for any vector store, and zeros for an empty text."""
-        return vector_runner(self._runner).vectors(as_texts(texts, "text"))
+    def encode(self, texts: Any, *, skip_errors: bool = False) -> NDArray[np.float32]:
+        """(texts, dimensions): unit vectors for any vector store, and zeros for an empty text.
+
+        With `skip_errors`, a missing or over-long text gets a row of NaN.
+        """
+        column = as_texts(texts, "text", skip_errors)
+        return vector_runner(self._runner).vectors(column, skip_errors)
 
     def index(self, texts: Any, ids: Any = None, *, domain: str | None = None) -> Index:
         """The texts, ready to be searched. Ids are distinct strings or integers."""
@@ -198,13 +202,15 @@ class Scorer:
         one_to_one: bool = False,
         *,
         domain: str | None = None,
+        skip_errors: bool = False,
     ) -> list[list[dict[str, Any]]]:
         """For each of the texts `left`, its hits among `right`, as an index of those gives them.
 
         With `one_to_one`, each right text is used at most once, so a left one may get none.
+        With `skip_errors`, a missing or over-long text on either side matches nothing.
         """
         build = functools.partial(self.index, domain=domain)
-        return match(build, left, right, top_k, min_score, one_to_one)
+        return match(build, left, right, top_k, min_score, one_to_one, skip_errors=skip_errors)
 
     def deduplicate(
         self,
@@ -215,6 +221,7 @@ class Scorer:
         min_equivalence: float | None = None,
         merge_contrasts: bool = False,
         domain: str | None = None,
+        skip_errors: bool = False,
     ) -> Deduplication:
         """Remove each text that scores `threshold` or more with an earlier one that is kept.
 
@@ -224,6 +231,8 @@ class Scorer:
 
         With `against`, only the texts that repeat one of those are removed, and `removed` maps to
         positions there.
+
+        With `skip_errors`, a missing text is kept, and an over-long one repeats only an exact copy.
         """
         return deduplicate(
             self._runner,
@@ -233,6 +242,7 @@ class Scorer:
             domain,
             min_equivalence=min_equivalence,
             against=against,
+            skip_errors=skip_errors,
         )
 
     def fit(

@@ -217,3 +217,21 @@ def test_auto_takes_a_gpu_where_there_is_one(monkeypatch, gpus, expected):
 def test_help_does_not_import_torch():
     code = "import sys, stsnn.cli; sys.exit('torch' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
+
+
+def test_encode_gives_nan_for_skipped_texts(default):
+    texts = [None, "A man sings.", "word " * 2000, "", "A dog sleeps."]
+    with pytest.raises(stsnn.RowError, match="row 0"):
+        default.encode(texts)
+    vectors = default.encode(texts, skip_errors=True)
+    assert np.isnan(vectors[[0, 2]]).all()
+    assert_allclose(vectors[[1, 3, 4]], default.encode([texts[1], "", texts[4]]), atol=1e-6)
+
+
+@pytest.mark.parametrize("one_to_one", [False, True])
+def test_match_passes_over_skipped_texts(default, one_to_one):
+    left, right = [None, "A man sings.", "word " * 2000], ["word " * 2000, None, "A guy sings."]
+    with pytest.raises(stsnn.RowError, match="row 0"):
+        default.match(left, right, one_to_one=one_to_one)
+    found = default.match(left, right, one_to_one=one_to_one, skip_errors=True)
+    assert [[hit["id"] for hit in hits] for hits in found] == [[], [2], []]

@@ -76,6 +76,19 @@ def text_sizes(texts: pa.LargeStringArray) -> NDArray[np.int64]:
     return offsets[1:] - offsets[:-1]
 
 
+def unusable_texts(texts: pa.LargeStringArray) -> NDArray[np.bool_]:
+    """Which are missing or over-long."""
+    return Pairs(texts, texts).unusable()
+
+
+def emptied(texts: pa.LargeStringArray) -> tuple[pa.LargeStringArray, int]:
+    """With each unusable text made empty, which matches nothing; and how many those were."""
+    is_unusable = unusable_texts(texts)
+    if count := int(is_unusable.sum()):
+        texts = texts.take(pa.array(np.arange(len(texts)), mask=is_unusable)).fill_null("")
+    return texts, count
+
+
 def text_buffers(texts: pa.LargeStringArray) -> tuple[NDArray[np.uint8], NDArray[np.int64]]:
     """A column's bytes, not copied, and its offsets from 0."""
     offsets = _offsets(texts)

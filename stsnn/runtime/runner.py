@@ -16,7 +16,7 @@ from stsnn.errors import DeviceError, InputError
 from stsnn.runtime.chunks import LONG_TEXT_BYTES, ROW_BYTES, chunk_ends
 from stsnn.runtime.domains import Domain, domain_positions
 from stsnn.runtime.engine import Analysis, Engine, Floats, ModuleEngine, Output, Rows
-from stsnn.runtime.pairs import Pairs, text_sizes
+from stsnn.runtime.pairs import Pairs, emptied, text_sizes, unusable_texts
 
 Result = TypeVar("Result")
 
@@ -151,8 +151,12 @@ class Runner:
                 return self._halving(analysed, rows)
         return self._each_chunk(analysed, rows, text_sizes(texts), self.engine.limits().workers)
 
-    def vectors(self, texts: pa.LargeStringArray) -> Floats:
-        """(texts, dimensions), for an engine that `has_search_vectors`."""
+    def vectors(self, texts: pa.LargeStringArray, skip_errors: bool = False) -> Floats:
+        """(texts, dimensions), with NaN for a skipped text. The engine `has_search_vectors`."""
+        if skip_errors and (is_skipped := unusable_texts(texts)).any():
+            vectors = self.vectors(emptied(texts)[0])
+            vectors[is_skipped] = np.nan
+            return vectors
         (none,) = self.each_analysis(texts[:0], lambda analysis, _: self.engine.vectors(analysis))
         vectors = np.empty((len(texts), none.shape[1]), np.float32)
         self.each_analysis(
@@ -261,8 +265,8 @@ class Runner:
         try:
             return [work(rows)]
         except self.engine.memory_errors as error:
-            if len(rows) == 1:
+            if len(rows) <= 1:
                 cause = f"{self.engine.device} has too little free memory"
-                raise DeviceError(f"row {rows[0]}: {cause}") from error
+                raise DeviceError(f"row {rows[0]}: {cause}" if len(rows) else cause) from error
         # Outside the handler, whose traceback holds on to the memory.
         return [result for half in np.array_split(rows, 2) for result in self._halving(work, half)]

@@ -1,6 +1,8 @@
 """Keeping the first of each group of rows that mean the same. See docs/deduplication.md."""
 
 import dataclasses
+import hashlib
+import math
 import numbers
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -12,7 +14,7 @@ from numpy.typing import NDArray
 from stsnn.errors import InputError
 from stsnn.runtime.domains import domain_position
 from stsnn.runtime.engine import Rows
-from stsnn.runtime.pairs import as_texts
+from stsnn.runtime.pairs import as_texts, unusable_texts
 from stsnn.runtime.runner import Runner
 from stsnn.search.agreement import Agreement
 from stsnn.search.candidates import CandidatePairs, Roles, RowPairs
@@ -39,11 +41,20 @@ def deduplicate(
     progress: bool = False,
     min_equivalence: float | None = None,
     against: Any = None,
+    skip_errors: bool = False,
 ) -> Deduplication:
-    columns = [as_texts(texts, "text")]
-    others = None if against is None else [as_texts(against, "text of `against`")]
+    columns = [as_texts(texts, "text", skip_errors)]
+    others = None if against is None else [as_texts(against, "text of `against`", skip_errors)]
     return deduplicate_rows(
-        runner, columns, threshold, merge_contrasts, domain, progress, min_equivalence, others
+        runner,
+        columns,
+        threshold,
+        merge_contrasts,
+        domain,
+        progress,
+        min_equivalence,
+        others,
+        skip_errors,
     )
 
 
@@ -56,8 +67,13 @@ def deduplicate_rows(
     progress: bool = False,
     min_equivalence: float | None = None,
     against: Sequence[pa.LargeStringArray] | None = None,
+    skip_errors: bool = False,
 ) -> Deduplication:
-    """Each column must agree, and the lowest score counts. No text may be missing or over-long."""
+    """Each column must agree, and the lowest score counts.
+
+    Only with `skip_errors` may a text be missing or over-long. A row with a missing text is then
+    kept, and one with an over-long text repeats only an exact copy.
+    """
     if not isinstance(threshold, numbers.Real) or not 0 < threshold <= 5:
         raise InputError(f"the threshold is a score above 0 and up to 5, not {threshold!r}")
     if min_equivalence is None:
@@ -67,19 +83,32 @@ def deduplicate_rows(
     if against is not None and len(against) != len(columns):
         raise InputError(f"`against` needs {len(columns)} columns, not {len(against)}")
     position = domain_position(runner.engine.domains, domain)
-    count, start = len(columns[0]), 0 if against is None else len(against[0])
-    pairs = count * (count - 1) // 2 if against is None else count * start
-    if pairs == 0:
-        return Deduplication(list(range(count)), {}, {})
+    references = None if against is None else len(against[0])
     if against is not None:
         columns = [pa.concat_arrays(both) for both in zip(against, columns, strict=True)]
-    least = None if merge_contrasts else min_equivalence
-    search = _Search(
-        Agreement(runner, columns, position, threshold, least),
-        Roles(None if against is None else start),
+    count = len(columns[0])
+    causes, scores, is_skipped = (
+        np.full(count, -1),
+        np.full(count, 5, np.float32),
+        np.zeros(count, bool),
     )
-    search.run(pairs <= EXHAUSTIVE_PAIRS, progress)
-    causes, scores = search.causes[start:], search.scores[start:]
+    if skip_errors:
+        is_skipped = np.any([unusable_texts(column) for column in columns], axis=0)
+    if len(skipped := np.flatnonzero(is_skipped)):
+        firsts = _first_exact_copies(columns, skipped)
+        causes[skipped] = np.where(Roles(references).may_repeat(skipped, firsts), firsts, -1)
+        columns = [column.filter(~is_skipped) for column in columns]
+
+    rows = np.flatnonzero(~is_skipped)
+    sources = None if references is None else int(rows.searchsorted(references))
+    pairs = math.comb(len(rows), 2) if sources is None else sources * (len(rows) - sources)
+    if pairs:
+        least = None if merge_contrasts else min_equivalence
+        search = _Search(Agreement(runner, columns, position, threshold, least), Roles(sources))
+        search.run(pairs <= EXHAUSTIVE_PAIRS, progress)
+        causes[rows] = np.where(search.causes < 0, -1, rows[search.causes])
+        scores[rows] = search.scores
+    causes, scores = causes[references:], scores[references:]
     removed = np.flatnonzero(causes >= 0).tolist()
     return Deduplication(
         kept=np.flatnonzero(causes < 0).tolist(),
@@ -134,3 +163,15 @@ def _first_copies(identities: NDArray[np.int64]) -> Rows:
     """(rows,): the first row with the same words. An empty row is like no other."""
     _, firsts, groups = np.unique(identities, return_index=True, return_inverse=True)
     return np.where(identities == 0, np.arange(len(groups)), firsts[groups])
+
+
+def _first_exact_copies(columns: Sequence[pa.LargeStringArray], rows: Rows) -> Rows:
+    """For each of `rows`, the first with the same bytes. A missing text is like no other."""
+    seen: dict[tuple[bytes, ...], int] = {}
+    firsts = rows.copy()
+    for at, row in enumerate(rows.tolist()):
+        cells = [column[row] for column in columns]
+        if all(cell.is_valid for cell in cells):
+            digests = tuple(hashlib.sha256(cell.as_buffer()).digest() for cell in cells)
+            firsts[at] = seen.setdefault(digests, row)
+    return firsts

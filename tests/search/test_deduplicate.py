@@ -42,10 +42,10 @@ def by_rows(scorer, rows, against=None, **options):
     def columns(rows):
         return [pa.array(column, pa.large_string()) for column in zip(*rows, strict=True)]
 
-    merge_contrasts = options.get("merge_contrasts", False)
+    merge_contrasts = options.pop("merge_contrasts", False)
     others = against and columns(against)
     return deduplicate_rows(
-        scorer._runner, columns(rows), 4.5, merge_contrasts, None, against=others
+        scorer._runner, columns(rows), 4.5, merge_contrasts, None, against=others, **options
     )
 
 
@@ -170,3 +170,28 @@ def test_numbers_part_texts_only_as_far_as_the_models_rules_do(default, tmp_path
     as_large(monkeypatch)
     assert least > 0.02
     assert mild.deduplicate(texts, 1.0, min_equivalence=least).kept == [0]
+
+
+LONG, OTHER_LONG = "word " * 2000, "word " * 2000 + "more"
+
+
+def test_skipped_texts_are_kept_but_for_exact_copies(default, either_size):
+    texts = [None, LONG, GUITAR, None, OTHER_LONG, LONG, PLAYS, "", LONG]
+    with pytest.raises(stsnn.RowError, match="row 0"):
+        default.deduplicate(texts)
+    found = default.deduplicate(texts, skip_errors=True)
+    assert (found.kept, found.removed) == ([0, 1, 2, 3, 4, 7], {5: 1, 6: 2, 8: 1})
+    assert found.scores == pytest.approx({5: 5, 6: default.score(GUITAR, PLAYS), 8: 5}, abs=1e-4)
+    assert default.deduplicate([LONG, None, LONG], skip_errors=True).removed == {2: 0}
+    assert default.deduplicate([], skip_errors=True).kept == []
+
+
+def test_skipping_keeps_the_positions_in_against(default, either_size):
+    texts, other = [OTHER_LONG, None, PLAYS, LONG, OTHER_LONG], [None, LONG, SHOP, LONG, GUITAR]
+    found = default.deduplicate(texts, against=other, skip_errors=True)
+    assert (found.kept, found.removed) == ([0, 1, 4], {2: 4, 3: 1})
+
+
+def test_a_row_with_an_over_long_text_repeats_only_if_every_column_is_a_copy(default):
+    rows = [(LONG, GUITAR), (LONG, PLAYS), (LONG, None), (LONG, None), (LONG, GUITAR)]
+    assert by_rows(default, rows, skip_errors=True).removed == {4: 0}
