@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from stsnn.errors import InputError
 from stsnn.explain.explanation import Explanation
 from stsnn.runtime.domains import Domain
-from stsnn.runtime.engines import device_for, native_engine, vector_runner
+from stsnn.runtime.engines import choose_runner, device_for, vector_runner
 from stsnn.runtime.native_engine import NativeEngine
 from stsnn.runtime.pairs import as_pairs, as_texts
 from stsnn.runtime.runner import Runner
@@ -102,12 +102,7 @@ class Scorer:
         return stored_form(model)
 
     def _new_runner(self, engine: str) -> Runner:
-        may_be_native = engine != "tensor" and self._device == "cpu"
-        if may_be_native and (native := native_engine(self._stored(), engine == "native")):
-            return Runner(native)
-        from stsnn.runtime.tensor_engine import tensor_runner
-
-        return tensor_runner(self._checkpoint.model)
+        return choose_runner(engine, self._device, self._stored, lambda: self._checkpoint)
 
     @property
     def feature_names(self) -> list[str]:

@@ -4,7 +4,9 @@ import ctypes
 import functools
 import logging
 import sys
+from collections.abc import Callable
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from stsnn.errors import ConfigError, DependencyError, DeviceError, InputError
 from stsnn.runtime.extension import extension
@@ -13,6 +15,9 @@ from stsnn.runtime.native_model import native_arrays
 from stsnn.runtime.runner import Runner
 from stsnn.storage.arrays import StoredCheckpoint, read_stored
 from stsnn.storage.manifest import SHIPPED, reading
+
+if TYPE_CHECKING:
+    from stsnn.storage.checkpoint import Checkpoint
 
 ENGINES = ("auto", "native", "tensor")
 
@@ -36,13 +41,28 @@ def device_for(device: object, engine: str) -> str:
 def runner_for(stored: StoredCheckpoint, engine: str, device: str) -> Runner:
     """For a caller that needs no tensor modules of its own."""
     device = device_for(device, engine)
+
+    def checkpoint() -> "Checkpoint":
+        from stsnn.storage.checkpoint import checkpoint_of
+
+        return checkpoint_of(stored, device)
+
+    return choose_runner(engine, device, lambda: stored, checkpoint)
+
+
+def choose_runner(
+    engine: str,
+    device: str,
+    stored: Callable[[], StoredCheckpoint],
+    checkpoint: Callable[[], "Checkpoint"],
+) -> Runner:
+    """Native where it is wanted and can run. Each form of the model is made only if needed."""
     may_be_native = engine != "tensor" and device == "cpu"
-    if may_be_native and (native := native_engine(stored, is_required=engine == "native")):
+    if may_be_native and (native := native_engine(stored(), is_required=engine == "native")):
         return Runner(native)
     from stsnn.runtime.tensor_engine import tensor_runner
-    from stsnn.storage.checkpoint import checkpoint_of
 
-    return tensor_runner(checkpoint_of(stored, device).model)
+    return tensor_runner(checkpoint().model)
 
 
 def vector_runner(runner: Runner) -> Runner:
