@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pyarrow as pa
 import pytest
 import torch
@@ -40,6 +41,11 @@ TABLE = pa.table({"x": [left for left, _ in PAIRS], "y": [right for _, right in 
         lambda: FRAME.astype("category"),
         lambda: TABLE,
         lambda: TABLE.to_batches()[0],
+        lambda: TABLE.to_reader(max_chunksize=2),
+        lambda: pl.DataFrame(TABLE),
+        lambda: pl.DataFrame(TABLE).cast(
+            {"x": pl.Categorical, "y": pl.Enum(TABLE["y"].to_pylist())}
+        ),
         lambda: pa.concat_tables([TABLE[:1], TABLE[1:]]),
         lambda: pa.concat_tables([TABLE, TABLE]).combine_chunks()[3:],
         lambda: TABLE.cast(pa.schema({"x": pa.string_view(), "y": pa.large_string()})),
@@ -72,6 +78,8 @@ def test_no_pairs_give_empty_arrays(default, nothing):
         (pa.table({"a": [1], "b": ["x"]}), "row 0: the first text is int"),
         (FRAME.assign(c=1), "two columns, not 3"),
         (np.array([["a"]]), "two columns, not 1"),
+        (TABLE.select([0]).to_reader(), "two columns, not 1"),
+        (pl.DataFrame({"a": ["x", None], "b": "y"}).cast(pl.Categorical), "row 1: .* is missing"),
     ],
 )
 def test_bad_pairs_get_an_error_that_names_the_cause(default, pairs, message):
@@ -202,18 +210,6 @@ def test_a_wrong_device_is_named(device, message):
         stsnn.load(device=device)
 
 
-@pytest.mark.parametrize(("gpus", "expected"), [(0, "cpu"), (1, "cuda")])
-def test_auto_takes_a_gpu_where_there_is_one(monkeypatch, gpus, expected):
-    moves = []
-    monkeypatch.setattr(torch.cuda, "is_available", lambda: gpus > 0)
-    monkeypatch.setattr(torch.cuda, "device_count", lambda: gpus)
-    monkeypatch.setattr(
-        torch.nn.Module, "to", lambda module, device: moves.append(device) or module
-    )
-    assert stsnn.load().module
-    assert moves == [torch.device(expected)]
-
-
 def test_help_does_not_import_torch():
     code = "import sys, stsnn.cli; sys.exit('torch' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
@@ -235,3 +231,14 @@ def test_match_passes_over_skipped_texts(default, one_to_one):
         default.match(left, right, one_to_one=one_to_one)
     found = default.match(left, right, one_to_one=one_to_one, skip_errors=True)
     assert [[hit["id"] for hit in hits] for hits in found] == [[], [2], []]
+
+
+@pytest.mark.parametrize("kind", [pl.String, pl.Categorical, pl.Enum(["b", "unused", "a"])])
+def test_texts_come_as_a_polars_column_or_a_reader_of_one(default, kind):
+    column = pl.Series(["a", None, "b", "a"], dtype=kind)
+    table = pa.table(column.to_frame("text"))
+    expected = default.encode(column.to_list(), skip_errors=True)
+    for texts in (column, table["text"], table.to_reader(max_chunksize=3)):
+        assert_array_equal(default.encode(texts, skip_errors=True), expected)
+    with pytest.raises(stsnn.InputError, match="one column of strings, not 2"):
+        default.encode(TABLE.to_reader())

@@ -105,7 +105,10 @@ def as_pairs(pairs: Any) -> Pairs:
             for side in (buffers[:2], buffers[2:])
         )
         return Pairs(left, right)
-    if isinstance(pairs, pa.Table | pa.RecordBatch):
+    if isinstance(pairs, pa.RecordBatchReader):
+        _check_width(len(pairs.schema))  # before it is used up
+        left, right = pairs.read_all().columns
+    elif isinstance(pairs, pa.Table | pa.RecordBatch):
         _check_width(pairs.num_columns)
         left, right = pairs.columns
     elif hasattr(pairs, "iloc") and pairs.ndim == 2:  # pandas
@@ -125,6 +128,10 @@ def as_texts(texts: Any, role: str, skip_errors: bool = False) -> pa.LargeString
     """A sequence, array or column of strings, each of which must be usable unless skipped."""
     if isinstance(texts, list) and len(texts) == 1 and _is_short_ascii(texts[0]):
         return pa.array(texts, pa.large_string())  # the checks cost a tenth of a search
+    if isinstance(texts, pa.RecordBatchReader):
+        if (width := len(texts.schema)) != 1:
+            raise InputError(f"expected one column of strings, not {width}; select the texts")
+        texts = texts.read_all()[0]
     if not is_ordered(type(texts)) or getattr(texts, "ndim", 1) != 1:
         raise InputError(f"expected a sequence of strings, not {type(texts).__name__}")
     column = _text_column(texts if hasattr(texts, "__len__") else list(texts), role)
@@ -177,6 +184,8 @@ def _text_column(values: Any, side: str) -> pa.LargeStringArray:
             column = pa.array(values, from_pandas=True)  # NaN and pd.NA become null
         _check_buffers(column, side)
         if is_text_type(column.type) or column.null_count == len(column):
+            if pa.types.is_dictionary(column.type):  # Arrow cannot decode Polars' string views
+                column = column.cast(pa.dictionary(column.type.index_type, pa.large_string()))
             if column.type != pa.large_string():  # a cast imports pyarrow.compute, which is slow
                 column = column.cast(pa.large_string())
             return column.combine_chunks() if isinstance(column, pa.ChunkedArray) else column

@@ -66,11 +66,12 @@ class TensorEngine:
             # `torch.set_num_threads` would also set the count of all threads to come.
             torch.get_num_threads()  # a thread's first call takes up the default
             _openmp().limit(limits=threads)
-        device = self.model.device()
-        # Every thread queues on one stream, so that any may read another's analysis.
-        is_gpu = device.type == "cuda"
-        stream = torch.cuda.stream(torch.cuda.default_stream(device)) if is_gpu else None
-        with plain_torch(), torch.inference_mode(), stream or contextlib.nullcontext():
+        with plain_torch(), torch.inference_mode(), contextlib.ExitStack() as stack:
+            if (device := self.model.device()).type == "cuda":
+                # Leaving a stream selects the earlier one's device, and opens a context there.
+                stack.enter_context(torch.cuda.device(device))
+                # Every thread queues on one stream, so that any may read another's analysis.
+                stack.enter_context(torch.cuda.stream(torch.cuda.default_stream(device)))
             yield
 
     def analyse(self, columns: Sequence[pa.LargeStringArray], reused: bool = False) -> Analysis:

@@ -15,6 +15,7 @@ from stsnn.annotate.tagger import Tagger
 from stsnn.annotate.word_forms import WordForms
 from stsnn.errors import CheckpointError, UnknownRuleError
 from stsnn.model.config import Config
+from stsnn.model.device import move_to
 from stsnn.model.similarity import SimilarityModel
 from stsnn.model.torch_state import plain_torch
 from stsnn.storage.arrays import StoredCheckpoint, read_stored
@@ -37,8 +38,8 @@ class Checkpoint:
     sources: dict[str, Sources]  # by part
 
 
-def load_checkpoint(folder: Path) -> Checkpoint:
-    return checkpoint_of(read_stored(folder))
+def load_checkpoint(folder: Path, device: str = "cpu") -> Checkpoint:
+    return checkpoint_of(read_stored(folder), device)
 
 
 @plain_torch()
@@ -65,7 +66,8 @@ def checkpoint_of(stored: StoredCheckpoint, device: str = "cpu") -> Checkpoint:
         for name, (_, feature) in model.z_scores().items():
             feature.references = tensors["references"][name]
         sources = manifest["sources"]
-    return Checkpoint(model.eval().to(torch.device(device)), sources)
+    move_to(model, device)
+    return Checkpoint(model.eval(), sources)
 
 
 def make_part(kind: Any, tensors: dict[str, Tensor]) -> Any:
@@ -96,7 +98,7 @@ def save_checkpoint(checkpoint: Checkpoint, folder: Path, borrow_from: Sequence[
         for stale in old_files - _listed_files(folder):
             stale.unlink()
     except OSError as error:
-        raise CheckpointError(f"cannot save to {folder}: {error.strerror}") from error
+        raise CheckpointError(f"cannot save to {folder}: {error.strerror or error}") from error
 
 
 def stored_form(checkpoint: Checkpoint) -> StoredCheckpoint:

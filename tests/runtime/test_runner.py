@@ -2,6 +2,7 @@ import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -76,6 +77,13 @@ def test_running_out_of_memory_halves_the_chunk(scorer, monkeypatch, job, step, 
     room = 0
     with pytest.raises(stsnn.DeviceError, match="row 0: cpu has too little free memory"):
         JOBS[job](scorer)
+
+
+@pytest.mark.parametrize("texts", [[], ["A man sings."]])
+def test_running_out_of_memory_on_an_empty_chunk_is_a_device_error(scorer, monkeypatch, texts):
+    monkeypatch.setattr(scorer.module, "analyse", mock.Mock(side_effect=torch.OutOfMemoryError))
+    with pytest.raises(stsnn.DeviceError, match=r"^cpu has too little free memory"):
+        scorer.encode(texts)
 
 
 def test_fitting_recovers_from_running_out_of_memory(scorer, monkeypatch):
