@@ -66,7 +66,11 @@ def _stages(model: str, arguments: Arguments) -> dict[str, float]:
 
     supply = fresh_pairs(arguments.data, arguments.pairs // 2)
     scorer.predict(next(supply))
+    engine = scorer._runner.engine
+    # A GPU has two workers at any thread count, whose stages would be counted in each other's.
+    serial = engine.limits()._replace(workers=1)
     with contextlib.ExitStack() as patches:
+        patches.enter_context(mock.patch.object(engine, "limits", return_value=serial))
         for stage, owner, name in stages:
             wrapper = functools.partial(timed, stage, getattr(owner, name))
             patches.enter_context(mock.patch.object(owner, name, wrapper))
