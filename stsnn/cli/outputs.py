@@ -3,12 +3,15 @@
 import contextlib
 import functools
 import os
+import sys
 from collections.abc import Callable
-from typing import Any
+from pathlib import Path
+from typing import Any, TextIO
 
 import typer
 
 from stsnn.cli.options import Command
+from stsnn.errors import InputError
 from stsnn.storage.atomic import claiming, claiming_folder
 
 
@@ -19,7 +22,9 @@ def writes(*names: str, folder: bool = False) -> Callable[[Command], Command]:
     def decorate(command: Command) -> Command:
         @functools.wraps(command)
         def run(**arguments: Any) -> None:
-            given = (arguments[name] for name in names if arguments[name] is not None)
+            given = [arguments[name] for name in names if arguments[name] is not None]
+            for path in given:
+                _check_streams(path, arguments)
             with contextlib.ExitStack() as stack:
                 if not arguments.get("ray"):  # its output is a new folder, which the job claims
                     for path in {os.path.realpath(path): path for path in given}.values():
@@ -29,6 +34,22 @@ def writes(*names: str, folder: bool = False) -> Callable[[Command], Command]:
         return run
 
     return decorate
+
+
+def _check_streams(path: Path, arguments: dict[str, Any]) -> None:
+    """A shell's < or > may have opened the very file that is to be replaced."""
+    values = [x for y in arguments.values() for x in (y if isinstance(y, list | tuple) else [y])]
+    if Path("-") in values and _is_open_as(path, sys.stdin):
+        raise InputError(f"{path} is the input; choose another name for the output")
+    if not arguments.get("output") and _is_open_as(path, sys.stdout):
+        raise InputError(f"{path} is also standard output; choose another name for one of them")
+
+
+def _is_open_as(path: Path, stream: TextIO) -> bool:
+    try:
+        return path.is_file() and os.path.samestat(path.stat(), os.fstat(stream.fileno()))
+    except OSError:  # the stream has no file behind it
+        return False
 
 
 def report_renamed(renamed: dict[str, str]) -> None:

@@ -1,6 +1,8 @@
 """Deduplicating a file's rows by their columns of text, among themselves or against a file."""
 
+import contextlib
 import dataclasses
+import functools
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import BinaryIO
@@ -15,6 +17,7 @@ from stsnn.files.cells import joined
 from stsnn.files.columns import text_columns
 from stsnn.files.reading import all_texts, check_one_stream, open_source
 from stsnn.files.source import InputFile, ReadOptions
+from stsnn.jobs.undo import undone_on_error
 from stsnn.runtime.engine import Floats, Rows
 from stsnn.runtime.pairs import Pairs
 from stsnn.runtime.runner import Runner
@@ -87,7 +90,7 @@ def dedupe_file(
 ) -> DedupeCounts:
     """Write the kept rows to a path, or their texts to a stream; and the rest with causes."""
     _check([path, against[0]] if against else [path], output, removals, options)
-    with open_source(path, reading) as source:
+    with open_source(path, reading) as source, contextlib.ExitStack() as stack:
         if removals:
             writing.check_added(source, _CAUSE_FIELDS)
         own = _Texts.of(source, options.skip_errors)
@@ -101,7 +104,11 @@ def dedupe_file(
 
         if removals:
             rows = _rows(source, ~is_kept, cause_columns)
-            writing.write_rows(source, _CAUSE_FIELDS, rows, removals)
+            write = functools.partial(writing.write_rows, source, _CAUSE_FIELDS, rows, removals)
+            if isinstance(output, Path):
+                stack.enter_context(undone_on_error(removals, write))
+            else:  # a reader such as `head` may close the stream early, which undoes nothing
+                write()
         if options.groups:
             groups = is_kept.cumsum()[np.where(is_kept, np.arange(len(causes)), causes)]
             fields, renamed = writing.with_free_names(source, [_GROUP_FIELD])

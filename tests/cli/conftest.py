@@ -16,7 +16,8 @@ def run(monkeypatch, capfd, tmp_path):
 
     def run_command(*arguments, stdin=b""):
         monkeypatch.setattr(sys, "argv", ["stsnn", *map(str, arguments)])
-        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(stdin)))
+        stream = io.TextIOWrapper(io.BytesIO(stdin)) if isinstance(stdin, bytes) else stdin
+        monkeypatch.setattr(sys, "stdin", stream)
         with pytest.raises(SystemExit) as stop:
             main()
         return Result(stop.value.code, *capfd.readouterr())
