@@ -19,7 +19,7 @@ from stsnn.files.reading import all_texts, check_one_stream, open_source
 from stsnn.files.source import InputFile, ReadOptions
 from stsnn.jobs.undo import undone_on_error
 from stsnn.runtime.engine import Floats, Rows
-from stsnn.runtime.pairs import Pairs
+from stsnn.runtime.pairs import unusable_texts
 from stsnn.runtime.runner import Runner
 from stsnn.search.deduplicate import deduplicate_rows
 
@@ -36,7 +36,7 @@ class DedupeOptions:
     threshold: float
     merge_contrasts: bool
     domain: str | None
-    skip_errors: bool  # such a row is kept
+    skip_errors: bool  # such a row is kept, unless it is an exact copy of an over-long one
     min_equivalence: float | None = None
     groups: bool = False  # every row is written, with its group's number
 
@@ -57,26 +57,23 @@ class _Texts:
     names: tuple[str, ...]
     columns: list[pa.LargeStringArray]
     places: NDArray[np.int64]
-    usable: Rows
 
     @classmethod
     def of(cls, source: InputFile, skip_errors: bool) -> "_Texts":
         chosen = text_columns(source) if source.row_count else ()
-        columns, places = all_texts(source, chosen, skip_errors)
-        is_usable = np.ones(len(places), bool)
-        for texts in columns:
-            is_usable &= ~Pairs(texts, texts).unusable()
         names = tuple(source.schema.names[column] for column in chosen)
-        return cls(names, columns, places, np.flatnonzero(is_usable))
+        return cls(names, *all_texts(source, chosen, skip_errors))
 
-    @property
-    def skipped(self) -> int:
-        return len(self.places) - len(self.usable)
+    def unusable(self) -> NDArray[np.bool_]:
+        """(rows,): whether any of its texts is missing or over-long."""
+        found = np.zeros(len(self.places), bool)
+        for texts in self.columns:
+            found |= unusable_texts(texts)
+        return found
 
     def compared(self, width: int) -> list[pa.LargeStringArray]:
-        """The usable rows. A file without rows has no columns of its own."""
-        columns = self.columns or [pa.array([], pa.large_string())] * width
-        return [texts.take(self.usable) if self.skipped else texts for texts in columns]
+        """A file without rows has no columns of its own."""
+        return self.columns or [pa.array([], pa.large_string())] * width
 
 
 def dedupe_file(
@@ -119,7 +116,9 @@ def dedupe_file(
         elif own.columns:
             writing.print_texts([texts.filter(is_kept) for texts in own.columns], output)
     removed = len(causes) - int(is_kept.sum())
-    return DedupeCounts(len(causes), removed, own.skipped, other.skipped if other else 0, renamed)
+    skipped = int((own.unusable() & is_kept).sum())
+    skipped_against = int(other.unusable().sum()) if other else 0
+    return DedupeCounts(len(causes), removed, skipped, skipped_against, renamed)
 
 
 def _check(
@@ -149,7 +148,7 @@ def _read_against(
     same_as = own.names if first.has_header or first.options.columns else ()
     with open_source(path, dataclasses.replace(reading, role="against", same_as=same_as)) as source:
         if first.row_count == 0:  # there are no columns to look for
-            return _Texts((), [], np.zeros(0, np.int64), np.zeros(0, np.intp))
+            return _Texts((), [], np.zeros(0, np.int64))
         return _Texts.of(source, options.skip_errors)
 
 
@@ -167,10 +166,11 @@ def _causes(
         progress=True,
         min_equivalence=options.min_equivalence,
         against=other.compared(width) if other else None,
+        skip_errors=options.skip_errors,
     )
     causes, scores = np.full(len(own.places), -1), np.zeros(len(own.places), np.float32)
-    removed = own.usable[np.fromiter(result.removed, np.intp)]
-    causes[removed] = (other or own).usable[np.fromiter(result.removed.values(), np.intp)]
+    removed = np.fromiter(result.removed, np.intp)
+    causes[removed] = np.fromiter(result.removed.values(), np.intp)
     scores[removed] = np.fromiter(result.scores.values(), np.float32)
     return causes, scores
 

@@ -62,6 +62,19 @@ def test_a_skipped_row_is_kept_and_the_others_stay_lined_up(run):
     ]
 
 
+def test_an_exact_copy_of_an_over_long_text_is_removed(run):
+    long = "word " * 2000
+    texts = [long, None, TEXTS[0], long + "more", long, None, TEXTS[2]]
+    Path("in.jsonl").write_text("\n".join(json.dumps({"text": text}) for text in texts))
+    result = run("dedupe", "in.jsonl", "--skip-errors", "--removed", "gone.csv")
+    assert result.out.splitlines() == [long, "", TEXTS[0], long + "more", ""]
+    assert "removed 2 of 7 rows\nstsnn: rows kept without being compared: 4" in result.err
+    gone = pd.read_csv("gone.csv")
+    assert (gone["duplicate_of_row"].tolist(), gone["duplicate_score"][0]) == ([1, 3], 5)
+    result = run("dedupe", "in.jsonl", "--skip-errors", "--against", "-", stdin=long.encode())
+    assert result.out.splitlines() == ["", TEXTS[0], long + "more", "", TEXTS[2]]
+
+
 def test_what_is_unclear_or_would_lose_rows_is_refused(run):
     FRAME.assign(sentence=TEXTS).to_csv("in.csv", index=False)
     assert "--column; the columns are 'id', 'Text', 'sentence'" in run("dedupe", "in.csv").err
