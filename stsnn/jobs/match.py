@@ -13,9 +13,10 @@ from stsnn.files.columns import has_usual_names, text_columns
 from stsnn.files.reading import all_rows, all_texts, open_sources, texts_in
 from stsnn.files.source import Block, InputFile, ReadOptions
 from stsnn.jobs.score import progress_bar
+from stsnn.runtime.pairs import emptied
 from stsnn.search.hits import Hits
 from stsnn.search.index import hits_of
-from stsnn.search.match import QUERIES_AT_ONCE, BuildIndex, assign, check_one_to_one, emptied
+from stsnn.search.match import QUERIES_AT_ONCE, BuildIndex, assign, check_one_to_one
 
 _PREFIX = "match_"
 _HITS_AT_ONCE = 65_536

@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from stsnn.errors import InputError
 from stsnn.runtime.engine import Rows
-from stsnn.runtime.pairs import Pairs, as_texts
+from stsnn.runtime.pairs import as_texts, emptied
 from stsnn.search.assignment import heaviest_matching
 from stsnn.search.hits import Hits
 from stsnn.search.index import Index, hits_of
@@ -48,14 +48,6 @@ def match(
     else:
         hits = hits_of(build(texts), queries, top_k, min_score)
     return hits.as_lists(len(queries), texts)
-
-
-def emptied(texts: pa.LargeStringArray) -> tuple[pa.LargeStringArray, int]:
-    """With each unusable text made empty, which matches nothing; and how many those were."""
-    is_unusable = Pairs(texts, texts).unusable()
-    if count := int(is_unusable.sum()):
-        texts = texts.take(pa.array(np.arange(len(texts)), mask=is_unusable)).fill_null("")
-    return texts, count
 
 
 def assign(
