@@ -10,6 +10,9 @@ from numpy.typing import NDArray
 from stsnn.files.runs import RUN_BYTES
 from stsnn.runtime.pairs import text_buffers
 
+# After a sign, digits and separators alone are a number, which is not run.
+_FORMULA = r"(?s)^\s*([=@].|[+-].*[^\d\s.,%eE+-]|[+-].*\d\s*[+-]\s*\d)"
+
 
 def six_decimals(scores: pa.FloatArray) -> pa.LargeStringArray:
     """As `format(score, ".6f")` gives each, and empty for a null."""
@@ -29,13 +32,28 @@ def holding(cells: pa.LargeStringArray, marks: str, openings: str = "") -> NDArr
     """Which cells hold one of the ASCII `marks`, or start with one of the `openings`."""
     data, offsets = text_buffers(cells)
     found = np.zeros(len(cells), bool)
-    for start in range(0, len(data), RUN_BYTES):
+    for start in range(0, len(data) if marks else 0, RUN_BYTES):
         piece = data[start : start + RUN_BYTES]
         is_mark = functools.reduce(np.logical_or, (piece == mark for mark in marks.encode()))
         found[np.searchsorted(offsets, start + np.flatnonzero(is_mark), "right") - 1] = True
     for opening in openings.encode() if len(data) else b"":
         found |= (data.take(offsets[:-1], mode="clip") == opening) & (np.diff(offsets) > 0)
     return found
+
+
+def blank(cells: pa.LargeStringArray) -> NDArray[np.bool_]:
+    """Which cells are empty or only white space."""
+    import pyarrow.compute as pc
+
+    return np.asarray(pc.binary_length(pc.utf8_trim_whitespace(cells)).to_numpy() == 0)
+
+
+def has_formula(cells: pa.LargeStringArray) -> bool:
+    """Whether a spreadsheet that opens these cells as text would run one."""
+    import pyarrow.compute as pc
+
+    suspects = cells.filter(holding(cells, "", "=+-@\t\r"))
+    return bool(pc.any(pc.match_substring_regex(suspects, _FORMULA)).as_py())
 
 
 def quoted(cells: pa.LargeStringArray, chosen: NDArray[np.bool_]) -> pa.LargeStringArray:

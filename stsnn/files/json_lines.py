@@ -1,6 +1,5 @@
 """JSON objects, one after another or in an array."""
 
-import json
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -10,10 +9,11 @@ import pyarrow as pa
 
 from stsnn.files.columns import has_usual_names
 from stsnn.files.source import MAX_ROW, TOO_LONG, Block, InputFile, ReadOptions
+from stsnn.files.values import DECODER, JsonFloat, as_json
 
-_DECODER = json.JSONDecoder(parse_constant=lambda name: None if name == "NaN" else float(name))
 _GAP = re.compile(r"[\s,]*")
 _LINE_BREAK = re.compile(r"\n\s*")  # JSON has none inside a string
+_SURROGATE = re.compile("[\ud800-\udfff]")
 _NUMBERS = {(int,): pa.int64(), (float,): pa.float64(), (float, int): pa.float64()}
 _TYPES = {(bool,): pa.bool_(), **_NUMBERS}
 _ADVICE = 'write an object for each row, as pandas does with orient="records"'
@@ -26,13 +26,14 @@ class JsonFile(InputFile):
         super().__init__(path, name, options)
         types: dict[str, set[type]] = {}
         self.row_count = 0
-        for _, _, record in self._records():
+        for place, _, record in self._records():
             self.row_count += 1
             for key, value in record.items():
+                if key not in types and _SURROGATE.search(key):
+                    raise self.error(f"the key {key!r} holds a lone surrogate", place)
                 seen = types.setdefault(key, set())
                 if value is not None:
-                    is_huge = type(value) is int and abs(value) >= 2**53  # a float would round it
-                    seen.add(object if is_huge else type(value))
+                    seen.add(_type_of(value))
         kinds = {key: tuple(sorted(seen, key=str)) for key, seen in types.items()}
         self.schema = pa.schema({key: _TYPES.get(kinds[key], pa.large_string()) for key in kinds})
         self.nested = [at for at, seen in enumerate(types.values()) if seen & {dict, list}]
@@ -48,10 +49,12 @@ class JsonFile(InputFile):
             arrays = []
             for field in map(self.schema.field, columns):
                 values = [record.get(field.name) for record in objects]
-                if field.type == pa.large_string():
-                    values = list(map(_as_text, values))
                 try:
+                    if field.type == pa.large_string():
+                        values = list(map(_as_text, values))
                     arrays.append(pa.array(values, field.type, from_pandas=True))
+                except RecursionError as error:
+                    raise self.error(f"{field.name!r} is nested too deeply") from error
                 except UnicodeEncodeError as error:
                     place = places[values.index(error.object)]
                     raise self.error(f"{field.name!r} holds a lone surrogate", place) from error
@@ -72,7 +75,7 @@ class JsonFile(InputFile):
                 if text[start : start + 1] == "]" * is_array and not text[start + 1 :].strip():
                     return
                 try:
-                    record, end = _DECODER.raw_decode(text, start)
+                    record, end = DECODER.raw_decode(text, start)
                 except (ValueError, RecursionError) as error:
                     reason = f"not one JSON object of at most {MAX_ROW:,} characters"
                     raise self.error(f"{reason} ({getattr(error, 'msg', error)})", place) from error
@@ -83,5 +86,12 @@ class JsonFile(InputFile):
                 yield place, text[start:end], record
 
 
+def _type_of(value: Any) -> type:
+    """`object` for a number that a float would round, so that its column is text."""
+    if type(value) is JsonFloat:
+        return object if value.is_rounded() else float
+    return object if type(value) is int and abs(value) >= 2**53 else type(value)
+
+
 def _as_text(value: Any) -> str | None:
-    return value if value is None or type(value) is str else json.dumps(value, ensure_ascii=False)
+    return value if value is None or type(value) is str else as_json(value)

@@ -23,8 +23,13 @@ MAX_UNPACKED_BYTES = 600_000_000
 MAX_ROW_BYTES = 4_000_000
 
 MISSING = Formatted(None)  # a formula that was never computed, or NaN
+# Built-in formats whose codes depend on an East Asian or Thai locale. Each is a date or a time.
+_LOCAL_DATES = map(str, [*range(27, 37), *range(50, 59), *range(71, 82)])
+_FORMAT_CODES = dict.fromkeys(_LOCAL_DATES, "[<1]h:mm:ss;yyyy-mm-dd")
+_FORMAT_CODES |= {str(number): code for number, code in numbers.BUILTIN_FORMATS.items()}
 
 Row = dict[int, Formatted]  # the cells that are not empty, by column from 0
+Area = tuple[range, range]  # row numbers, and columns from 0
 
 
 class Workbook:
@@ -35,14 +40,17 @@ class Workbook:
             raise OverflowError(f"it unpacks to over {MAX_UNPACKED_BYTES // 10**6} MB")
         if any(part.compress_type > zipfile.ZIP_DEFLATED for part in archive.infolist()):
             raise ValueError("unknown compression")  # which zipfile would unpack without bound
+        self._parts = {name.lower(): name for name in archive.namelist()}  # names have no case
         (book,) = self._linked("", "officeDocument").values()
         sheets = self._linked(book, "worksheet")
+        listed = list(self._children(book, "sheets", 2))
         self.sheets = {
             sheet.attrib["name"]: sheets[value]
-            for sheet in self._children(book, "sheets", 2)
+            for sheet in listed
             for key, value in sheet.items()
             if key.endswith("}id") and value in sheets
         }
+        self.hidden = {x.attrib["name"] for x in listed if x.get("state", "visible") != "visible"}
         settings = {k: v for e in self._children(book, "workbook", 2) for k, v in e.items()}
         flags = {name for name, value in settings.items() if value in ("1", "true")}
         self._epoch = dates.MAC_EPOCH if "date1904" in flags else dates.WINDOWS_EPOCH
@@ -52,16 +60,22 @@ class Workbook:
         self._strings = [_text(item) for part in parts for item in self._children(part, "sst", 1)]
         self._formats: dict[str, str] = {}
         for part in self._linked(book, "styles").values():
-            codes = {str(number): code for number, code in numbers.BUILTIN_FORMATS.items()}
+            codes = dict(_FORMAT_CODES)
             for custom in self._children(part, "numFmts", 2):
                 codes[custom.get("numFmtId", "")] = custom.get("formatCode")
             for index, style in enumerate(self._children(part, "cellXfs", 2)):
                 self._formats[str(index)] = codes.get(style.get("numFmtId", "0")) or "General"
 
-    def rows(self, sheet: str) -> Iterator[tuple[int, Row]]:
-        """The rows that are not empty, with their numbers."""
+    def rows(self, sheet: str, merged: list[Area] | None = None) -> Iterator[tuple[int, Row]]:
+        """The rows that are not empty, with their numbers. `merged` is filled after the last."""
         number = 0
-        for row in self._children(self.sheets[sheet], "sheetData", 2):
+        for row in self._children(self.sheets[sheet], ("sheetData", "mergeCells"), 2):
+            if row.tag.endswith("mergeCell"):
+                left, top, right, bottom = references.range_boundaries(row.attrib["ref"])
+                rows = range(top or 1, (bottom or 2**20) + 1)  # `A:B` names no row
+                if merged is not None:
+                    merged.append((rows, range((left or 1) - 1, right or 2**14)))
+                continue
             number, column, cells = int(float(row.get("r", number + 1))), 0, {}
             for cell in row:
                 letters = cell.get("r", "").rstrip("0123456789")
@@ -94,14 +108,15 @@ class Workbook:
             for link in links
             if link.attrib["Type"].endswith(f"/{kind}")
         }
-        present = set(self._archive.namelist())
-        return {id_: path.lstrip("/") for id_, path in paths.items() if path.lstrip("/") in present}
+        names = {id_: path.lstrip("/").lower() for id_, path in paths.items()}
+        return {id_: name for id_, name in names.items() if name in self._parts}
 
-    def _children(self, part: str, parent: str, depth: int) -> Iterator[Element]:
+    def _children(self, part: str, parent: str | tuple[str, ...], depth: int) -> Iterator[Element]:
         """The elements under `parent`. Those within `depth` of the root are dropped once read."""
+        parents = (parent,) if isinstance(parent, str) else parent
         parser: Any = XMLPullParser(("start", "end"))
         ancestors, held = [], 0
-        with self._archive.open(part) as file:
+        with self._archive.open(self._parts[part.lower()]) as file:
             while chunk := file.read(16_384):
                 if (held := held + len(chunk)) > MAX_ROW_BYTES:
                     raise OverflowError(f"a row or cell is over {MAX_ROW_BYTES // 10**6} MB")
@@ -114,7 +129,7 @@ class Workbook:
                     if 0 < len(ancestors) <= depth:
                         held = 0
                         ancestors[-1].remove(element)
-                        if ancestors[-1].tag.rpartition("}")[2] == parent:
+                        if ancestors[-1].tag.rpartition("}")[2] in parents:
                             yield element
         parser.close()
 

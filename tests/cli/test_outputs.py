@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import subprocess
 import sys
 from pathlib import Path
 
@@ -110,3 +111,16 @@ def test_a_failed_print_is_not_tried_again_at_exit(run, pairs, command, fault):
                 pytest.fail(str(error))
     assert code == 1
     assert message.count("error") == message.count("No space left") == (fault == "full disk")
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs a limit on the size of files")
+@pytest.mark.parametrize("rows", [1, 2000], ids=["in the archive", "in the sheet"])
+def test_a_workbook_that_does_not_fit_is_named_and_nothing_is_left(tmp_path, rows):
+    (tmp_path / "in.csv").write_text("text,n\n" + "A dog runs.,1\n" * rows)
+    limit = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (3000, 3000))"
+    command = [sys.executable, "-B", "-c", f"{limit}; from stsnn.cli import main; main()"]
+    command += ["dedupe", "in.csv", "--groups", "--device", "cpu", "-o", "out.xlsx"]
+    variables = {**os.environ, "TMPDIR": str(tmp_path)}
+    result = subprocess.run(command, cwd=tmp_path, env=variables, capture_output=True, check=False)
+    assert result.stderr == b"stsnn: error: cannot write out.xlsx: File too large\n"
+    assert [path.name for path in tmp_path.iterdir()] == ["in.csv"]

@@ -225,6 +225,68 @@ def test_a_damaged_workbook_is_named(run, old, new, compression):
     assert "in.xlsx: cannot be read as xlsx" in run("score", "in.xlsx").err
 
 
+@pytest.mark.parametrize("state", ["hidden", "veryHidden"])
+def test_a_hidden_sheet_is_read_only_by_name(run, state):
+    for shown in ([["Old", "New"], ["a dog", "a dog"]], []):
+        save("in.xlsx", old=[HEADER, *PAIRS], shown=shown)
+        book = openpyxl.load_workbook("in.xlsx")
+        book["old"].sheet_state = state
+        book.save("in.xlsx")
+        result = run("score", "in.xlsx", "--header")
+        if shown:
+            assert printed(result) == [5]
+        else:
+            assert "--sheet; the sheets are 'Sheet', 'old' (hidden), 'shown'" in result.err
+        assert len(printed(run("score", "in.xlsx", "--sheet", "old"))) == len(PAIRS)
+
+
+def test_merged_cells_hold_their_value_and_a_merged_title_stays_a_title(run):
+    with xlsxwriter.Workbook("in.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.merge_range("A1:C1", "My pairs")
+        sheet.write_row("A2", [*HEADER, "note"])
+        sheet.merge_range("A3:A4", "a dog")
+        sheet.write_column("B3", ["a dog", "a cat"])
+        sheet.merge_range("C3:C9", "pets")
+        sheet.merge_range("A5:B5", "a bird")
+    assert [row[:3] for row in rows_of(run, "in.xlsx")] == [
+        ["a dog", "a dog", "pets"],
+        ["a dog", "a cat", "pets"],
+        ["a bird", "a bird", "pets"],
+    ]
+
+
+def test_built_in_formats_of_other_locales_are_dates(run):
+    formats = [*range(27, 37), *range(50, 59)]
+    with xlsxwriter.Workbook("in.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.write_row(0, 0, [*HEADER, "day", "time"])
+        for row, number in enumerate(formats, 1):
+            sheet.write_row(row, 0, PAIRS[0])
+            sheet.write_row(row, 2, [45323, 0.4375], book.add_format({"num_format": number}))
+    with zipfile.ZipFile("in.xlsx") as archive:
+        styles = archive.read("xl/styles.xml").decode()
+    assert "<numFmts" not in styles
+    assert [row[2:4] for row in rows_of(run, "in.xlsx")] == [["2024-02-01", "10:30:00"]] * 19
+    run("score", "in.xlsx", "-o", "out.xlsx")
+    cells = openpyxl.load_workbook("out.xlsx").active[2][2:4]
+    assert [cell.value for cell in cells] == [datetime.datetime(2024, 2, 1), datetime.time(10, 30)]
+
+
+def test_the_names_of_parts_have_no_case(run):
+    pd.DataFrame(PAIRS[:1], columns=HEADER).to_excel("a.xlsx", index=False, engine="xlsxwriter")
+    with zipfile.ZipFile("a.xlsx") as given, zipfile.ZipFile("in.xlsx", "w") as archive:
+        for name in given.namelist():
+            archive.writestr(name.upper(), given.read(name))
+    assert [tuple(row[:2]) for row in rows_of(run, "in.xlsx")] == PAIRS[:1]
+
+
+def test_a_workbook_may_be_gzipped(run):
+    save("in.xlsx", pairs=[HEADER, *PAIRS])
+    assert run("dedupe", "in.xlsx", "--column", "text1", "-o", "out.xlsx.gz").code == 0
+    assert [tuple(row[:2]) for row in rows_of(run, "out.xlsx.gz")] == PAIRS
+
+
 def test_gzip_in_and_out(run, default):
     pd.DataFrame(PAIRS, columns=["a", "b"]).to_csv("in.csv.gz", index=False)
     Path("in.csv.gz").rename("IN.CSV.GZ")
