@@ -25,6 +25,7 @@ class ParquetFile(InputFile):
             stored = file.schema_arrow
             self.row_count = file.metadata.num_rows
         self.schema = pa.schema(map(_without_nested_views, stored), stored.metadata)
+        self.stored_names = stored.names  # without an index that is only in the metadata
         types = list(enumerate(self.schema.types))
         self.text_like = [column for column, kind in types if is_text_type(kind)]
         self.number_like = [n for n, kind in types if is_integer(kind) or is_floating(kind)]

@@ -231,7 +231,7 @@ def _shared_columns(sources: list[ParquetFile], options: ScoreOptions) -> tuple[
     first = sources[0]
     check_added(first, options.fields)
     for source in sources:
-        if source.schema.names != first.schema.names:
+        if source.stored_names != first.stored_names:
             raise source.error(f"its columns are not those of {first.name}")
     left, right = text_columns(first)
     return first.schema.names[left], first.schema.names[right]
