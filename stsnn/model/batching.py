@@ -9,7 +9,7 @@ from stsnn.features import ngrams
 from stsnn.features.base import PairBatch, Side
 from stsnn.model.analysis import ViewAnalysis
 from stsnn.spelling.tokens import Tokens
-from stsnn.tables.base import sentence_vectors
+from stsnn.tables.pooling import sentence_vectors
 from stsnn.text import ragged
 
 

@@ -21,8 +21,9 @@ from stsnn.model.view import View
 from stsnn.spelling.respelling import is_only_respelled
 from stsnn.spelling.tokens import Tokens, counted_marks
 from stsnn.stored import Trainable, merge_trainable
-from stsnn.tables.base import Entries, sentence_vectors
+from stsnn.tables.base import Entries
 from stsnn.tables.cues import cue_details
+from stsnn.tables.pooling import sentence_vectors
 from stsnn.tables.quantities import Quantities, read_quantities
 from stsnn.tables.spellings import spelling_details
 from stsnn.text import selection

@@ -54,14 +54,6 @@ class Table(StoredModule):
                 module.spellings = module.spellings[:0].clone()  # words are found by hash
 
 
-def sentence_vectors(entries: Entries, ids: Tensor, word_offsets: Tensor) -> Tensor:
-    """Each text's weighted sum of word vectors: (texts, dimensions)."""
-    weights = entries.weights.index_select(0, ids)
-    return functional.embedding_bag(
-        ids, entries.vectors, word_offsets[:-1].int(), mode="sum", per_sample_weights=weights
-    )
-
-
 def plain_entries(rows: Tensor, lexicon: Lexicon, details: list[Tensor]) -> Entries:
     """For a table without vectors, in which all words count alike."""
     weights = (lexicon.lengths > 0).float()

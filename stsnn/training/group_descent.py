@@ -9,6 +9,8 @@ from torch.nn import functional
 from tqdm import tqdm
 
 from stsnn.runtime.engine import Floats, Rows
+from stsnn.tables.base import Entries
+from stsnn.tables.pooling import sentence_vectors
 from stsnn.training.group_batches import BATCH_SIZE, batches_in_a_pass, group_batches
 from stsnn.training.group_labels import Split
 from stsnn.training.group_words import Bags, Moves, Start, movable_ids
@@ -83,22 +85,18 @@ class _Mover:
         gradient[:, -1] *= sizes[:, 1]
         self.shifts[slots] -= gradient
 
-    def _words(self, used: Tensor, shifts: Tensor) -> Tensor:
-        """(used, dimensions): each word's vector times its weight."""
+    def _words(self, used: Tensor, shifts: Tensor) -> Entries:
         weights = self.start.weights[used] * shifts[:, -1].exp()
         vectors = functional.normalize(self.start.vectors[used] + shifts[:, :-1])
-        return vectors * weights.unsqueeze(1)
+        return Entries(self.start.rows[used], vectors, weights, [])
 
 
 def _centroids(
-    words: Tensor, places: Tensor, offsets: Tensor, is_kept: Tensor | None = None
+    words: Entries, places: Tensor, offsets: Tensor, is_kept: Tensor | None = None
 ) -> Tensor:
     # A dropped word keeps a trace, so that a text that loses all is whole again.
-    scales = None if is_kept is None else is_kept.to(words.dtype) + 1e-3
-    sums = functional.embedding_bag(
-        places, words, offsets[:-1], mode="sum", per_sample_weights=scales
-    )
-    return functional.normalize(sums)
+    scales = None if is_kept is None else is_kept.to(words.weights.dtype) + 1e-3
+    return functional.normalize(sentence_vectors(words, places, offsets, scales))
 
 
 def _mean_cosines(centroids: Tensor, groups: Tensor) -> Tensor:

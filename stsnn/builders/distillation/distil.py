@@ -13,7 +13,7 @@ from tqdm import tqdm
 
 from stsnn.features import word_network
 from stsnn.stored import pack_spellings
-from stsnn.tables import quantising
+from stsnn.tables import pooling, quantising
 from stsnn.tables.integer_vectors import IntegerVectors
 from stsnn.tables.networks import WordNetworkWeights
 from stsnn.tables.vectors import WordVectors
@@ -68,7 +68,7 @@ def distil(
     torch.manual_seed(seed)
     sentence_targets, word_targets = _reduce(sentence_vectors, word_vectors, settings.dimensions)
     corpus = split_strings(sentences, tokenizer).words
-    lexicon, ids = index_words(corpus)
+    (lexicon, ids), lengths = index_words(corpus), corpus.word_offsets.diff()
     originals, typos = _misspell(words, settings.misspelt, seed)
     spelled = _as_unknown([*words, *typos])
     spelled_targets = torch.cat([word_targets, word_targets[originals]])
@@ -90,14 +90,12 @@ def distil(
         for rows in torch.randperm(len(sentences)).split(settings.batch_size)
     )
     for rows in tqdm(batches, total=steps, desc="distilling", disable=None):
-        padded = ragged.pad(ids, corpus.word_offsets[rows], corpus.word_offsets.diff()[rows])
-        distinct, local_ids = torch.unique(padded.t().contiguous(), return_inverse=True)
+        batch_ids = ragged.gather(ids, corpus.word_offsets[rows], lengths[rows])
+        distinct, local_ids = torch.unique(batch_ids, return_inverse=True)
         unknown = torch.randint(len(spelled_targets), [2 * settings.batch_size])
         entries = table(_join(_select(lexicon, distinct), _select(spelled, unknown)))
 
-        sums = functional.embedding_bag(
-            local_ids, entries.vectors, mode="sum", per_sample_weights=entries.weights[local_ids]
-        )
+        sums = pooling.sentence_vectors(entries, local_ids, ragged.offsets_of(lengths[rows]))
         known = torch.randint(len(known_targets), [4 * settings.batch_size])
         loss = (
             _cosine_loss(sums, sentence_targets[rows])
