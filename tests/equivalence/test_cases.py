@@ -1,20 +1,17 @@
 """The floors that the shipped `default` must keep in telling "the same" from "similar"."""
 
 import random
-from pathlib import Path
 
 import numpy as np
 import pytest
 
-from stsnn.builders.corpora.held_out import tab_separated
-from stsnn.files.reading import read_labelled
-from stsnn.files.source import ReadOptions
+from scripts.accuracy.data import STSB_DEV, Data, cases
+from scripts.accuracy.merges import merged
 from stsnn.runtime.chunks import MAX_TEXT_BYTES
 from tests.engines import both_engines
 
 pytestmark = both_engines
 
-CASES = Path(__file__).parents[1] / "cases"
 PROMPT = (
     "You are the assistant of an online bank. Answer each customer briefly and politely, never "
     "ask for a password, and pass the chat to a colleague when unsure. Customer question:"
@@ -33,71 +30,67 @@ REWORDED = (
 )
 
 
-def cases(meaning):
-    rows = tab_separated(CASES / "decisive.tsv")[1:]
-    return [(left, right) for _, left, right, label in rows if label == meaning]
-
-
-def merged(scorer, pairs):
-    return [pair for pair in pairs if scorer.deduplicate(list(pair)).removed]
-
-
 @pytest.fixture(scope="module")
 def stsb_dev(data):
-    pairs, labels, _ = read_labelled(data / "stsb/sts-dev.csv", ReadOptions())
-    return list(zip(pairs.left.to_pylist(), pairs.right.to_pylist(), labels, strict=True))
+    return Data(data).rated(STSB_DEV)
 
 
 def test_different_pairs_stay_apart(default):
-    pairs = cases("different")
+    pairs = cases("decisive.tsv", "different")
     assert len(pairs) == 48
-    assert len(merged(default, pairs)) <= 4
+    assert merged(default, pairs) == []
     assert default.predict(pairs).max() < 5
 
 
 def test_respellings_are_merged(default):
-    pairs = cases("same")
+    pairs = cases("decisive.tsv", "same")
     assert len(pairs) == 12
-    assert len(merged(default, pairs)) >= 8
+    assert merged(default, pairs) == pairs
 
 
 def test_pairs_that_people_rate_the_same_are_merged(default, stsb_dev):
-    pairs = [(left, right) for left, right, rating in stsb_dev if rating >= 4.75]
-    assert len(merged(default, pairs)) / len(pairs) >= 0.3
+    pairs = stsb_dev.between(4.75)
+    assert len(merged(default, pairs)) / len(pairs) >= 0.37
+
+
+def test_pairs_that_people_rate_as_different_stay_apart(default, stsb_dev):
+    pairs = stsb_dev.between(0, 4)
+    close = [pairs[row] for row in np.flatnonzero(default.predict(pairs) >= 4)]  # for speed
+    assert merged(default, close) == []
 
 
 def test_questions_behind_one_prompt_are_all_kept(default, data):
-    path = data / "matching/banking77.corpus.tsv"
-    if not path.exists():
+    if not (data / "matching/banking77.corpus.tsv").exists():
         pytest.skip("needs matching/banking77.corpus.tsv")
-    firsts = {key: text for text, key in reversed(tab_separated(path)[1:])}
+    banking = Data(data).search("banking77")
+    firsts = dict(zip(banking.keys[::-1], banking.texts[::-1], strict=True))
     assert (len(firsts), len(PROMPT.split())) == (77, 30)
     assert default.deduplicate([f"{PROMPT} {text}" for text in firsts.values()]).removed == {}
 
 
 def test_a_long_prompt_does_not_soften_a_difference(default):
-    pairs = [pair for pair in cases("different") if len(pair[0]) < 200]
+    pairs = [pair for pair in cases("decisive.tsv", "different") if len(pair[0]) < 200]
     behind = [tuple(f"{PROMPT} {PROMPT} {text}" for text in pair) for pair in pairs]
     assert (default.equivalence(behind) <= default.equivalence(pairs) + 0.05).all()
 
 
 @pytest.mark.parametrize("size", [100, 300, 1000, 3000, MAX_TEXT_BYTES])
 def test_unrelated_texts_score_low_at_any_length(default, stsb_dev, size):
-    generator, sentences = random.Random(size), sorted({left for left, _, _ in stsb_dev})
+    generator, sentences = random.Random(size), sorted({left for left, _ in stsb_dev.pairs})
 
     def joined(part):
         return " ".join(part).encode()[:size].decode(errors="ignore")
 
     drawn = (generator.sample(sentences, 600) for _ in range(12))
-    assert default.predict([(joined(d[:300]), joined(d[300:])) for d in drawn]).mean() < 1.5
+    assert default.predict([(joined(d[:300]), joined(d[300:])) for d in drawn]).mean() < 0.35
 
 
 def test_a_paragraph_and_its_rewording_score_high(default):
-    assert default.predict([(PARAGRAPH, REWORDED)])[0] >= 3.5
+    assert default.predict([(PARAGRAPH, REWORDED)])[0] >= 4
 
 
 @pytest.mark.parametrize("sentences", [5, 35])
 def test_long_rewordings_score_high(default, stsb_dev, sentences):
-    generator, rewordings = random.Random(0), [row[:2] for row in stsb_dev if row[2] >= 4.2]
+    generator, rewordings = random.Random(0), stsb_dev.between(4.2)
     drawn = (zip(*generator.sample(rewordings, sentences), strict=True) for _ in range(12))
-    assert np.mean(default.predict([tuple(map(" ".join, sides)) for sides in drawn])) >= 3.5
+    assert np.mean(default.predict([tuple(map(" ".join, sides)) for sides in drawn])) >= 4.2
