@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 import safetensors.numpy
+from numpy.lib import format as npy
 from numpy.typing import NDArray
 
 from stsnn.errors import CheckpointError
@@ -45,11 +46,11 @@ def write_index(index: StoredIndex, folder: Path) -> None:
                 },
                 "arrays": {name: _write_array(folder, name, a) for name, a in index.arrays.items()},
             }
-            listing = json.dumps(manifest, indent=2) + "\n"
+            listing = json.dumps(manifest | {"sha256": _manifest_digest(manifest)}, indent=2) + "\n"
             with replacing(folder / INDEX_MANIFEST) as file:
                 file.write(listing.encode())
         except OSError as error:
-            raise CheckpointError(f"cannot save to {folder}: {error.strerror}") from error
+            raise CheckpointError(f"cannot save to {folder}: {error.strerror or error}") from error
         for path in folder.iterdir():
             if _OWN_FILE.fullmatch(path.name) and json.dumps(path.name) not in listing:
                 with contextlib.suppress(OSError):  # on Windows, while another process reads it
@@ -79,10 +80,13 @@ def _read(folder: Path, manifest: dict[str, Any]) -> StoredIndex:
         raise too_new(folder, f"index version {manifest['index_version']!r}")
     for model in manifest["models"].values():
         check_version(model["format_version"], folder)
+    # The first release wrote no checksum of the manifest.
+    if (sha256 := manifest.pop("sha256", None)) and sha256 != _manifest_digest(manifest):
+        raise ValueError(f"{INDEX_MANIFEST} does not match its checksum")
     models = {role: stored_from(folder, model) for role, model in manifest["models"].items()}
     arrays = {}
     for name, entry in manifest["arrays"].items():
-        with contextlib.suppress(EOFError, ValueError):
+        with contextlib.suppress(ValueError):
             arrays[name] = npy_array(folder / entry["name"])
         if name not in arrays or _digest(arrays[name]) != entry["sha256"]:
             raise ValueError(f"{entry['name']} does not match its checksum")
@@ -112,14 +116,22 @@ def _write_array(folder: Path, name: str, array: NDArray[Any]) -> dict[str, str]
     path = folder / f"index.{name}.{sha256[:8]}.npy"
     if _saved_digest(path) != sha256:
         with replacing(path) as file:
-            np.save(file, array, allow_pickle=False)
+            # Not `np.save`, whose error on a full disk gives no cause
+            array = np.ascontiguousarray(array)
+            npy.write_array_header_1_0(file, npy.header_data_from_array_1_0(array))
+            file.write(array.data)
     return {"name": path.name, "sha256": sha256}
 
 
 def _saved_digest(path: Path) -> str | None:
-    with contextlib.suppress(EOFError, FileNotFoundError, ValueError):
+    with contextlib.suppress(FileNotFoundError, ValueError):
         return _digest(npy_array(path))
     return None
+
+
+def _manifest_digest(manifest: dict[str, Any]) -> str:
+    """Of its values, so that other spacing or line ends do no harm."""
+    return digest(json.dumps(manifest).encode())
 
 
 def _digest(array: NDArray[Any]) -> str:

@@ -20,6 +20,11 @@ def file_content(path: Path) -> memoryview:
 
 
 def npy_array(path: Path) -> NDArray[Any]:
-    array = np.asarray(np.load(path, "r" if MAPS_FILES else None, allow_pickle=False))
+    try:
+        array = np.asarray(np.load(path, "r" if MAPS_FILES else None, allow_pickle=False))
+    except (MemoryError, OSError):
+        raise
+    except Exception as error:  # NumPy parses the header as Python, which fails in many ways
+        raise ValueError(f"{path.name} is not an array's file") from error
     array.flags.writeable = False
     return array

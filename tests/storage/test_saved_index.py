@@ -117,3 +117,42 @@ def test_another_programs_file_is_not_replaced(folder):
     with pytest.raises(stsnn.CheckpointError, match="another program's file"):
         index.save(folder)
     assert (folder / "index.json").read_text() == "[1]"
+
+
+@pytest.mark.parametrize(
+    ("old", "new"), [(b"}", b" "), (b"(", b"'"), (b"<f4", b",f4"), (b"'descr'", b"[1,2,3]")]
+)
+def test_a_damaged_header_is_named_and_a_save_mends_it(folder, old, new):
+    index, (path,) = stsnn.load_index(folder), folder.glob("index.vectors.*")
+    content = path.read_bytes()
+    path.unlink()  # the index keeps the file that it has mapped
+    path.write_bytes(content.replace(old, new, 1))
+    with pytest.raises(stsnn.CheckpointError, match=r"vectors.* does not match its checksum"):
+        stsnn.load_index(folder)
+    index.save(folder)
+    assert stsnn.load_index(folder).search(QUERIES) == index.search(QUERIES)
+
+
+def test_the_manifests_values_are_checked_but_not_its_spacing(folder):
+    stsnn.load_index(folder).save(folder)
+    edit(folder, lambda manifest: None)
+    assert stsnn.load_index(folder).search(QUERIES)[0]
+    edit(folder, lambda manifest: manifest["settings"]["ranker"]["gate"][0].__setitem__(0, 0.125))
+    with pytest.raises(stsnn.CheckpointError, match=r"index\.json does not match its checksum"):
+        stsnn.load_index(folder)
+
+
+def test_a_write_that_fails_gives_the_systems_reason_and_leaves_the_old_index(folder):
+    resource = pytest.importorskip("resource")
+    index = stsnn.load_index(folder)
+    index.save(folder)
+    before = len(index)
+    index.add(["word " * 1600] * 40)
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (200_000, limits[1]))
+    try:
+        with pytest.raises(stsnn.CheckpointError, match=r"cannot save to .*: File too large"):
+            index.save(folder)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert len(stsnn.load_index(folder)) == before
