@@ -20,7 +20,7 @@ from stsnn.runtime.pairs import as_pairs, as_texts
 from stsnn.runtime.runner import Runner
 from stsnn.search import rank as search
 from stsnn.search.deduplicate import Deduplication, deduplicate
-from stsnn.search.index import Index
+from stsnn.search.index import Index, detached_index
 from stsnn.search.match import match
 from stsnn.storage.arrays import StoredCheckpoint, read_stored
 from stsnn.storage.manifest import find_checkpoint
@@ -184,7 +184,7 @@ class Scorer:
 
     def index(self, texts: Any, ids: Any = None, *, domain: str | None = None) -> Index:
         """The texts, ready to be searched. Ids are distinct strings or integers."""
-        index = Index(self._stored(), self._runner, domain)
+        index = detached_index(self._stored(), self._runner, domain)
         index.add(texts, ids)
         return index
 

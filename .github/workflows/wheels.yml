@@ -4,7 +4,7 @@ on:
   push:
     tags: ["v*"]
   pull_request:
-    paths: [".github/workflows/wheels.yml", "native/**", "pyproject.toml", "scripts/check_install.py"]
+    paths: [".github/workflows/wheels.yml", "native/**", "pyproject.toml", "scripts/check_install.py", "scripts/check_openmp.py"]
   workflow_dispatch:
 
 permissions:
@@ -61,6 +61,8 @@ jobs:
           hypothesis lxml openpyxl pandas pytest rapidfuzz xlsxwriter
       - name: Remove the sources, which would hide the wheel
         run: rm -r stsnn
+      - name: Check that FAISS and PyTorch can share a process
+        run: python scripts/check_openmp.py
       - run: >-
           python -m pytest tests/test_promises.py tests/runtime/test_native_engine.py
           tests/files tests/search tests/storage

@@ -1,6 +1,8 @@
 """What an index holds about its texts, and the candidates that this gives for a query."""
 
+import copy
 import dataclasses
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -49,8 +51,14 @@ def describe(encoder: Runner, ranker: Ranker, texts: pa.LargeStringArray) -> Des
     return Described(places, vectors, terms, ranker.shares(terms, len(texts)))
 
 
-@dataclasses.dataclass
+@dataclasses.dataclass(frozen=True)
 class Contents:
+    """One version of an index. A change makes the next, and only a finished one is put in use.
+
+    Approximate neighbours are too large to copy, so versions share them. They may hold further
+    rows, which are removed or not yet added, and which searches step over.
+    """
+
     rows: IndexRows
     is_findable: Growing  # (rows,): neither removed nor empty
     statistics: Statistics
@@ -80,6 +88,7 @@ class Contents:
         )
 
     def arrays(self) -> Arrays:
+        """Call `drop_further_rows` first."""
         return {
             **self.rows.arrays(),
             **self.statistics.arrays(),
@@ -89,24 +98,47 @@ class Contents:
             "trained_for": np.array([self.trained_for], np.int64),
         }
 
-    def add(self, texts: pa.LargeStringArray, ids: list[Id] | None, new: Described) -> None:
+    def added(self, texts: pa.LargeStringArray, ids: list[Id] | None, new: Described) -> "Contents":
+        """Nothing may search meanwhile."""
         rows, is_findable = len(self.rows) + new.places, np.zeros(len(texts), bool)
         is_findable[new.places] = True
-        self.rows.add(texts, ids)
-        self.is_findable.append(is_findable)
-        self.statistics.count(new.terms, new.vectors, new.shares, 1)
-        self.postings.add(entries_of(new.terms, rows))
-        self.neighbours.add(new.vectors, rows)
+        self.drop_further_rows()  # a failed add's row numbers are about to be used again
+        neighbours = self.neighbours
+        if isinstance(neighbours, ExactNeighbours):
+            neighbours = copy.copy(neighbours)
+        neighbours.add(new.vectors, rows)
+        return dataclasses.replace(
+            self,
+            rows=self.rows.added(texts, ids),
+            is_findable=self.is_findable.appended(is_findable),
+            statistics=self.statistics.counted(new.terms, new.vectors, new.shares, 1),
+            postings=self.postings.added(entries_of(new.terms, rows)),
+            neighbours=neighbours,
+        )
 
-    def remove(self, rows: Rows) -> None:
-        """The caller takes them out of the statistics."""
-        self.rows.remove(rows)
-        self.is_findable.writable()[rows] = False
-        self.neighbours.remove(rows)
-        self.stale += len(rows)
-        if self.stale > self.rows.present // 4:
-            self.postings.keep(self.is_findable.values)
-            self.rows, self.stale = IndexRows(self.rows.arrays()), 0
+    def without(self, rows: Rows, described: Iterable[Described]) -> "Contents":
+        statistics, neighbours, postings = self.statistics, self.neighbours, self.postings
+        for gone in described:
+            statistics = statistics.counted(gone.terms, gone.vectors, gone.shares, -1)
+        if isinstance(neighbours, ExactNeighbours):
+            neighbours = copy.copy(neighbours)
+            neighbours.remove(rows)
+        left, is_findable = self.rows.without(rows), self.is_findable.with_value(rows, False)
+        if (stale := self.stale + len(rows)) > left.present // 4:
+            postings = Postings(postings.entries(is_findable.values))
+            left, stale = IndexRows(left.arrays()), 0
+        return Contents(
+            left, is_findable, statistics, postings, neighbours, self.trained_for, stale
+        )
+
+    def drop_further_rows(self) -> None:
+        """Changes no result. Nothing may search meanwhile."""
+        neighbours = self.neighbours
+        if (
+            isinstance(neighbours, ApproximateNeighbours)
+            and len(neighbours) > self.statistics.texts
+        ):
+            neighbours.keep(self.is_findable.values)
 
     def needs_training(self, coming: int) -> bool:
         size = self.statistics.texts + coming
@@ -135,7 +167,9 @@ class Contents:
         else:  # whose distances would favour short centroids for a short vector
             vectors /= np.linalg.norm(vectors, axis=1, keepdims=True).clip(min=1e-6)
             probes = _PROBES + 8 * count * self.neighbours.lists // self.statistics.texts
-            _, rows = self.neighbours.nearest(vectors, count - self._by_terms(), probes)
+            has_further = len(self.neighbours) > self.statistics.texts
+            among = self.is_findable.values if has_further else None
+            _, rows = self.neighbours.nearest(vectors, count - self._by_terms(), probes, among)
         by_terms = self.postings.best(queries.terms, self._by_terms(), self.is_findable.values)
         pairs = np.sort(np.concatenate([(asking[:, None] << 32 | rows)[rows >= 0], by_terms]))
         is_first = np.ones(len(pairs), bool)

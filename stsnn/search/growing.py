@@ -7,23 +7,26 @@ from numpy.typing import NDArray
 
 
 class Growing:
-    """Appending takes constant time on average. A mapped file is copied at the first change."""
+    """Appending takes constant time on average, and leaves `values` as they were.
 
-    def __init__(self, values: NDArray[Any]) -> None:
-        self.values = self._room = values
+    A result shares its spare room with its source, so only the source's last result is valid.
+    """
 
-    def append(self, more: NDArray[Any]) -> None:
-        used, needed = len(self.values), len(self.values) + len(more)
-        if needed > len(self._room) or not self._room.flags.writeable:
-            self._room = np.empty((max(needed, used * 3 // 2), *more.shape[1:]), self.values.dtype)
+    def __init__(self, values: NDArray[Any], room: NDArray[Any] | None = None) -> None:
+        self.values, self._room = values, values if room is None else room
+
+    def appended(self, more: NDArray[Any]) -> "Growing":
+        if len(more) == 0:  # a mapped file refuses even an empty write
+            return self
+        room, used, needed = self._room, len(self.values), len(self.values) + len(more)
+        if needed > len(room):
+            room = np.empty((max(needed, used * 3 // 2), *more.shape[1:]), self.values.dtype)
             if used:
-                self._room[:used] = self.values
-        self._room[used:needed] = more
-        self.values = self._room[:needed]
+                room[:used] = self.values
+        room[used:needed] = more
+        return Growing(room[:needed], room)
 
-    def writable(self) -> NDArray[Any]:
-        self.append(self.values[:0])
-        return self.values
-
-    def truncate(self, length: int) -> None:
-        self.values = self.values[:length]
+    def with_value(self, places: NDArray[Any], value: object) -> "Growing":
+        values = self.values.copy()
+        values[places] = value
+        return Growing(values)

@@ -1,10 +1,10 @@
 """Texts that are prepared once, and then searched many times. See docs/search.md."""
 
+import dataclasses
 import itertools
 import math
 import numbers
 import os
-import threading
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -19,7 +19,7 @@ from stsnn.runtime.pairs import as_texts, text_sizes
 from stsnn.runtime.runner import Collection, Runner
 from stsnn.search.contents import BYTES_AT_ONCE, TEXTS_AT_ONCE, Contents, Described, describe
 from stsnn.search.hits import Hits, as_top_k
-from stsnn.search.lock import ReadWriteLock
+from stsnn.search.lock import IndexLocks
 from stsnn.search.neighbours import ApproximateNeighbours
 from stsnn.search.ranker import Ranker, shipped_ranker
 from stsnn.search.reranking import Compared, Reranker
@@ -44,7 +44,8 @@ class ComparedPairs(NamedTuple):
 class Index:
     """Finds a text's match among many. Get one from `Scorer.index` or `stsnn.load_index`.
 
-    Threads may share an index, to search it and to change it.
+    Threads may share an index, to search it and to change it. A change happens whole or not at
+    all, whatever interrupts it.
     """
 
     def __init__(
@@ -65,8 +66,7 @@ class Index:
         self._ranker = ranker or shipped_ranker()
         dimensions = self._encoder.vectors(as_texts([], "text")).shape[1]
         self._contents = Contents.empty(dimensions, engine.threads())
-        # `_changing` is held through a whole change, and `_lock` only while a part takes effect.
-        self._changing, self._lock = threading.Lock(), ReadWriteLock()
+        self._locks = IndexLocks()
 
     def __len__(self) -> int:
         return self._contents.rows.present
@@ -74,27 +74,33 @@ class Index:
     def __repr__(self) -> str:
         return f"<stsnn.Index: {len(self):,} texts, {self._reranker.runner.engine.name} engine>"
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Without the runner, as the process that takes it may lack the native engine."""
+        engine = self._reranker.runner.engine
+        wanted = "auto" if engine.name == "native" else engine.name
+        with self._locks.changing:
+            return _opened, (self._stored(), Path(), wanted, engine.device)
+
     def add(self, texts: Any, ids: Any = None) -> None:
         """Ids are distinct strings or integers. By default, a text's id is its `corpus_id`."""
         column = as_texts(texts, "text")
-        with self._changing:
-            new_ids = self._contents.rows.new_ids(ids, len(column))
-            if self._contents.needs_training(len(column)):
-                self._train_lists(column)
+        with self._locks.changing:
+            contents = self._contents
+            new_ids = contents.rows.new_ids(ids, len(column))
+            if contents.needs_training(len(column)):
+                contents = self._with_trained_lists(column)
             for run in _runs(column):
-                described = describe(self._encoder, self._ranker, column[run])
-                with self._lock.writing():
-                    self._contents.add(column[run], new_ids and new_ids[run], described)
+                new = column[run], new_ids and new_ids[run], self._describe(column[run])
+                contents = self._locks.write(contents.added, *new)
+            self._put_in_use(contents)
 
     def remove(self, ids: Any) -> None:
         """The other texts keep their `corpus_id`. An unknown id is an error, and removes none."""
-        with self._changing, self._lock.writing():
+        with self._locks.changing:
             rows = self._contents.rows.rows_of(ids)
             texts = self._contents.rows.texts.take(rows)
-            for run in _runs(texts):
-                gone = describe(self._encoder, self._ranker, texts[run])
-                self._contents.statistics.count(gone.terms, gone.vectors, gone.shares, -1)
-            self._contents.remove(rows)
+            described = (self._describe(texts[run]) for run in _runs(texts))
+            self._put_in_use(self._contents.without(rows, described))
 
     def search(
         self,
@@ -109,18 +115,29 @@ class Index:
         `equivalent`, a hit must say the same thing as its query.
         """
         column = as_texts(queries, "query")
-        with self._lock.reading():
-            hits, rows = self._hits(column, top_k, min_score, equivalent), self._contents.rows
-            return hits.as_lists(len(column), rows.texts, rows.id_of)
+        hits, rows = self._locks.read(
+            lambda: (self._hits(column, top_k, min_score, equivalent), self._contents.rows)
+        )
+        return hits.as_lists(len(column), rows.texts, rows.id_of)
 
     def save(self, folder: str | os.PathLike[str]) -> None:
         """Write a folder that `stsnn.load_index` opens. It holds the model too."""
-        settings = {"domain": self._domain, "ranker": self._ranker.settings}
-        with self._changing:
-            stored = StoredIndex(settings, self._models, self._contents.arrays())
-            write_index(stored, Path(folder).expanduser())
+        with self._locks.changing:
+            write_index(self._stored(), Path(folder).expanduser())
 
-    def _train_lists(self, coming: pa.LargeStringArray) -> None:
+    def _stored(self) -> StoredIndex:
+        self._locks.write(self._contents.drop_further_rows)
+        settings = {"domain": self._domain, "ranker": self._ranker.settings}
+        return StoredIndex(settings, self._models, self._contents.arrays())
+
+    def _put_in_use(self, contents: Contents) -> None:
+        """The one step at which a change takes effect."""
+        self._locks.write(setattr, self, "_contents", contents)
+
+    def _describe(self, texts: pa.LargeStringArray) -> Described:
+        return describe(self._encoder, self._ranker, texts)
+
+    def _with_trained_lists(self, coming: pa.LargeStringArray) -> Contents:
         contents = self._contents
         rows, held = contents.is_findable.values.nonzero()[0], contents.rows.texts
         size = len(rows) + len(coming)
@@ -134,8 +151,7 @@ class Index:
         )
         for run in np.split(rows, range(TEXTS_AT_ONCE, len(rows), TEXTS_AT_ONCE)):
             neighbours.add(self._encoder.vectors(held.take(run)), run)
-        with self._lock.writing():
-            contents.neighbours, contents.trained_for = neighbours, size
+        return dataclasses.replace(contents, neighbours=neighbours, trained_for=size)
 
     def _hits(
         self,
@@ -167,7 +183,7 @@ class Index:
         return Hits.join(parts)
 
     def _candidates(self, queries: pa.LargeStringArray, count: int) -> ComparedPairs | None:
-        described = describe(self._encoder, self._ranker, queries)
+        described = self._describe(queries)
         asking, rows = self._contents.candidates(described, count)
         if len(rows) == 0:
             return None
@@ -210,8 +226,14 @@ def hits_of(
     index: Index, queries: pa.LargeStringArray, top_k: int | None, min_score: float | None
 ) -> Hits:
     """`index.search` for texts that are checked already, without a dict for each hit."""
-    with index._lock.reading():
-        return index._hits(queries, top_k, min_score, False)
+    return index._locks.read(lambda: index._hits(queries, top_k, min_score, False))
+
+
+def detached_index(model: StoredCheckpoint, runner: Runner, domain: str | None) -> Index:
+    """An empty index that runs `model`, whatever becomes of the modules that `runner` has."""
+    if runner.engine.name == "tensor":
+        runner = runner_for(model, "tensor", runner.engine.device)
+    return Index(model, runner, domain)
 
 
 def load_index(
@@ -219,11 +241,14 @@ def load_index(
 ) -> Index:
     """Open a saved index, with the model that it holds. Its files are memory-mapped."""
     chosen, path = device_for(device, engine), Path(folder).expanduser()
-    stored = read_index(path)
+    return _opened(read_index(path), path, engine, chosen)
+
+
+def _opened(stored: StoredIndex, path: Path, engine: str, device: str) -> Index:
     with reading_index(path):
         model, domain = stored.models["model"], stored.settings["domain"]
         ranker = Ranker(stored.settings["ranker"])
-    runner = runner_for(model, engine, chosen)
+    runner = runner_for(model, engine, device)
     index = Index(model, runner, domain, encoder=stored.models.get("encoder"), ranker=ranker)
     with reading_index(path):
         index._contents = Contents.from_arrays(stored.arrays, runner.engine.threads())

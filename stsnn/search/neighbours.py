@@ -1,9 +1,8 @@
 """Nearest neighbours among unit vectors, by FAISS: exact, or in an inverted file of 8-bit codes."""
 
-import contextlib
 import io
 import math
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
@@ -11,13 +10,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from stsnn.runtime.engine import Floats, Rows
+from stsnn.search.faiss_library import single_threaded_faiss
 from stsnn.search.growing import Growing
+from stsnn.search.lock import NO_FORK
 
 _SAMPLE_PER_LIST = 24
 _ITERATIONS = 6  # of k-means
 _HEADROOM = 0.25  # codes reach past each end of the sample's range by this share of it
 _BATCH = 128  # vectors in one call. BLAS rounds by shape, so this must not follow the threads.
 _FAR = 4.0  # each coordinate of the last list's centroid. That list holds the zero vectors.
+_MOST_GAPS = 64  # removed vectors that an exact search steps over, before the rest are copied
 
 
 class ApproximateNeighbours:
@@ -45,7 +47,7 @@ class ApproximateNeighbours:
         distinct = {vector.tobytes(): vector for vector in sample if vector.any()}
         sample = np.array(list(distinct.values()) or np.eye(width), np.float32)
         lists = min(_list_count(size), (len(sample) + 1) // 2)
-        with _faiss() as faiss:
+        with single_threaded_faiss() as faiss:
             means = faiss.Kmeans(width, lists, niter=_ITERATIONS, min_points_per_centroid=1)
             means.train(sample)
             centroids = faiss.IndexFlatL2(width)
@@ -63,7 +65,7 @@ class ApproximateNeighbours:
     ) -> "ApproximateNeighbours":
         """Searches the arrays in place, and copies them at the first change."""
         viewed = np.ascontiguousarray(arrays["faiss"])
-        with _faiss() as faiss:
+        with single_threaded_faiss() as faiss:
             reader = faiss.ZeroCopyIOReader(faiss.swig_ptr(viewed), len(viewed))
             return cls(faiss.read_index(reader), threads, viewed)
 
@@ -72,7 +74,7 @@ class ApproximateNeighbours:
         if self._viewed is not None:
             return {"faiss": self._viewed}
         written = io.BytesIO()
-        with _faiss() as faiss:
+        with single_threaded_faiss() as faiss:
             faiss.write_index(self._index, faiss.PyCallbackIOWriter(written.write))
         return {"faiss": np.frombuffer(written.getbuffer(), np.uint8)}
 
@@ -92,22 +94,32 @@ class ApproximateNeighbours:
         else:
             closest[:] = homes
         closest[~vectors.any(axis=1)] = self.lists
-        with _faiss() as faiss:
-            self._owned().add_core(len(vectors), *map(faiss.swig_ptr, (vectors, ids, closest)))
+        index = self._owned()
+        with single_threaded_faiss() as faiss, NO_FORK:
+            index.add_core(len(vectors), *map(faiss.swig_ptr, (vectors, ids, closest)))
 
-    def remove(self, rows: Rows) -> None:
-        with _faiss():
-            self._owned().remove_ids(np.array(rows, np.int64))
+    def keep(self, is_kept: NDArray[np.bool_]) -> None:
+        """Removes all other rows, including those past the end of `is_kept`."""
+        index = self._owned()
+        with single_threaded_faiss() as faiss, NO_FORK:
+            index.remove_ids(faiss.IDSelectorNot(_selector(faiss, is_kept)))
 
-    def nearest(self, queries: Floats, count: int, probes: int) -> tuple[Floats, Rows]:
+    def nearest(
+        self, queries: Floats, count: int, probes: int, among: NDArray[np.bool_] | None = None
+    ) -> tuple[Floats, Rows]:
         """(queries, count) each: cosines, highest first, and rows. Both are padded with -1.
 
-        Each query searches the `probes` closest of the `lists`.
+        Each query searches the `probes` closest of the `lists`, as if after `keep(among)`.
         """
-        return self.search(queries, count, probes)[:2]
+        return self.search(queries, count, probes, among=among)[:2]
 
     def search(
-        self, queries: Floats, count: int, probes: int, most_scanned: int = 0
+        self,
+        queries: Floats,
+        count: int,
+        probes: int,
+        most_scanned: int = 0,
+        among: NDArray[np.bool_] | None = None,
     ) -> tuple[Floats, Rows, Rows]:
         """As `nearest`, and each query's closest list. `most_scanned` vectors of 0 is no limit."""
         queries, probes = np.ascontiguousarray(queries, np.float32), min(probes, self.lists)
@@ -119,7 +131,10 @@ class ApproximateNeighbours:
             homes[batch] = lists[:, 0]
             arrays = queries[batch], lists, reaches, distances[batch], rows[batch]
             asked, *others = map(faiss.swig_ptr, arrays)
-            settings = faiss.SearchParametersIVF(nprobe=probes, max_codes=most_scanned)
+            selector = None if among is None else _selector(faiss, among)
+            settings = faiss.SearchParametersIVF(
+                nprobe=probes, max_codes=most_scanned, sel=selector
+            )
             # The Python wrapper of this call takes no settings.
             self._index.search_preassigned_c(len(lists), asked, count, *others, False, settings)
 
@@ -129,17 +144,18 @@ class ApproximateNeighbours:
 
     def _owned(self) -> Any:
         if self._viewed is not None:  # FAISS aborts the process at a change to a view
-            with _faiss() as faiss:
+            with single_threaded_faiss() as faiss:
                 self._index, self._viewed = faiss.deserialize_index(self._viewed), None
         return self._index
 
 
 class ExactNeighbours:
-    """For up to some tens of thousands of vectors."""
+    """For up to some tens of thousands of vectors. Changing a shallow copy leaves the original."""
 
     def __init__(self, threads: int) -> None:
         self._vectors = Growing(np.empty((0, 0), np.float32))
         self._rows, self.threads = Growing(np.empty(0, np.int64)), threads
+        self._gaps = 0  # removed vectors that are still held, with a row of -1
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, NDArray[Any]], threads: int) -> "ExactNeighbours":
@@ -148,36 +164,38 @@ class ExactNeighbours:
         return made
 
     def arrays(self) -> dict[str, NDArray[Any]]:
-        return {"vectors": self._vectors.values, "vector_rows": self._rows.values}
+        kept = self._rows.values >= 0 if self._gaps else slice(None)
+        return {"vectors": self._vectors.values[kept], "vector_rows": self._rows.values[kept]}
 
     def add(self, vectors: Floats, rows: Rows) -> None:
-        if len(rows):
-            self._vectors.append(vectors)
-            self._rows.append(rows)
+        self._vectors, self._rows = self._vectors.appended(vectors), self._rows.appended(rows)
 
     def remove(self, rows: Rows) -> None:
-        """The last vectors move into the gaps."""
-        is_gone = np.isin(self._rows.values, rows)
-        left = len(is_gone) - int(is_gone.sum())
-        for held in (self._vectors, self._rows):
-            values = held.writable()
-            values[is_gone[:left].nonzero()[0]] = values[left:][~is_gone[left:]]
-            held.truncate(left)
+        self._rows = self._rows.with_value(np.isin(self._rows.values, rows), -1)
+        self._gaps = int((self._rows.values < 0).sum())
+        if self._gaps > _MOST_GAPS:
+            self._vectors, self._rows = map(Growing, self.arrays().values())
+            self._gaps = 0
 
     def nearest(self, queries: Floats, count: int) -> tuple[Floats, Rows]:
         """(queries, count) each: cosines, highest first, and rows. Both are padded with -1."""
-        cosines = np.empty((len(queries), count), np.float32)
-        places = np.empty((len(queries), count), np.intp)
+        wanted = count + self._gaps
+        cosines = np.empty((len(queries), wanted), np.float32)
+        places = np.empty((len(queries), wanted), np.intp)
 
         def search(faiss: Any, batch: slice) -> None:
             held = self._vectors.values
-            found = faiss.knn(queries[batch], held, count, faiss.METRIC_INNER_PRODUCT)
+            found = faiss.knn(queries[batch], held, wanted, faiss.METRIC_INNER_PRODUCT)
             cosines[batch], places[batch] = found
 
         _each_batch(search, len(queries), self.threads)
         is_found, rows = places >= 0, np.full(places.shape, -1)
         rows[is_found] = self._rows.values[places[is_found]]
-        return np.where(is_found, cosines, -1), rows
+        if self._gaps:
+            first = (rows < 0).argsort(axis=1, kind="stable")[:, :count]
+            cosines = np.take_along_axis(cosines, first, 1)
+            rows = np.take_along_axis(rows, first, 1)
+        return np.where(rows < 0, -1, cosines), rows
 
 
 def cosines_with_earlier(vectors: Floats, threads: int) -> Floats:
@@ -196,7 +214,7 @@ def cosines_with_earlier(vectors: Floats, threads: int) -> Floats:
 
 def _each_batch(work: Callable[[Any, slice], None], total: int, threads: int) -> None:
     def run(start: int) -> None:
-        with _faiss() as faiss:
+        with single_threaded_faiss() as faiss:
             work(faiss, slice(start, start + _BATCH))
 
     starts = range(0, total, _BATCH)
@@ -207,18 +225,9 @@ def _each_batch(work: Callable[[Any, slice], None], total: int, threads: int) ->
             list(pool.map(run, starts))
 
 
+def _selector(faiss: Any, is_chosen: NDArray[np.bool_]) -> Any:
+    return faiss.IDSelectorBitmap(np.packbits(is_chosen, bitorder="little"))
+
+
 def _list_count(size: int) -> int:
     return max(1, 2 * math.isqrt(size))
-
-
-@contextlib.contextmanager
-def _faiss() -> Iterator[Any]:
-    """FAISS without threads of its own, which `fork` would lose. The limit is this thread's."""
-    import faiss
-
-    before = faiss.omp_get_max_threads()
-    faiss.omp_set_num_threads(1)
-    try:
-        yield faiss
-    finally:
-        faiss.omp_set_num_threads(before)

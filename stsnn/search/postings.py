@@ -24,18 +24,15 @@ def entries_of(terms: Terms, rows: Rows) -> Entries:
 class Postings:
     """Runs of entries, each under half the size of the last, so that few are ever merged."""
 
-    def __init__(self, entries: Entries | None = None) -> None:
-        self._runs = [] if entries is None else [entries]
+    def __init__(self, *runs: Entries) -> None:
+        self._runs = runs
 
-    def add(self, entries: Entries) -> None:
-        runs = self._runs.copy()
+    def added(self, entries: Entries) -> "Postings":
+        runs = list(self._runs)
         while runs and len(runs[-1]) <= 2 * len(entries):
             entries = np.concatenate([runs.pop(), entries])
             entries.sort(kind="stable")  # merges sorted runs in linear time
-        self._runs = [*runs, entries]
-
-    def keep(self, is_kept: NDArray[np.bool_]) -> None:
-        self._runs = [self.entries(is_kept)]
+        return Postings(*runs, entries)
 
     def entries(self, is_kept: NDArray[np.bool_]) -> Entries:
         kept = np.concatenate([np.empty(0, np.uint64), *(r[is_kept[r & _ROW]] for r in self._runs)])

@@ -25,7 +25,7 @@ _TEMPERATURE = 6.0  # relevance falls by a factor of e for so many logits
 _SMOOTHING = 0.05  # keeps a share of nearly nothing near 0
 
 
-@dataclasses.dataclass
+@dataclasses.dataclass(frozen=True)
 class Statistics:
     """Sums over a collection's non-empty texts."""
 
@@ -52,12 +52,16 @@ class Statistics:
             "sums": np.append([self.share_sum, self.texts], self.vector_sum),
         }
 
-    def count(self, terms: Terms, vectors: Floats, shares: Floats, sign: int) -> None:
+    def counted(self, terms: Terms, vectors: Floats, shares: Floats, sign: int) -> "Statistics":
         """`sign` is 1 for texts that come, and -1 for those that go."""
-        np.add.at(self.counts, terms.values % SLOTS, np.int32(sign))
-        self.vector_sum += sign * vectors.sum(axis=0, dtype=np.float64)
-        self.share_sum += sign * float(shares.sum(dtype=np.float64))
-        self.texts += sign * len(vectors)
+        counts = self.counts.copy()
+        np.add.at(counts, terms.values % SLOTS, np.int32(sign))
+        return Statistics(
+            counts,
+            self.vector_sum + sign * vectors.sum(axis=0, dtype=np.float64),
+            self.share_sum + sign * float(shares.sum(dtype=np.float64)),
+            self.texts + sign * len(vectors),
+        )
 
     def mean_vector(self) -> Floats:
         return (self.vector_sum / (self.texts + _PRIOR_TEXTS)).astype(np.float32)

@@ -1,5 +1,6 @@
 """An index's texts and ids. A row's number is its `corpus_id`, which no later text takes."""
 
+import copy
 import json
 from collections.abc import Iterable, Mapping, Set
 from typing import Any
@@ -28,6 +29,8 @@ def as_ids(ids: Any) -> list[Id]:
 
 
 class IndexRows:
+    """A change gives a new object, and leaves this one's answers as they were."""
+
     def __init__(self, arrays: Arrays | None = None) -> None:
         arrays = arrays or {
             "text_bytes": np.empty(0, np.uint8),
@@ -37,7 +40,8 @@ class IndexRows:
         }
         self._bytes, self._offsets = Growing(arrays["text_bytes"]), Growing(arrays["text_offsets"])
         self._is_present = Growing(arrays["is_present"])
-        # Only the ids that were given. Any other row's id is its number.
+        # Only the ids that were given. Any other row's id is its number. Versions share both
+        # dicts, so an entry counts only while its row is present.
         self._ids: dict[int, Id] = dict(zip(*json.loads(arrays["ids"].tobytes()), strict=True))
         self._rows = {given: row for row, given in self._ids.items()}
         self.present = int(self.is_present.sum())
@@ -66,7 +70,7 @@ class IndexRows:
         """Checks the ids of `count` texts that are to be added."""
         if ids is None:
             for row in range(len(self), len(self) + count) if self._rows else ():
-                if row in self._rows:
+                if self._row_of(row) is not None:
                     raise RowError(row - len(self), f"its position, {row}, is another text's id")
             return None
         if isinstance(ids, Set):
@@ -81,27 +85,31 @@ class IndexRows:
                 raise RowError(row, f"the index has the id {each!r} already; remove it first")
         return new
 
-    def add(self, texts: pa.LargeStringArray, ids: list[Id] | None) -> None:
+    def added(self, texts: pa.LargeStringArray, ids: list[Id] | None) -> "IndexRows":
+        while self._ids and next(reversed(self._ids)) >= len(self):  # from an add that failed
+            self._ids.popitem()
         for row, given in enumerate(ids or (), len(self)):
             self._ids[row], self._rows[given] = given, row
-        content, offsets = text_buffers(texts)
-        self._offsets.append(offsets[1:] + len(self._bytes.values))
-        self._bytes.append(content)
-        self._is_present.append(np.ones(len(texts), bool))
-        self.present += len(texts)
-        self._view()
+        new, (content, offsets) = copy.copy(self), text_buffers(texts)
+        new._offsets = self._offsets.appended(offsets[1:] + len(self._bytes.values))
+        new._bytes = self._bytes.appended(content)
+        new._is_present = self._is_present.appended(np.ones(len(texts), bool))
+        new.present += len(texts)
+        new._view()
+        return new
 
-    def remove(self, rows: Rows) -> None:
-        self._is_present.writable()[rows] = False
-        self.present -= len(rows)
-        for row in rows.tolist():
-            if row in self._ids:
-                del self._rows[self._ids.pop(row)]
+    def without(self, rows: Rows) -> "IndexRows":
+        new = copy.copy(self)
+        new._is_present = self._is_present.with_value(rows, False)
+        new.present -= len(rows)
+        return new
 
     def arrays(self) -> Arrays:
-        """Without the removed rows' texts."""
+        """Without the removed rows' texts and ids."""
         sizes, content = np.diff(self._offsets.values), self._bytes.values
-        ids = json.dumps([list(self._ids), list(self._ids.values())]).encode()
+        is_present = self.is_present.tolist() if self._ids else []
+        named = [row for row in self._ids if row < len(is_present) and is_present[row]]
+        ids = json.dumps([named, [self._ids[row] for row in named]]).encode()
         return {
             "text_bytes": content[self.is_present.repeat(sizes)],
             "text_offsets": np.append(0, (sizes * self.is_present).cumsum()),
@@ -110,10 +118,13 @@ class IndexRows:
         }
 
     def _row_of(self, wanted: Id) -> int | None:
-        if wanted in self._rows or isinstance(wanted, str):
-            return self._rows.get(wanted)
-        is_own = 0 <= wanted < len(self) and self.is_present[wanted] and wanted not in self._ids
-        return wanted if is_own else None
+        for row in (self._rows.get(wanted), wanted):
+            if isinstance(row, int) and self._has(row) and self.id_of(row) == wanted:
+                return row
+        return None
+
+    def _has(self, row: int) -> bool:
+        return 0 <= row < len(self) and bool(self.is_present[row])
 
     def _view(self) -> None:
         buffers = map(pa.py_buffer, (self._offsets.values, self._bytes.values))

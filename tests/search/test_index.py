@@ -1,3 +1,4 @@
+import pickle
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -177,6 +178,34 @@ def test_threads_search_while_another_changes_the_index(default):
     assert len(index) == 200
     assert all(hit["text"] == MANY[hit["corpus_id"]] for hits in found for hit in hits)
     assert all(hits[0]["score"] == 5 for hits in found)
+
+
+@pytest.mark.parametrize("most_exact", [150, 1000])
+def test_a_pickled_index_is_an_equal_one_of_its_own(default, most_exact, monkeypatch):
+    monkeypatch.setattr("stsnn.search.contents.MOST_EXACT", most_exact)
+    index = default.index(MANY[:200], [f"t{n}" for n in range(200)])
+    index.remove(["t0"])
+    expected, copied = index.search(MANY[:3]), pickle.loads(pickle.dumps(index))
+    assert (repr(copied), copied.search(MANY[:3])) == (repr(index), expected)
+    copied.add(MANY[:1], ["t0"])
+    assert copied.search(MANY[:1])[0][0]["id"] == "t0"
+    assert index.search(MANY[:3]) == expected
+
+
+def test_an_index_does_not_follow_changes_to_the_module():
+    scorer, pair = stsnn.load(device="cpu", engine="tensor"), ("When is the store open?", FAQ[1])
+    index = scorer.index(FAQ)
+    before, score = index.search(pair[:1]), scorer.score(*pair)
+    for parameter in scorer.module.head.parameters():
+        parameter.data.mul_(0.5)
+    assert scorer.score(*pair) != pytest.approx(score, abs=0.01)
+    assert index.search(pair[:1]) == before
+
+
+def test_a_narrow_numpy_top_k_does_not_overflow(native):
+    top_k = np.int8(100)
+    assert len(native.index(MANY).search(MANY[:1], top_k)[0]) == 100
+    assert native.rank(MANY[0], MANY, top_k) == native.rank(MANY[0], MANY, 100)
 
 
 def test_encode_gives_unit_vectors_and_zeros_for_an_empty_text(shipped):

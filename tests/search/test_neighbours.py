@@ -1,9 +1,13 @@
-import faiss
+import os
+import sys
+import types
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from stsnn.search.neighbours import ApproximateNeighbours
+from stsnn.search import faiss_library
+from stsnn.search.neighbours import ApproximateNeighbours, ExactNeighbours
 
 
 def unit_vectors(count, spread=100.0):
@@ -28,6 +32,7 @@ def test_each_vector_finds_itself_even_among_nearly_equal_ones(spread):
 
 
 def test_threads_change_no_result_and_the_callers_limit_stays():
+    faiss = faiss_library.import_faiss()
     vectors, limit = unit_vectors(2000), faiss.omp_get_max_threads()
     one, three = (filled(vectors, threads).nearest(vectors, 5, 3) for threads in (1, 3))
     assert_array_equal(one, three)
@@ -52,8 +57,41 @@ def test_mapped_arrays_are_searched_and_never_changed(tmp_path):
     mapped = {"faiss": np.load(tmp_path / "faiss.npy", mmap_mode="r")}
     second = ApproximateNeighbours.from_arrays(mapped, 1)
     assert_array_equal(second.nearest(vectors, 2, 2), first.nearest(vectors, 2, 2))
-    second.remove(np.arange(10))
+    second.keep(np.arange(500) >= 10)
     second.add(vectors[:1], np.array([700]))
     assert len(second) == 491
     assert second.nearest(vectors[:1], 1, 1)[1] == 700
     assert len(ApproximateNeighbours.from_arrays(mapped, 1)) == 500
+
+
+def test_rows_that_are_stepped_over_are_as_good_as_removed():
+    vectors, is_kept = unit_vectors(500), np.arange(403) % 3 > 0
+    neighbours = filled(vectors)
+    stepping = neighbours.nearest(vectors, 5, 3, among=is_kept)
+    neighbours.keep(is_kept)
+    assert len(neighbours) == is_kept.sum()
+    assert_array_equal(stepping, neighbours.nearest(vectors, 5, 3))
+
+
+@pytest.mark.parametrize("gone", [3, 100, 198])
+def test_exact_neighbours_forget_removed_rows(gone):
+    vectors, changed, fresh = unit_vectors(200), ExactNeighbours(1), ExactNeighbours(1)
+    changed.add(vectors, np.arange(200))
+    changed.remove(np.arange(gone))
+    fresh.add(vectors[gone:], np.arange(gone, 200))
+    assert_allclose(changed.nearest(vectors, 5), fresh.nearest(vectors, 5), atol=1e-5)
+    assert_array_equal(changed.arrays()["vectors"], vectors[gone:])
+
+
+def test_on_macos_pytorchs_openmp_is_loaded_and_a_second_is_allowed(tmp_path, monkeypatch):
+    library, loaded = tmp_path / "lib/libomp.dylib", []
+    library.parent.mkdir()
+    library.touch()
+    spec = types.SimpleNamespace(origin=str(tmp_path / "__init__.py"))
+    monkeypatch.setitem(sys.modules, "torch", types.SimpleNamespace(__spec__=spec))
+    monkeypatch.setitem(sys.modules, "faiss", types.SimpleNamespace())
+    monkeypatch.setattr(faiss_library, "sys", types.SimpleNamespace(platform="darwin"))
+    monkeypatch.setattr("ctypes.CDLL", lambda path, _: loaded.append(path))
+    monkeypatch.delenv("KMP_DUPLICATE_LIB_OK", raising=False)
+    faiss_library.import_faiss.__wrapped__()
+    assert (loaded, os.environ["KMP_DUPLICATE_LIB_OK"]) == ([str(library)], "True")

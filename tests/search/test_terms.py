@@ -43,7 +43,7 @@ def test_case_accents_and_punctuation_change_no_term():
 def test_postings_give_the_kept_rows_that_share_the_most_rare_terms():
     postings, texts = Postings(), ["red ant", "red fox 71", "fox", "owl", "red fox 71", "red"]
     for row, text in enumerate(texts):
-        postings.add(entries_of(terms.terms_of(column([text])), np.array([row])))
+        postings = postings.added(entries_of(terms.terms_of(column([text])), np.array([row])))
     asked, is_kept = terms.terms_of(column(["71 fox red", "gnu", "owl"])), np.arange(6) != 4
     found = postings.best(asked, 1, is_kept)
     assert list(zip(found >> 32, found & 0xFFFFFFFF, strict=True)) == [(0, 1), (2, 3)]
