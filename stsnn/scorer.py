@@ -29,9 +29,9 @@ from stsnn.storage.manifest import find_checkpoint
 if TYPE_CHECKING:
     import torch
 
+    from stsnn.evaluation.labels import LabelRange
     from stsnn.model.similarity import SimilarityModel
     from stsnn.storage.checkpoint import Checkpoint
-    from stsnn.training.labelled import LabelRange
     from stsnn.training.report import FitReport
 
 _LOADING = threading.Lock()

@@ -8,8 +8,8 @@ from sklearn.base import BaseEstimator, RegressorMixin, TransformerMixin
 from sklearn.linear_model import LogisticRegression
 from sklearn.utils.validation import check_is_fitted
 
+from stsnn.evaluation.labels import LabelRange, bounds_of, yes_or_no
 from stsnn.scorer import load
-from stsnn.training.labelled import LabelRange, bounds_of
 
 __all__ = ["SimilarityFeatures", "SimilarityRegressor"]
 
@@ -43,10 +43,10 @@ class SimilarityRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         self.scorer_ = load(self.model, self.device).fit(
             X, y, self.method, label_range=self.label_range, alpha=self.alpha, **self.options or {}
         )
-        values, which = np.unique(np.asarray(y, float), return_inverse=True)
-        self._calibration, self._values = None, values[[0, -1]]
-        if len(values) == 2:  # which leave the scores on their old scale
-            self._calibration = LogisticRegression().fit(self.scorer_.predict(X)[:, None], which)
+        labels = np.asarray(y, float)
+        self._calibration, self._values = None, np.array([labels.min(), labels.max()])
+        if (is_yes := yes_or_no(labels)) is not None:  # which leave the scores on their old scale
+            self._calibration = LogisticRegression().fit(self.scorer_.predict(X)[:, None], is_yes)
         return self
 
     def predict(self, X: Any) -> NDArray[np.float64]:

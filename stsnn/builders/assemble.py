@@ -7,6 +7,7 @@ from typing import Any
 
 import torch
 
+from stsnn.builders.regression import Examples, fit_ridge, select_backward
 from stsnn.errors import ConfigError
 from stsnn.files.reading import read_labelled
 from stsnn.files.source import ReadOptions
@@ -18,8 +19,6 @@ from stsnn.runtime.tensor_engine import tensor_runner
 from stsnn.storage.checkpoint import Checkpoint
 from stsnn.storage.manifest import Sources
 from stsnn.storage.table_file import table_type
-from stsnn.training.ridge import Examples, fit_ridge
-from stsnn.training.selection import select_backward
 
 Parts = dict[str, tuple[Any, Sources]]  # by part name: the module, and what it was built from
 

@@ -112,8 +112,8 @@ class LabelledFile(PairFile):
     ] = None
 
     def inputs(self, paths: Sequence[Path]) -> Sequence[tuple[Path, "ReadOptions"]]:
+        from stsnn.evaluation.labels import bounds_of
         from stsnn.files.gold import with_gold_files
-        from stsnn.training.labelled import bounds_of
 
         reading = dataclasses.replace(
             self.reading(),

@@ -9,6 +9,9 @@ from numpy.typing import NDArray
 
 from stsnn.evaluation.metrics import Values
 
+# Results are promised only to within this, so a lower threshold would decide by rounding.
+_LEAST_THRESHOLD = 1e-4
+
 
 @dataclasses.dataclass(frozen=True)
 class BinaryMetrics:
@@ -64,11 +67,10 @@ def measure_binary(
 
 def _best_f1(curve: Curve) -> float:
     """Midway between two scores, so there is none if all are equal. A tie goes to the higher."""
-    if len(curve.scores) < 2:
-        return math.nan
+    cuts = (curve.scores[:-1] + curve.scores[1:]) / 2
+    usable = np.flatnonzero((cuts <= 0) | (cuts >= _LEAST_THRESHOLD))
     half_f1 = curve.positives / (curve.positives + curve.negatives + curve.positives[-1])
-    best = int(half_f1[:-1].argmax())
-    return float(curve.scores[best : best + 2].mean())
+    return float(cuts[usable[half_f1[usable].argmax()]]) if len(usable) else math.nan
 
 
 def _ratio(part: float, whole: float) -> float:

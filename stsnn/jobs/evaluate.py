@@ -7,13 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from stsnn.evaluation.binary import BinaryMetrics, measure_binary
+from stsnn.evaluation.labels import to_scores, yes_or_no
 from stsnn.evaluation.metrics import Values
 from stsnn.files.columns import label_column, text_columns
 from stsnn.files.reading import labelled_blocks, open_source
 from stsnn.files.source import InputFile, ReadOptions
 from stsnn.jobs.score import ScoreOptions, block_scorer, progress_bar
 from stsnn.runtime.runner import Runner
-from stsnn.training.labelled import to_scores
 
 
 @dataclasses.dataclass(frozen=True)
@@ -50,12 +50,11 @@ class ScoredFile:
 def score_labelled(
     runner: Runner, path: Path, reading: ReadOptions, options: ScoreOptions
 ) -> ScoredFile:
-    ends = [set(reading.label_range)] if reading.label_range else [{0.0, 1.0}, {0.0, 5.0}]
     score, blocks = None, []
     with open_source(path, reading) as source, progress_bar(source) as advance:
         for pairs, labels in labelled_blocks(source, options.skip_errors):
             if score is None:  # equivalence takes time, and only yes/no labels have a use for it
-                may_be_binary = any(_distinct(labels) <= both for both in ends)
+                may_be_binary = len(np.unique(labels[~np.isnan(labels)])) <= 2
                 wanted = may_be_binary and runner.engine.has_equivalence
                 score = block_scorer(runner, dataclasses.replace(options, equivalence=wanted))
             blocks.append(np.column_stack([labels, score(pairs)]))
@@ -67,11 +66,7 @@ def score_labelled(
         columns = UsedColumns.of(source)
     labels, outputs = table[:, 0], dict(zip(("score", "equivalence"), table.T[1:], strict=False))
     is_yes, binary = labels == np.nanmax(labels), {}
-    if _distinct(labels) in ends:
+    if yes_or_no(labels) is not None:
         binary = {name: measure_binary(values, is_yes) for name, values in outputs.items()}
     scaled = to_scores(labels, reading.label_range)
     return ScoredFile(str(path), columns, scaled, outputs, is_yes, binary)
-
-
-def _distinct(labels: Values) -> set[float]:
-    return set(labels[~np.isnan(labels)].tolist())

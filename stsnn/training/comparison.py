@@ -2,24 +2,25 @@
 
 import contextlib
 import dataclasses
-import math
+import functools
 from collections.abc import Callable
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 
 from stsnn.evaluation.binary import measure_binary
+from stsnn.evaluation.labels import yes_or_no
 from stsnn.evaluation.metrics import measure
 from stsnn.model.similarity import SimilarityModel
 from stsnn.runtime.engine import Floats, Rows
 from stsnn.training.equivalence import tune_equivalence
+from stsnn.training.holdout import HELD_OUT, beats_chance, first_gain
 from stsnn.training.labelled import Labelled, TooFewPairsError
 from stsnn.training.report import ByOutput, FitReport
-from stsnn.training.splitting import CERTAINTY, split_by_text
+from stsnn.training.splitting import split_by_text
 from stsnn.training.targets import Targets
 
-_HELD_OUT = 0.2
-_ENOUGH_HELD_OUT = (20, 200)  # rows to pass a fit, and to fail one, without another split
 _SHARES = (1.0, 0.7, 0.5, 0.3, 0.1)  # of a fit's change
 _MOST_RISE = 0.3  # of the highest scores of unrelated pairs
 
@@ -32,7 +33,7 @@ class Fit:
         self._ends = [
             (own.detach(), start.detach(), own.detach().clone())
             for start, own in zip(parent.parameters(), model.parameters(), strict=True)
-            if not torch.equal(start, own)
+            if start is not own and not torch.equal(start, own)
         ]
 
     def at(self, share: float) -> SimilarityModel:
@@ -41,67 +42,60 @@ class Fit:
         return self.model
 
 
-@dataclasses.dataclass(frozen=True)
-class _Trial:
-    fit: Fit
-    train: Labelled
-    held_out: Labelled
-
-
 def compare_and_shrink(
     parent: SimilarityModel,
     final: Fit,
     targets: Targets,
     train: Callable[[Rows], Fit],
-    most_trials: int,
+    folds: int,
     seed: int,
 ) -> FitReport:
     """Leaves `final` at the share that it reports, with its equivalence fitted to yes/no labels."""
     labelled, shares = targets.labelled, _calibrated_shares(final, targets.unrelated)
-    trials: list[_Trial] = []
-    is_held = np.zeros(len(labelled), bool)
-    for number in range(most_trials):
-        # Not by the seed, or trying seeds would get a poor fit through
-        rows, held_out = split_by_text(labelled.pairs, _HELD_OUT, number)
-        if len(new := held_out[~is_held[held_out]]) == 0:
-            break
-        fit, is_held[new] = Fit(parent, parent), True
-        with contextlib.suppress(TooFewPairsError):
-            fit = train(rows)
-        trials.append(_Trial(fit, labelled.take(rows), labelled.take(new)))
-        report = _judge(parent, trials, shares, labelled.is_binary())
-        if is_held.sum() >= _ENOUGH_HELD_OUT[not report.is_better]:
-            break
-    final.at(report.kept)
-    if labelled.is_binary():
-        return _with_yes_no(report, parent, final.model, labelled, trials, seed)
-    return report
+    is_yes, splits, fits = yes_or_no(labelled.labels), [], []
+    judged = np.zeros(0, np.intp)
+    for fold in range(folds):  # not by the seed, or trying seeds would get a poor fit through
+        rows, held_out = split_by_text(labelled.pairs, HELD_OUT, fold)
+        if len(new := np.setdiff1d(held_out, judged)):  # a row counts once
+            judged = np.append(judged, new)
+            splits.append((rows, new))
+            fits.append(Fit(parent, parent))
+            with contextlib.suppress(TooFewPairsError):
+                fits[-1] = train(rows)
+    trials = [(fit, labelled.take(new)) for fit, (_, new) in zip(fits, splits, strict=True)]
+    labels = labelled.labels[judged]
 
-
-def _judge(
-    parent: SimilarityModel, trials: list[_Trial], shares: list[float], is_binary: bool
-) -> FitReport:
-    """Leaves the trials at the share that it reports."""
-    judged = Labelled.join([trial.held_out for trial in trials])
-    before, labels = judged.scores(parent), judged.labels
-
+    @functools.cache
     def scores_at(share: float) -> Floats:
-        return np.concatenate([trial.held_out.scores(trial.fit.at(share)) for trial in trials])
+        return np.concatenate([rows.scores(fit.at(share)) for fit, rows in trials])
 
-    def gains(scores: Floats) -> bool:
-        if is_binary:
-            return _auc(scores, labels) > _auc(before, labels)
-        return bool(np.linalg.norm(scores - labels) < np.linalg.norm(before - labels))
+    def figures(share: float) -> list[float]:
+        if is_yes is None:
+            return [-float(np.linalg.norm(scores_at(share) - labels))]
+        return [measure_binary(scores_at(share), is_yes[judged]).auc]
 
-    after = scores_at(shares[0])
-    is_informed = _follows(after, labels)
-    kept, is_better = shares[0], is_informed and gains(after)
-    if not is_better:
-        # Noise lowers the RMSE too, by flattening the scores.
-        smaller = shares[1:] if is_informed else shares[-1:]
-        kept = next((share for share in smaller if gains(scores_at(share))), 0.0)
-        after = scores_at(kept)
-    return FitReport(measure(before, labels), measure(after, labels), kept, is_better)
+    is_informed = beats_chance(scores_at(shares[0]), labels)
+    kept = first_gain(shares if is_informed else shares[-1:], figures, figures(0.0)) or 0.0
+    before, after = (measure(scores_at(share), labels) for share in (0.0, kept))
+    report = FitReport(before, after, kept, is_informed and kept == shares[0])
+    for fit in (final, *fits):
+        fit.at(kept)
+    if is_yes is None:
+        return report
+
+    # The trials stand for the model in the report, so they change only if it does.
+    tuned = tune_equivalence(final.model, labelled.pairs, is_yes, splits, seed)
+    for fit, costs in zip(fits, tuned, strict=False):
+        if fit.model is not parent:
+            costs.write_to(fit.model)
+    old = labelled.outputs(parent)
+    unseen = np.concatenate([rows.outputs(fit.model) for fit, rows in trials])
+    both = (
+        _by_output(old, old[judged], is_yes, judged),
+        _by_output(labelled.outputs(final.model), unseen, is_yes, judged),
+    )
+    accuracy = float(np.mean((unseen[:, 0] >= both[1]["score"].threshold) == is_yes[judged]))
+    return dataclasses.replace(report, yes_no=both, accuracy=accuracy)
 
 
 def stay_low(unrelated: Labelled, model: SimilarityModel) -> bool:
@@ -121,40 +115,9 @@ def _calibrated_shares(fit: Fit, unrelated: Labelled) -> list[float]:
     return list(_SHARES[-1:])
 
 
-def _auc(scores: Floats, labels: Floats) -> float:
-    return measure_binary(scores, labels == labels.max()).auc
-
-
-def _follows(scores: Floats, labels: Floats) -> bool:
-    """Whether their rank correlation is too high for chance."""
-    return measure(scores, labels).spearman * math.sqrt(len(labels) - 1) > CERTAINTY
-
-
-def _with_yes_no(
-    report: FitReport,
-    parent: SimilarityModel,
-    model: SimilarityModel,
-    labelled: Labelled,
-    trials: list[_Trial],
-    seed: int,
-) -> FitReport:
-    yes = labelled.labels.max()
-    # The trials stand for the model in the report, so they change only if it does.
-    if tune_equivalence(model, labelled.pairs, labelled.labels == yes, seed):
-        for trial in trials:
-            if (own := trial.fit.model) is not parent:
-                tune_equivalence(own, trial.train.pairs, trial.train.labels == yes, seed)
-    is_yes = np.concatenate([trial.held_out.labels for trial in trials]) == yes
-
-    def figures(held_out: Floats, by: SimilarityModel) -> ByOutput:
-        everything, found = labelled.outputs(by), {}
-        for column, name in enumerate(["score", "equivalence"][: held_out.shape[1]]):
-            threshold = measure_binary(everything[:, column], labelled.labels == yes).threshold
-            found[name] = measure_binary(held_out[:, column], is_yes, threshold)
-        return found
-
-    before = np.concatenate([trial.held_out.outputs(parent) for trial in trials])
-    after = np.concatenate([trial.held_out.outputs(trial.fit.model) for trial in trials])
-    both = figures(before, parent), figures(after, model)
-    accuracy = float(np.mean((after[:, 0] >= both[1]["score"].threshold) == is_yes))
-    return dataclasses.replace(report, yes_no=both, accuracy=accuracy)
+def _by_output(whole: Floats, unseen: Floats, is_yes: NDArray[np.bool_], judged: Rows) -> ByOutput:
+    """Thresholds come from all rows' outputs, and figures from those of the `judged` rows."""
+    return {
+        name: measure_binary(own, is_yes[judged], measure_binary(every, is_yes).threshold)
+        for name, every, own in zip(("score", "equivalence"), whole.T, unseen.T, strict=False)
+    }

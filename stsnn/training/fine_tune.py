@@ -16,12 +16,12 @@ from stsnn.storage.checkpoint import Checkpoint
 from stsnn.training.comparison import Fit, compare_and_shrink, stay_low
 from stsnn.training.labelled import Labelled, as_seed
 from stsnn.training.report import FitReport
-from stsnn.training.shrinkage import tune_ridge
+from stsnn.training.ridge import tune_ridge
 from stsnn.training.targets import Targets
 
 Tune = Callable[[SimilarityModel, Labelled], None]
 
-_MOST_TRIALS = {"ridge": 5, "gradient": 2}  # fits that hold rows out
+_FOLDS = {"ridge": 5, "gradient": 2}  # fits that hold rows out
 _MORE_ANCHORS = 1000  # unrelated ones, for a second try
 
 
@@ -34,7 +34,7 @@ def fine_tune(
     seed: int,
     options: dict[str, Any],
 ) -> tuple[Checkpoint, FitReport]:
-    if method not in _MOST_TRIALS:
+    if method not in _FOLDS:
         raise InputError(f"the method is ridge or gradient, not {method!r}")
     if alpha is not None and not 0 < alpha <= sys.float_info.max:
         raise InputError(f"alpha must be positive and finite, not {alpha!r}")
@@ -58,7 +58,7 @@ def fine_tune(
         Fit(parent, tuned.model),
         targets,
         lambda rows: Fit(parent, trained(rows).model),
-        _MOST_TRIALS[method],
+        _FOLDS[method],
         seed,
     )
     return tuned, report

@@ -2,6 +2,7 @@
 
 import copy
 import dataclasses
+import functools
 import logging
 from typing import NamedTuple
 
@@ -16,12 +17,9 @@ from stsnn.storage.arrays import StoredCheckpoint
 from stsnn.storage.checkpoint import Checkpoint, stored_form
 from stsnn.training.group_batches import batches_in_a_pass
 from stsnn.training.group_descent import Descent
-from stsnn.training.group_labels import (
-    Grouped,
-    distinct_rows,
-    split,
-)
+from stsnn.training.group_labels import Grouped, distinct_rows, split
 from stsnn.training.group_words import Moves, look_up, movable_tables, moved_table, read_bags
+from stsnn.training.holdout import first_gain
 from stsnn.training.labelled import as_seed
 
 _STRENGTHS = (1.0, 0.5, 0.25)
@@ -95,9 +93,11 @@ class _Fitter:
 
     def trial(self, shifts_vectors: bool, before: NDArray[np.bool_]) -> _Trial:
         steps, moves = self._descent(self.parts.train, shifts_vectors).run_until_best(self.parts)
-        for strength in _STRENGTHS if steps else ():
-            if (after := self.search(self._moved(moves, strength))).sum() >= before.sum():
-                return _Trial(shifts_vectors, steps, strength, after)
+        found = functools.cache(lambda strength: self.search(self._moved(moves, strength)))
+        # Any steps have lowered the held-out loss, so first hits need only be no worse.
+        strengths = _STRENGTHS if steps else ()
+        if kept := first_gain(strengths, lambda at: (found(at).sum(), steps), (before.sum(), 0)):
+            return _Trial(shifts_vectors, steps, kept, found(kept))
         return _Trial(shifts_vectors, 0, 0.0, before)
 
     def fitted(self, trial: _Trial) -> StoredCheckpoint:

@@ -24,7 +24,7 @@ from stsnn.training import defaults
 from stsnn.training.labelled import Labelled, TooFewPairsError
 from stsnn.training.lightning_data import PairLoaders
 from stsnn.training.lightning_module import TrainingModule
-from stsnn.training.shrinkage import tune_ridge
+from stsnn.training.ridge import tune_ridge
 
 
 @dataclasses.dataclass(frozen=True)
@@ -41,6 +41,12 @@ class GradientOptions:
     temperature: float | None = None
     warm_start: bool = True
     resume: str | os.PathLike[str] | None = None
+
+
+class _Cuda(pl.accelerators.CUDAAccelerator):
+    def setup_device(self, device: torch.device) -> None:
+        """Without Lightning's tip on TF32, whose query raises once `fp32_precision` is set."""
+        torch.cuda.set_device(device)
 
 
 class _KeepBest(pl.Callback):
@@ -114,7 +120,7 @@ def tune_gradient(
                 )
             )
         trainer = pl.Trainer(
-            accelerator=device.type,
+            accelerator=_Cuda() if device.type == "cuda" else device.type,
             devices=1 if device.type == "cpu" else [device.index or 0],
             plugins=[LightningEnvironment()],  # one process, even inside a cluster's job
             max_epochs=options.epochs,

@@ -9,8 +9,9 @@ import pyarrow as pa
 from stsnn.errors import InputError, RowError
 from stsnn.runtime.engine import Rows
 from stsnn.runtime.pairs import as_texts, is_missing, is_ordered
+from stsnn.training.holdout import HELD_OUT
+from stsnn.training.splitting import split_rows
 
-_HELD_OUT_SHARE = 0.2
 _MOST_HELD_OUT, _MOST_HELD_OUT_OF_A_GROUP = 1000, 50
 _MOST_SEARCHED = 20_000
 
@@ -72,18 +73,17 @@ def split(rows: Rows, groups: Rows, identities: Rows, generator: np.random.Gener
     own, ranks = groups[rows], _ranks(groups[rows])
     sizes = np.bincount(own)[own]
     _, places, copies = np.unique(identities[rows], return_inverse=True, return_counts=True)
-    quotas = np.ceil(sizes * _HELD_OUT_SHARE).clip(max=_MOST_HELD_OUT_OF_A_GROUP)
+    quotas = np.ceil(sizes * HELD_OUT).clip(max=_MOST_HELD_OUT_OF_A_GROUP)
     kept = np.where(own == own[sizes.argmax()], 2, 1)
-    free = np.flatnonzero((ranks < np.minimum(quotas, sizes - kept)) & (copies[places] == 1))
-    count = min(_MOST_HELD_OUT, round(len(rows) * _HELD_OUT_SHARE))
-    held_out = np.sort(rows[generator.permutation(free)[:count]])
-    train = rows[~np.isin(rows, held_out)]
+    is_free = (ranks < np.minimum(quotas, sizes - kept)) & (copies[places] == 1)
+    count = min(_MOST_HELD_OUT, round(len(rows) * HELD_OUT))
+    train, held_out = (rows[part] for part in split_rows(is_free, count, generator))
 
     # A text of each group in turn, so that a huge one does not crowd out the others
     is_asked = np.isin(groups[train], groups[held_out])
     turns = _ranks(groups[train]) + np.where(is_asked, 0, _MOST_SEARCHED // _MOST_HELD_OUT // 2)
     searched = train[turns.argsort(kind="stable")[:_MOST_SEARCHED]]
-    return Split(np.sort(train), held_out, np.sort(searched))
+    return Split(np.sort(train), np.sort(held_out), np.sort(searched))
 
 
 def _ranks(groups: Rows) -> Rows:

@@ -10,18 +10,18 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from stsnn.errors import InputError, RowError
+from stsnn.errors import InputError
+from stsnn.evaluation.labels import LabelRange, as_numbers, check_range, to_scores
 from stsnn.heads.base import HeadInput
 from stsnn.model.similarity import SimilarityModel
 from stsnn.runtime.domains import Domain, domain_positions
 from stsnn.runtime.engine import Floats
 from stsnn.runtime.pairs import Pairs, as_pairs
 from stsnn.runtime.tensor_engine import tensor_runner
+from stsnn.training.splitting import split_rows
 
 MIN_PAIRS = 10
 _BLOCK_ROWS = 65_536
-
-LabelRange = tuple[float, float] | str | None  # lowest and highest; "binary"; or None for 0 to 5
 
 
 class TooFewPairsError(InputError):
@@ -55,9 +55,6 @@ class Labelled:
         inputs = None if self.inputs is None else self.inputs[rows]
         return Labelled(self.pairs.take(rows), self.labels[rows], self.domains[rows], inputs)
 
-    def is_binary(self) -> bool:
-        return bool(np.isin(self.labels, [self.labels.min(), self.labels.max()]).all())
-
     def is_decided(self) -> NDArray[np.bool_]:
         """(rows,): the head gives the score, and no rule does."""
         assert self.inputs is not None
@@ -82,9 +79,9 @@ class Labelled:
 
     def split(self, share: float, seed: int) -> tuple["Labelled", "Labelled"]:
         """The rest, and a random `share` of the rows."""
-        order = np.random.default_rng(as_seed(seed)).permutation(len(self))
-        cut = math.ceil(share * len(self))
-        return self.take(np.sort(order[cut:])), self.take(np.sort(order[:cut]))
+        count, generator = math.ceil(share * len(self)), np.random.default_rng(as_seed(seed))
+        rest, held_out = split_rows(np.ones(len(self), bool), count, generator)
+        return self.take(rest), self.take(held_out)
 
     def head_inputs(self, model: SimilarityModel) -> Iterator[tuple[HeadInput, Tensor, Tensor]]:
         """A block at a time: the head's inputs, the labels, and which rows the head decides."""
@@ -103,19 +100,10 @@ def as_labelled(
 ) -> Labelled:
     columns = as_pairs(pairs)
     columns.check()
-    values = _numbers(labels)
+    values = as_numbers(labels)
     if len(values) != len(columns):
         raise InputError(f"there are {len(values)} labels for {len(columns)} pairs")
-    low, high = bounds_of(label_range)
-    is_allowed = (
-        np.isin(values, [0, 1]) if label_range == "binary" else (values >= low) & (values <= high)
-    )
-    for row in np.flatnonzero(~is_allowed)[:1].tolist():
-        allowed = (
-            "0 or 1" if label_range == "binary" else f"from {low:g} to {high:g}; set label_range"
-        )
-        reason = "is missing" if np.isnan(values[row]) else f"is {values[row]:g}, not {allowed}"
-        raise RowError(row, f"the label {reason}")
+    check_range(values, label_range)
     if len(values) < MIN_PAIRS:
         raise InputError(f"fitting needs {MIN_PAIRS} labelled pairs or more, not {len(values)}")
     if np.ptp(values) == 0:
@@ -131,43 +119,3 @@ def as_seed(seed: Any) -> int:
     if not (isinstance(seed, int | np.integer) and -(2**63) <= int(seed) < 2**64):
         raise InputError(f"the seed must be a whole number that fits in 64 bits, not {seed!r}")
     return int(seed) % 2**64
-
-
-def bounds_of(label_range: LabelRange) -> tuple[float, float]:
-    if label_range is None:
-        return 0.0, 5.0
-    if isinstance(label_range, str) and label_range == "binary":
-        return 0.0, 1.0
-    try:
-        low, high = (
-            (math.nan, math.nan) if isinstance(label_range, str) else map(float, label_range)
-        )
-    except (TypeError, ValueError):
-        low = high = math.nan
-    if not -math.inf < low < high < math.inf:
-        raise InputError(
-            f"the label range must be (lowest, highest) or 'binary', not {label_range!r}"
-        )
-    return low, high
-
-
-def to_scores(labels: NDArray[np.float64], label_range: LabelRange) -> NDArray[np.float64]:
-    low, high = bounds_of(label_range)
-    return (labels - low) * (5 / (high - low))
-
-
-def _numbers(labels: Any) -> NDArray[np.float64]:
-    cells = np.asarray(
-        labels if hasattr(labels, "__len__") or not np.iterable(labels) else list(labels)
-    )
-    if cells.ndim != 1:
-        raise InputError(f"labels must be one number for each pair, not of shape {cells.shape}")
-    if cells.dtype.kind in "biuf":
-        return cells.astype(np.float64)
-    values = np.empty(len(cells))
-    for row, cell in enumerate(cells.tolist()):
-        try:
-            values[row] = float(cell)
-        except (TypeError, ValueError) as error:
-            raise RowError(row, f"the label is {cell!r}, not a number") from error
-    return values

@@ -85,8 +85,9 @@ class TrainingModule(pl.LightningModule):
             {"params": group, "lr": self.learning_rate * PART_RATES[part]}
             for part, group in self.parts.items()
         ]
-        optimizer, epochs = torch.optim.Adam(groups, fused=True), self.trainer.max_epochs or -1
-        if epochs < 0:
+        # In mixed precision, Lightning refuses to clip the gradients of a fused optimiser.
+        optimizer = torch.optim.Adam(groups, fused=not self.trainer.gradient_clip_val)
+        if (epochs := self.trainer.max_epochs or -1) < 0:
             return optimizer
         return [optimizer], [torch.optim.lr_scheduler.CosineAnnealingLR(optimizer, epochs)]
 
@@ -113,19 +114,14 @@ class TrainingModule(pl.LightningModule):
     def _scores_and_labels(
         self, batch: dict[str, Any], temperature: float
     ) -> tuple[Tensor, Tensor]:
-        if "texts" in batch:
-            left_data, left_offsets, right_data, right_offsets = batch["texts"]
-            with torch.autocast(self.device.type, enabled=False):  # the tagger must stay exact
-                compared = self.model.compare(
-                    left_data, left_offsets, right_data, right_offsets, 0, temperature
-                )
-            features = compared.features
-        else:
-            features = batch["features"]
-        scores = self.model.head(
-            HeadInput(features, batch["lengths"], batch["domains"], temperature)
-        )
-        return scores, batch["labels"]
+        features = batch["features"]
+        with torch.autocast(self.device.type, enabled=False):  # scoring is in float32 too
+            if "texts" in batch:
+                left, left_ends, right, right_ends = batch["texts"]
+                found = self.model.compare(left, left_ends, right, right_ends, 0, temperature)
+                features = found.features
+            inputs = HeadInput(features, batch["lengths"], batch["domains"], temperature)
+            return self.model.head(inputs), batch["labels"]
 
     def _head_weights(self) -> Tensor:
         """Those of the last layers, without their biases, which ridge leaves free too."""

@@ -1,6 +1,7 @@
 """How a fit compares with its parent."""
 
 import dataclasses
+import math
 
 from stsnn.evaluation.binary import BinaryMetrics
 from stsnn.evaluation.metrics import Metrics
@@ -22,6 +23,8 @@ class FitReport:
     def __str__(self) -> str:
         lines = [f"{self._comparison()}; {self.kept:.0%} of the change is kept"]
         for output, after in self.yes_no[1].items() if self.yes_no else ():
+            if math.isnan(after.threshold):
+                continue
             lines.append(
                 f"{output} threshold {after.threshold:.4g}: precision {after.precision:.3f}, "
                 f"recall {after.recall:.3f}"

@@ -1,72 +1,51 @@
-"""Ridge regression: the solver, cross-validation, and fitting a new head.
+"""Fine-tuning by ridge, shrunk toward the current weights.
 
-Both work on moments, which add up over chunks and folds, so the rows need not be kept.
+It works on moments, which add up over chunks and folds, so the rows need not be kept.
 """
 
-import dataclasses
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable
 
 import torch
 from torch import Tensor
 
 from stsnn.errors import InputError
 from stsnn.heads.base import Head, HeadInput
+from stsnn.training.labelled import MIN_PAIRS, TooFewPairsError
 
 FOLDS = 5
-
-
-@dataclasses.dataclass(frozen=True)
-class Examples:
-    """Labelled pairs, as a head sees them."""
-
-    features: Tensor  # (pairs, features)
-    lengths: Tensor  # (pairs,)
-    labels: Tensor  # (pairs,)
-
-    def __len__(self) -> int:
-        return len(self.labels)
-
-    @classmethod
-    def join(cls, groups: Sequence["Examples"]) -> "Examples":
-        fields = (field.name for field in dataclasses.fields(cls))
-        return cls(*(torch.cat([getattr(group, name) for group in groups]) for name in fields))
-
-    def rows(self, chosen: Tensor) -> "Examples":
-        return Examples(self.features[chosen], self.lengths[chosen], self.labels[chosen])
-
-    def columns(self, chosen: Sequence[int]) -> "Examples":
-        return Examples(self.features[:, list(chosen)], self.lengths, self.labels)
-
-    def inputs(self, domain: int = -1) -> HeadInput:
-        return HeadInput(self.features, self.lengths, torch.full_like(self.lengths, domain).long())
+# Strongest first, to win a tie
+_ALPHAS = torch.logspace(4, -2, 13, dtype=torch.float64, device="cpu")
 
 
 @torch.no_grad()
-def fit_ridge(
-    head: Head,
-    examples: Examples,
-    alpha: float,
-    by_domain: Mapping[str, Examples] | None = None,
+def tune_ridge(
+    head: Head, chunks: Iterable[tuple[HeadInput, Tensor, Tensor]], alpha: float | None, seed: int
 ) -> None:
-    """Set `head` to minimise squared error plus `alpha` times its squared weights, bias aside.
+    """Minimise squared error plus `alpha` times the squared change of the weights, bias aside.
 
-    A per-domain head fits its fallback on `examples`, and each domain on its entry in `by_domain`.
+    `chunks` are as from `Labelled.head_inputs`. Without `alpha`, each linear part of the head takes
+    the one that cross-validates best. A part with too few rows stays as it is.
     """
-    for domain, own_head in head.by_domain().items():
-        own = examples if domain is None else (by_domain or {}).get(domain)
-        if own is None:
-            raise InputError(f"there are no labelled pairs for domain {domain!r}")
-        for layer, inputs, learns in own_head.linear_parts(own.inputs()):
-            rows = learns | (learns.sum() < 5 * inputs.size(1))  # all pairs, if its own are too few
-            weight, bias = solve_ridge(inputs[rows], own.labels[rows], alpha)
-            layer.load_state_dict({"weight": weight, "bias": bias}, strict=False)
+    generator = torch.Generator().manual_seed(seed)
+    # Ridge on the residuals gives the change of the weights.
+    moments: dict[torch.nn.Module, Tensor] = {}
+    for inputs, labels, counts in chunks:
+        folds = random_folds(len(labels), generator).to(labels.device)
+        for layer, seen, learns in head.linear_parts(inputs):
+            weight, bias = (layer.get_parameter(name).double() for name in ("weight", "bias"))
+            residuals = labels - (seen.double() @ weight + bias)
+            rows = learns & counts
+            sums = fold_moments(seen[rows], residuals[rows], folds[rows])
+            moments[layer] = moments.get(layer, 0) + sums
 
-
-def solve_ridge(features: Tensor, labels: Tensor, alpha: float) -> tuple[Tensor, Tensor]:
-    """The weights, (features,), and the bias, in float64."""
-    mean = features.double().mean(0)  # centred features keep the system well conditioned
-    solution = solve_moments(moments_of(features - mean, labels), alpha)
-    return solution[1:], solution[0] - mean @ solution[1:]
+    fitted = {layer: sums for layer, sums in moments.items() if sums[:, 0, 0].sum() >= MIN_PAIRS}
+    if not fitted:
+        raise TooFewPairsError
+    for layer, sums in fitted.items():
+        chosen = _ALPHAS[cross_validate(sums, _ALPHAS).argmin()] if alpha is None else alpha
+        change = solve_moments(sums.sum(0), chosen)
+        for name, step in (("bias", change[0]), ("weight", change[1:])):
+            layer.get_parameter(name).add_(step.to(layer.get_parameter(name)))
 
 
 def moments_of(features: Tensor, labels: Tensor) -> Tensor:

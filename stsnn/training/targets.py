@@ -11,6 +11,7 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
+from stsnn.evaluation.labels import yes_or_no
 from stsnn.model.similarity import SimilarityModel
 from stsnn.runtime.engine import Floats
 from stsnn.training.anchors import random_pairs, related_pairs, unrelated_pairs
@@ -48,7 +49,7 @@ class Targets:
             pairs = Labelled.join(made).with_inputs(model)
             ratings, learns = _head_outputs(model, pairs)
             is_used = pairs.is_decided() & is_taught[learns.argmax(axis=0)]
-            if not labelled.is_binary():
+            if yes_or_no(labelled.labels) is None:
                 is_used &= _is_uncovered(ratings, scores[labelled.is_decided()])
             return dataclasses.replace(pairs, labels=ratings).take(np.flatnonzero(is_used))
 
@@ -67,7 +68,7 @@ class Targets:
         weights = np.maximum(0, 1 - np.abs(scores.clip(0, 5)[:, None] - np.arange(6)))
         counted = weights * own.is_decided()[:, None]  # (rows, knots)
         curve = _curve(counted, own.labels)
-        if self.labelled.is_binary():  # which says nothing of where on the scale a pair lies
+        if yes_or_no(self.labelled.labels) is not None:  # silent on where on the scale a pair lies
             gap = np.ptp(self.labelled.labels)
             targets = scores + _YES_NO_STEP * (own.labels - weights @ curve) / gap
         else:

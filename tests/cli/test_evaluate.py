@@ -85,6 +85,8 @@ def write_answers(no, yes, answers=(1, 1, 0, 0)):
     [
         (0, 1, []),
         (0, 5, []),
+        (1, 4, []),
+        (0, 1, ["--label-range", 0, 5]),
         ("no", "Yes", []),
         ("FALSE", "TRUE", ["--label-range", 0, 1]),
         (-1, 1, ["--label-range", -1, 1]),
@@ -104,12 +106,11 @@ def test_yes_and_no_get_scikit_learns_figures(run, default, no, yes, flags):
         assert figures["recall"] == (values[:2] >= figures["threshold"]).mean()
 
 
-@pytest.mark.parametrize(
-    ("no", "yes", "flags"), [(1, 4, []), (1, 1, []), (0, 1, ["--label-range", 0, 5])]
-)
-def test_other_labels_are_not_yes_and_no(run, no, yes, flags):
-    write_answers(no, yes)
-    found = report(run("evaluate", "in.csv", "--json", "--bootstrap", 0, *flags))["files"][0]
+@pytest.mark.parametrize("labels", [(1, 1, 1, 1), (0, 1, 5, 5)])
+def test_other_labels_are_not_yes_and_no(run, labels):
+    lines = [f"{a},{b},{label}\n" for (a, b, _), label in zip(ROWS, labels, strict=True)]
+    Path("in.csv").write_text("a,b,label\n" + "".join(lines))
+    found = report(run("evaluate", "in.csv", "--json", "--bootstrap", 0))["files"][0]
     assert "binary" not in found
 
 

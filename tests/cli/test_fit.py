@@ -26,7 +26,7 @@ def test_prints_held_out_figures_and_saves_a_fit_on_all_rows(run, default, optio
     assert "texts from columns 'text1' and 'text2', gold from column 'label'" in result.err
     header, before, after = (line.split() for line in result.out.splitlines())
     assert header[-3:] == ["Pearson", "Spearman", "RMSE"]
-    assert int(before[1]) == pytest.approx(len(PAIRS) / 5, abs=1)
+    assert int(before[1]) == pytest.approx(len(PAIRS) * (0.4 if options else 1), rel=0.1)
     assert float(after[-1]) < float(before[-1])
     expected = default.fit(PAIRS, labels, label_range=(0, 100), **options).predict(PAIRS)
     assert_allclose(stsnn.load("tuned", "cpu").predict(PAIRS), expected, atol=1e-3)

@@ -6,6 +6,7 @@ import pytest
 from sklearn import metrics
 
 from stsnn.evaluation.binary import measure_binary
+from stsnn.evaluation.labels import yes_or_no
 
 NAN = math.nan
 
@@ -37,9 +38,16 @@ def test_agrees_with_scikit_learn_where_scores_tie(seed, share):
         ([2, 2], [0, 1], None, (0.5, 0.5, NAN, NAN, NAN)),
         ([1, 2], [1, 1], None, (NAN, 1, NAN, NAN, NAN)),
         ([1, 2], [0, 0], 2, (NAN, NAN, 2, 0, NAN)),
+        ([1e-30, 4e-25, 0.2, 0.6], [0, 1, 0, 1], None, (0.75, 5 / 6, 0.4, 1, 0.5)),
+        ([1e-30, 4e-25], [0, 1], None, (1, 1, NAN, NAN, NAN)),
         ([], [], None, (NAN,) * 5),
     ],
 )
 def test_given_thresholds_and_undefined_figures(scores, answers, threshold, expected):
     result = measure_binary(np.array(scores, float), np.array(answers, bool), threshold)
     assert dataclasses.astuple(result) == pytest.approx(expected, nan_ok=True)
+
+
+def test_any_two_values_are_yes_and_no():
+    assert yes_or_no(np.array([1, 4, NAN, 1])).tolist() == [False, True, False, False]
+    assert yes_or_no(np.array([0.0, 1, 5])) is yes_or_no(np.array([5, NAN])) is None

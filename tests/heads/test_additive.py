@@ -4,10 +4,10 @@ import pytest
 import torch
 
 import stsnn
+from stsnn.builders.regression import Examples, fit_ridge
 from stsnn.heads.additive import AdditiveHead
 from stsnn.heads.base import HeadInput
 from stsnn.model.config import Config
-from stsnn.training.ridge import Examples, fit_ridge
 
 GROUPS = {"both": {"features": ["a", "b"]}, "gated": {"gate": "c", "features": ["a"]}}
 

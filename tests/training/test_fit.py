@@ -12,7 +12,7 @@ from sklearn.linear_model import Ridge
 
 import stsnn
 from stsnn.training.labelled import as_labelled
-from stsnn.training.shrinkage import tune_ridge
+from stsnn.training.ridge import tune_ridge
 from tests.helpers import EDGE_PAIRS
 
 METHODS = [{}, {"method": "gradient", "epochs": 8}, {"method": "gradient", "warm_start": False}]

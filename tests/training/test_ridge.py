@@ -5,10 +5,10 @@ from sklearn.linear_model import Ridge
 from sklearn.model_selection import PredefinedSplit, cross_val_predict
 
 import stsnn
+from stsnn.builders.regression import Examples, fit_ridge, select_backward
 from stsnn.heads.gated import LengthGatedHead, PerDomainHead
 from stsnn.heads.linear import LinearHead
-from stsnn.training.ridge import Examples, cross_validate, fit_ridge, fold_moments, random_folds
-from stsnn.training.selection import select_backward
+from stsnn.training.ridge import cross_validate, fold_moments, random_folds
 
 
 def make_examples(seed=0, shortest=1):

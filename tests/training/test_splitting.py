@@ -1,10 +1,11 @@
 import itertools
 import random
 
+import numpy as np
 import pytest
 
 from stsnn.runtime.pairs import as_pairs
-from stsnn.training.splitting import split_by_text
+from stsnn.training.splitting import split_by_text, split_rows
 
 generator = random.Random(0)
 SHAPES = {
@@ -45,3 +46,16 @@ def test_copies_of_one_pair_are_split_by_row_and_the_seed_chooses():
 def test_other_seeds_hold_out_other_rows_of_linked_pairs(shape):
     held_out = [split(SHAPES[shape][0], seed)[1] for seed in range(5)]
     assert len(set(itertools.chain(*held_out))) > 2 * max(map(len, held_out))
+
+
+def test_five_folds_hold_out_each_separate_pair_once():
+    held_out = [split(SHAPES["separate"][0], fold)[1] for fold in range(5)]
+    assert sorted(itertools.chain(*held_out)) == list(range(100))
+
+
+@pytest.mark.parametrize(("count", "expected"), [(0, 0), (7, 7), (50, 20)])
+def test_only_free_rows_are_held_out(count, expected):
+    is_free = np.arange(60) % 3 == 0
+    train, held_out = split_rows(is_free, count, np.random.default_rng(0))
+    assert is_free[held_out].sum() == len(held_out) == expected
+    assert sorted([*train, *held_out]) == list(range(60))

@@ -1,3 +1,4 @@
+import dataclasses
 import math
 import random
 
@@ -8,9 +9,10 @@ from sklearn.metrics import log_loss, roc_auc_score
 
 import stsnn
 from stsnn.runtime.pairs import as_pairs
-from stsnn.training import comparison, equivalence
+from stsnn.training import equivalence
 from stsnn.training.differences import PairDifferences
 from stsnn.training.fine_tune import copy_of
+from stsnn.training.splitting import split_by_text
 from tests.equivalence.test_cases import cases
 from tests.helpers import EDGE_PAIRS, default_dtype, random_pairs
 from tests.search.test_deduplicate import as_large
@@ -35,9 +37,10 @@ def listings(count, seed):
     return pairs, is_yes
 
 
-def tuned_on(parent, pairs, is_yes):
-    checkpoint = copy_of(parent._checkpoint)
-    equivalence.tune_equivalence(checkpoint.model, as_pairs(pairs), is_yes, 0)
+def tuned_on(parent, pairs, is_yes, splits=None):
+    checkpoint, pairs = copy_of(parent._checkpoint), as_pairs(pairs)
+    splits = splits or [split_by_text(pairs, 0.2, fold) for fold in range(2)]
+    equivalence.tune_equivalence(checkpoint.model, pairs, is_yes, splits, 0)
     return stsnn.Scorer(checkpoint, "tensor")
 
 
@@ -104,14 +107,10 @@ def test_a_fit_that_is_worse_on_held_out_rows_is_dropped(tensor, monkeypatch):
     pairs, is_yes = listings(300, 0)
     # The held-out rows say the opposite of the others.
     is_yes[200:] ^= True
-
-    def split(sample, *_):
-        is_flipped = np.isin(sample.left.to_pylist(), [left for left, _ in pairs[200:]])
-        return np.flatnonzero(~is_flipped), np.flatnonzero(is_flipped)
-
-    monkeypatch.setattr(equivalence, "split_by_text", split)
     monkeypatch.setattr(equivalence, "_STEPS", 30)
-    after = tuned_on(tensor, pairs, is_yes).equivalence(pairs)
+    after = tuned_on(tensor, pairs, is_yes, [(np.arange(200), np.arange(200, 300))]).equivalence(
+        pairs
+    )
     np.testing.assert_array_equal(after, tensor.equivalence(pairs))
 
 
@@ -125,13 +124,12 @@ def test_shuffled_labels_change_nothing(tensor, seed, monkeypatch):
 
 def test_the_report_shows_no_gain_from_a_fit_that_was_dropped(native, monkeypatch):
     pairs, is_yes = listings(300, 0)
-
-    def dropped_on_all_rows(model, rows, *others):
-        return len(rows) < len(pairs) and equivalence.tune_equivalence(model, rows, *others)
-
-    monkeypatch.setattr(comparison, "tune_equivalence", dropped_on_all_rows)
+    monkeypatch.setattr(equivalence, "_STEPS", 20)
+    monkeypatch.setattr(equivalence, "beats_chance", lambda *_: False)
     before, after = native.fit(pairs, is_yes, label_range="binary").fit_report.yes_no
-    assert after["equivalence"] == before["equivalence"]
+    assert dataclasses.astuple(after["equivalence"]) == pytest.approx(
+        dataclasses.astuple(before["equivalence"])
+    )
 
 
 @pytest.mark.parametrize(

@@ -15,12 +15,12 @@ from stsnn.builders.assemble import read_examples, read_sets
 from stsnn.builders.papers import results
 from stsnn.builders.papers.readings import NLTK_MEASURES, Reading
 from stsnn.builders.papers.results import ResultTable, Row
+from stsnn.builders.regression import Examples
 from stsnn.files.reading import read_labelled
 from stsnn.files.source import ReadOptions
 from stsnn.runtime.tensor_engine import tensor_runner
 from stsnn.storage.checkpoint import load_checkpoint
 from stsnn.storage.manifest import find_checkpoint
-from stsnn.training.ridge import Examples
 
 _SUBMITTED_POOLS = {"headlines": "def+smt", "OnWN": "def", "FNWN": "def", "SMT": "smt"}
 _SUBMITTED = (0.65102, 0.68693, 0.41887, 0.33599)

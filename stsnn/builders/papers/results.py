@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 from torch import Tensor
 
+from stsnn.builders.regression import Examples
 from stsnn.errors import InputError
 from stsnn.evaluation.metrics import measure
-from stsnn.training.ridge import Examples
 
 SET_SIZES = {"headlines": 750, "OnWN": 561, "FNWN": 189, "SMT": 750}
 PUBLIC_SETS = ("headlines", "OnWN", "FNWN")

@@ -10,12 +10,12 @@ import torch
 from scipy import sparse
 from torch import Tensor
 
+from stsnn.builders.regression import Examples, select_backward, solve_ridge
 from stsnn.evaluation.metrics import measure
 from stsnn.files.reading import read_labelled
 from stsnn.files.source import ReadOptions
 from stsnn.runtime.pairs import Pairs
-from stsnn.training.ridge import FOLDS, Examples, solve_ridge
-from stsnn.training.selection import select_backward
+from stsnn.training.ridge import FOLDS
 from stsnn.training.splitting import text_numbers
 
 Learner = Callable[[Examples, Examples], Tensor]  # learns from the first, and scores the second

@@ -9,6 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from stsnn.builders.regression import solve_ridge
 from stsnn.builders.tables.counting import Counts
 from stsnn.builders.tables.word_similarity import context_sets, unit_rows
 from stsnn.errors import InputError
@@ -20,7 +21,6 @@ from stsnn.stored import pack_spellings
 from stsnn.tables.affect import Affect
 from stsnn.text.strings import words_of
 from stsnn.text.tokenizer import Tokenizer
-from stsnn.training.ridge import solve_ridge
 
 # The usual names of the word's, the valence's and the arousal's column: Glasgow's, ANEW's, others'.
 _USUAL_NAMES = (

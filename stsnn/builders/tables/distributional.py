@@ -14,6 +14,7 @@ from torch.nn import functional
 from tqdm import tqdm
 
 from stsnn.annotate.tags import SUFFIXES
+from stsnn.builders.regression import solve_ridge
 from stsnn.builders.tables.counting import Counts
 from stsnn.builders.tables.word_similarity import unit_rows
 from stsnn.errors import InputError
@@ -25,7 +26,6 @@ from stsnn.tables.distributional import Distributional
 from stsnn.text.lexicon import index_words
 from stsnn.text.strings import as_words, words_of
 from stsnn.text.tokenizer import Tokenizer
-from stsnn.training.ridge import solve_ridge
 
 WEIGHTINGS = ("log-likelihood", "ppmi")
 _ANCHORS = 32

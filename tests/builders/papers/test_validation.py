@@ -4,8 +4,8 @@ import torch
 from sklearn.linear_model import Ridge as SklearnRidge
 
 from stsnn.builders.papers.validation import Ridge, folds_by_text, validate
+from stsnn.builders.regression import Examples
 from stsnn.runtime.pairs import as_pairs
-from stsnn.training.ridge import Examples
 
 
 def make_sets(sizes):
