@@ -19,7 +19,10 @@ from stsnn.runtime.pairs import is_text_type
 class ParquetFile(InputFile):
     place_word = "row"
 
-    def __init__(self, path: Path, name: str, options: ReadOptions) -> None:
+    def __init__(
+        self, path: Path, name: str, options: ReadOptions, keep_row_numbers: bool = False
+    ) -> None:
+        """With `keep_row_numbers`, even pandas' unnamed index from 0 becomes a column."""
         super().__init__(path, name, options)
         with self._open() as file:
             stored = file.schema_arrow
@@ -29,17 +32,24 @@ class ParquetFile(InputFile):
         types = list(enumerate(self.schema.types))
         self.text_like = [column for column, kind in types if is_text_type(kind)]
         self.number_like = [n for n, kind in types if is_integer(kind) or is_floating(kind)]
-        self.schema, self._ranges = _with_pandas_index(self.schema, self.row_count)
+        self.schema, self._ranges = _with_pandas_index(
+            self.schema, self.row_count, keep_row_numbers
+        )
 
-    def blocks(self, columns: Sequence[int]) -> Iterator[Block]:
+    def blocks(
+        self, columns: Sequence[int], row_groups: Sequence[int] | None = None
+    ) -> Iterator[Block]:
+        """Of the whole file, or of some consecutive row groups."""
         fields = list(map(self.schema.field, columns))
         names = [field.name for field in fields if field.name not in self._ranges]
-        first = 1
         with self._open() as file:
-            groups = map(file.metadata.row_group, range(file.num_row_groups))
+            groups = [*map(file.metadata.row_group, range(file.num_row_groups))]
+            chosen = list(range(len(groups)) if row_groups is None else row_groups)
+            if not chosen:  # pyarrow 18 fails on none
+                return
+            first = 1 + sum(group.num_rows for group in groups[: chosen[0]])
             count = self.rows_in_a_block(sum(group.total_byte_size for group in groups))
-            batches = file.iter_batches(count, columns=names, use_threads=False)
-            for batch in batches if file.num_row_groups else ():  # pyarrow 18 fails on none
+            for batch in file.iter_batches(count, chosen, names, use_threads=False):
                 batch.validate(full=True)  # the reader does not check that strings are UTF-8
                 arrays = [self._column(batch, field, first - 1) for field in fields]
                 yield Block(arrays, range(first, first + len(batch)))
@@ -72,14 +82,17 @@ def _without_nested_views(field: pa.Field) -> pa.Field:
     return field.with_type(with_leaves(kind, is_binary_view, pa.large_binary()))
 
 
-def _with_pandas_index(schema: pa.Schema, row_count: int) -> tuple[pa.Schema, dict[str, range]]:
+def _with_pandas_index(
+    schema: pa.Schema, row_count: int, keep_row_numbers: bool
+) -> tuple[pa.Schema, dict[str, range]]:
     """pandas keeps evenly spaced ids only in the metadata. They become a column, as others are."""
     try:
         pandas = schema.pandas_metadata
         (index,) = pandas["index_columns"]
         name, ids = index["name"], range(index["start"], index["stop"], index["step"])
+        is_row_numbers = name is None and ids == range(row_count)
         # Other programs leave the metadata as it was when they drop rows.
-        if len(ids) != row_count or (name is None and ids == range(row_count)):
+        if len(ids) != row_count or (is_row_numbers and not keep_row_numbers):
             return schema, {}
         names = [] if name is None else [str(name)]
         names += [f"__index_level_{level}__" for level in range(len(schema) + 1)]

@@ -57,6 +57,7 @@ class Part(NamedTuple):
     source: str
     row_groups: list[int]
     target: str
+    keep_row_numbers: bool
 
 
 class PartStage:
@@ -66,23 +67,19 @@ class PartStage:
         self, shared: Any, device: str, engine: str, columns: tuple[str, str], options: ScoreOptions
     ) -> None:
         self.score = ScoringStage(shared, device, engine, columns, options)
-        self.batch_rows = BATCH_ROWS[device]
+        self.reading = ReadOptions(block_rows=BATCH_ROWS[device])
 
     def __call__(self, parts: pa.Table) -> pa.Table:
         return pa.table({"skipped": [self._write(Part(**row)) for row in parts.to_pylist()]})
 
     def _write(self, part: Part) -> int:
         skipped = 0
-        own = pq.read_schema(part.source)
+        source = ParquetFile(Path(part.source), part.source, self.reading, part.keep_row_numbers)
+        own = source.schema
         schema = pa.schema([*own, *self.score.fields], own.metadata)
-        with (
-            pq.ParquetFile(part.source, buffer_size=1 << 20, pre_buffer=False) as source,
-            pq.ParquetWriter(part.target, schema) as target,
-        ):
-            batches = source.iter_batches(self.batch_rows, part.row_groups)
-            for batch in batches if part.row_groups else ():  # pyarrow 18 fails on none
-                batch.validate(full=True)  # the reader does not check that strings are UTF-8
-                scored = self.score(pa.table(batch))
+        with pq.ParquetWriter(part.target, schema) as target:
+            for block in source.blocks(range(len(own)), part.row_groups):
+                scored = self.score(pa.table(block.columns, schema=own))
                 skipped += scored[SCORE_FIELD.name].null_count
                 target.write_table(scored)
         return skipped
@@ -170,7 +167,7 @@ def score_folder(
         elif device == "cuda" and not ray.cluster_resources().get("GPU"):
             raise InputError("the Ray cluster has no GPU")
         settings = _stage_settings(stored, columns, device, engine, options, None)
-        parts = [part._asdict() for part in plan_parts(paths, BATCH_ROWS[device], partial)]
+        parts = [part._asdict() for part in plan_parts(sources, BATCH_ROWS[device], partial)]
         dataset = ray.data.from_items(parts, override_num_blocks=len(parts))
         try:
             done = dataset.map_batches(PartStage, batch_size=1, **settings).take_all()
@@ -180,10 +177,12 @@ def score_folder(
     return ScoreCounts(skipped=sum(row["skipped"] for row in done))
 
 
-def plan_parts(paths: list[Path], least_rows: int, folder: Path) -> list[Part]:
+def plan_parts(sources: list[ParquetFile], least_rows: int, folder: Path) -> list[Part]:
     """In the rows' order, which is also that of their targets' names."""
     parts: list[Part] = []
-    for path in paths:
+    # Of a DataFrame saved in slices, the first has ids from 0. It must get the others' column.
+    has_ids = any(source.schema.names != source.stored_names for source in sources)
+    for path in (source.path for source in sources):
         metadata, rows = pq.read_metadata(path), 0
         runs: list[list[int]] = [[]]
         for group in range(metadata.num_row_groups):
@@ -193,7 +192,8 @@ def plan_parts(paths: list[Path], least_rows: int, folder: Path) -> list[Part]:
             runs[-1].append(group)
             rows += metadata.row_group(group).num_rows
         for run in runs:
-            parts.append(Part(str(path.resolve()), run, str(folder / f"{len(parts):08}.parquet")))
+            target = folder / f"{len(parts):08}.parquet"
+            parts.append(Part(str(path.resolve()), run, str(target), has_ids))
     return parts
 
 

@@ -5,16 +5,19 @@ import shutil
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 from numpy.testing import assert_allclose
 
 import stsnn
+from stsnn.files.parquet import ParquetFile
 from stsnn.files.source import ReadOptions
-from stsnn.jobs.ray import score_folder
+from stsnn.jobs.ray import PartStage, plan_parts, score_folder
 from stsnn.jobs.score import ScoreOptions
 from stsnn.storage.arrays import read_stored
 from stsnn.storage.manifest import find_checkpoint
@@ -75,6 +78,21 @@ def test_ray_gives_one_processs_scores_even_if_a_worker_is_killed(default, tmp_p
 
 def stored(model):
     return read_stored(find_checkpoint(model))
+
+
+@pytest.mark.parametrize("index", [pd.RangeIndex(10), pd.RangeIndex(130, 100, -3, name="id")])
+def test_parts_keep_the_ids_of_a_pandas_range_index(tmp_path, monkeypatch, index):
+    monkeypatch.setitem(sys.modules, "ray", SimpleNamespace(get=stored))
+    frame = pd.DataFrame(random_pairs(10), index, ["a", "b"])
+    paths, out = [tmp_path / "0.parquet", tmp_path / "1.parquet"], tmp_path / "out"
+    frame.iloc[:5].to_parquet(paths[0], row_group_size=2)
+    frame.iloc[5:].to_parquet(paths[1], row_group_size=2)
+    out.mkdir()
+    parts = plan_parts([ParquetFile(path, path.name, ReadOptions()) for path in paths], 3, out)
+    assert len(parts) == 4
+    stage = PartStage("default", "cpu", "auto", ("a", "b"), ScoreOptions())
+    stage(pa.Table.from_pylist([part._asdict() for part in parts]))
+    pd.testing.assert_frame_equal(pd.read_parquet(out).drop(columns="similarity"), frame)
 
 
 def test_a_wrong_folder_is_refused_before_a_cluster_starts(tmp_path, monkeypatch):
