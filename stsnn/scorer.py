@@ -1,7 +1,6 @@
 """The object that users hold."""
 
 import contextlib
-import functools
 import os
 import threading
 import warnings
@@ -21,7 +20,7 @@ from stsnn.runtime.runner import Runner
 from stsnn.search import rank as search
 from stsnn.search.deduplicate import Deduplication, deduplicate
 from stsnn.search.index import Index, detached_index
-from stsnn.search.match import match
+from stsnn.search.match import index_builder, match
 from stsnn.storage.arrays import StoredCheckpoint, read_stored
 from stsnn.storage.manifest import find_checkpoint
 
@@ -204,7 +203,7 @@ class Scorer:
         With `one_to_one`, each right text is used at most once, so a left one may get none.
         With `skip_errors`, a missing or over-long text on either side matches nothing.
         """
-        build = functools.partial(self.index, domain=domain)
+        build = index_builder(self._stored(), self._runner, domain)
         return match(build, left, right, top_k, min_score, one_to_one, skip_errors=skip_errors)
 
     def deduplicate(

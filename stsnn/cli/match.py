@@ -1,7 +1,6 @@
 """`stsnn match`."""
 
 import dataclasses
-import functools
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -58,6 +57,7 @@ def match(
     """Join each row of LEFT to its best match in RIGHT. Without -o, print the rows as TSV."""
     trim_start_up()
     from stsnn.jobs.match import MatchOptions, match_files
+    from stsnn.search.match import index_builder
 
     readings = form.readings([left, right])
     first, second = (
@@ -67,7 +67,7 @@ def match(
         for at, reading in enumerate(readings)
     )
     settings = MatchOptions(top_k, min_score, one_to_one, skip_errors)
-    build = functools.partial(model.scorer(model.engine, model.device).index, domain=model.domain)
+    build = index_builder(model.stored(), model.runner(), model.domain)
     target = output or sys.stdout.buffer
     counts = match_files(build, (left, right), target, (first, second), settings)
     for name, column in counts.guessed.items():

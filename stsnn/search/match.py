@@ -10,9 +10,11 @@ import pyarrow as pa
 from stsnn.errors import InputError
 from stsnn.runtime.engine import Rows
 from stsnn.runtime.pairs import as_texts, emptied
+from stsnn.runtime.runner import Runner
 from stsnn.search.assignment import heaviest_matching
 from stsnn.search.hits import Hits
 from stsnn.search.index import Index, hits_of
+from stsnn.storage.arrays import StoredCheckpoint
 
 BuildIndex = Callable[[pa.LargeStringArray], Index]
 
@@ -22,6 +24,17 @@ _MOST_PAIRS = 1 << 20  # up to which a later round widens the search
 _ROUNDS = 8
 _COPIES_OFFERED = 4  # of a repeated right text, to one left row
 _UNIT = 1 << 20  # the weight of a relevance of 1
+
+
+def index_builder(model: StoredCheckpoint, runner: Runner, domain: str | None) -> BuildIndex:
+    """Its indexes share `runner`. They end with the match, so they need no copy of the model."""
+
+    def build(texts: pa.LargeStringArray) -> Index:
+        index = Index(model, runner, domain)
+        index.add(texts)
+        return index
+
+    return build
 
 
 def check_one_to_one(top_k: Any, one_to_one: bool) -> None:

@@ -131,3 +131,9 @@ def test_the_sparse_matching_is_as_heavy_as_the_dense_one():
         assert len(set(rows[chosen])) == len(set(columns[chosen])) == len(chosen)
         best = weights[linear_sum_assignment(weights, maximize=True)].sum()
         assert weights[rows[chosen], columns[chosen]].sum() == best
+
+
+def test_the_tensor_engine_matches_without_a_second_model(monkeypatch):
+    scorer = stsnn.load(device="cpu", engine="tensor")
+    monkeypatch.setattr("stsnn.search.index.runner_for", None)
+    assert rows_of(scorer.match(ASKED, FAQ, min_score=2.5, one_to_one=True)) == [[1], [], [0], []]
