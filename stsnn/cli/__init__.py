@@ -1,5 +1,6 @@
 """The `stsnn` command. Each command imports the library as it runs, so `--help` needs no torch."""
 
+import logging
 import sys
 from typing import Annotated
 
@@ -52,6 +53,9 @@ def _root(
 def main() -> None:
     streams.replace_closed_streams()
     streams.print_utf8()
+    notes = logging.StreamHandler()
+    notes.setFormatter(logging.Formatter("stsnn: %(message)s"))
+    logging.getLogger("stsnn").addHandler(notes)
     try:
         # On Windows, Typer would expand *, ~ and %NAME% even in a quoted text or delimiter.
         app(prog_name="stsnn", windows_expand_args=False)
@@ -63,3 +67,5 @@ def main() -> None:
             typer.echo(f"stsnn: error: {' '.join(str(error).splitlines())}", err=True)
         streams.drop_unwritable_output()
         sys.exit(1)
+    finally:
+        logging.getLogger("stsnn").removeHandler(notes)

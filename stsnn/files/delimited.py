@@ -147,6 +147,9 @@ class DelimitedFile(GridFile):
             quoted = self._widths("csv")
         except InputError:
             return "none"
+        is_one_column = self.options.texts_in_a_row == 1 and set(quoted) == {1}
+        if is_one_column and not any(_has_needless_quotes(row) for _, row in self._records("none")):
+            return "csv"  # as we write one column
         plain = self._widths("none")
         if plain != quoted:  # there are tabs or line breaks between quotes
             if (len(plain) == 1) == (len(quoted) == 1):
@@ -225,3 +228,9 @@ class DelimitedFile(GridFile):
 
 def _has_opening_quote(part: Record | Run) -> bool:
     return part.has_opening_quote() if isinstance(part, Run) else any(x[:1] == '"' for x in part[1])
+
+
+def _has_needless_quotes(row: list[str]) -> bool:
+    """Whether an unquoted reading's row is one cell in quotes that would be read well without."""
+    enclosed = re.fullmatch(r'"([^"\t\r]*)"', "\t".join(row))
+    return bool(enclosed and enclosed[1].strip())

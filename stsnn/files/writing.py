@@ -172,9 +172,8 @@ def _write_text(table: _Table, rows: Extended, file: BinaryIO, is_tsv: bool = Fa
     source, schema = table.source, table.schema
     mark, end = ("\t", "\n") if is_tsv else (";" if source.delimiter == ";" else ",", "\r\n")
     # A TSV is quoted as little as it can be, and not at all if the input was not, or is lines.
-    was_plain = source.quoting == "none" and source.delimiter in (
-        "\t\n" if schema.names[1:] else "\t"
-    )
+    # In one column, no other cell would show a reader that a quote is text.
+    was_plain = source.quoting == "none" and source.delimiter in "\t\n" and len(schema) > 1
     is_plain = is_tsv and (was_plain or table.is_lines)
     if table.joined:  # a line may hold a tab
         is_plain &= all((x.quoting, x.delimiter) == ("none", "\t") for x in (source, table.joined))

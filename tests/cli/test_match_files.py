@@ -9,6 +9,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+from stsnn.files.writing import _FORMULA_NOTE
+
 ASKED = ["When does the store open?", "", "Please, reset my password", "Bananas are yellow."]
 FAQ = ["How do I reset my password?", "When does the shop open?"]
 LEFT = pd.DataFrame({"id": ["007", "008", "009", "010"], "text": ASKED})
@@ -52,7 +54,8 @@ def test_any_mix_of_formats(run, default, monkeypatch, right, out):
     WRITE[right](faq, f"b.{right}")
     more = ["--one-to-one"] * (left > out)
     result = run("match", f"a.{left}", f"b.{right}", "-o", f"c.{out}", "--min-score", 2.5, *more)
-    assert result == (0, "", "stsnn: matched 2 of 4 rows\n")
+    note = f"stsnn: {_FORMULA_NOTE}\n" * (out in ("csv", "tsv") and right != "xlsx")
+    assert result == (0, "", f"{note}stsnn: matched 2 of 4 rows\n")
     found = READ[out](f"c.{out}")
     scores = found.pop("similarity").astype(float).fillna(-1).tolist()
     assert found.fillna("").to_dict("list") == {

@@ -128,13 +128,27 @@ def test_typed_cells_keep_their_values(run):
     assert pq.read_table("out.parquet")["far"] == table["far"]
 
 
-@pytest.mark.parametrize("text", ["a\tb", '"Go away."', '"Wait', "two\nlines", " ", ""])
+@pytest.mark.parametrize(
+    "text", ["a\tb", '"Go away."', '"Wait', "two\nlines", "a\rb", "\n", " ", ""]
+)
 def test_a_tsv_of_one_column_is_read_back(run, text):
     texts = ["Stocks fell.", text, "It rains, so we stay in."]
     pq.write_table(pa.table({"text": texts}), "in.parquet")
     assert run("dedupe", "in.parquet", "-o", "out.tsv").code == 0
-    with open_source(Path("out.tsv"), ReadOptions(texts_in_a_row=1, quoting="csv")) as source:
+    with open_source(Path("out.tsv"), ReadOptions(texts_in_a_row=1)) as source:
         assert all_rows(source).columns[0].to_pylist() == texts
+
+
+def test_quotes_that_were_text_in_one_column_are_read_back(run):
+    lines = '"Wait for me\nStocks fell."\n'
+    Path("in.tsv").write_text(f"text\n{lines}")
+    run("dedupe", "in.tsv", "--quoting", "none", "-o", "out.tsv")
+    assert run("dedupe", "out.tsv").out == lines
+
+
+def test_one_column_that_we_would_not_have_quoted_so_is_not_joined(run):
+    Path("in.tsv").write_text('text\n"Go away."\n"Wait for me\nStocks fell."\n')
+    assert "--quoting" in run("dedupe", "in.tsv").err
 
 
 def test_lines_are_quoted_in_a_tsv_and_not_in_a_text_file(run):
@@ -153,10 +167,10 @@ def test_lines_are_quoted_in_a_tsv_and_not_in_a_text_file(run):
         *((cell, False) for cell in ["-5", "+1.5e-3", "-1,000", "-5%", "-", "a = b"]),
     ],
 )
-def test_a_formula_in_a_text_output_is_noted_once(run, caplog, cell, is_formula):
+def test_a_formula_in_a_text_output_is_noted_once(run, cell, is_formula):
     pd.DataFrame({"text": TEXTS, "note": cell}).to_csv("in.csv", index=False)
-    run("dedupe", "in.csv", "-o", "out.xlsx", "--removed", "gone.jsonl")
-    assert "formula" not in caplog.text
-    run("dedupe", "in.csv", "-o", "out.csv", "--removed", "gone.tsv")
-    assert caplog.text.count("formula") == caplog.text.count("write .xlsx") == is_formula
+    assert "formula" not in run("dedupe", "in.csv", "-o", "out.xlsx", "--removed", "gone.jsonl").err
+    err = run("dedupe", "in.csv", "-o", "out.csv", "--removed", "gone.tsv").err
+    assert err.count("formula") == err.count("write .xlsx") == is_formula
+    assert all(line.startswith("stsnn: ") for line in err.splitlines() if "formula" in line)
     assert cells("out.csv", "note") == [cell] * 2
