@@ -70,7 +70,7 @@ class Data:
         paths = (self._path(f"matching/{name}.{part}.tsv") for part in ("queries", "corpus"))
         tables = [tab_separated(path)[1:] for path in paths]
         whole = SearchSet(*([row[at] for row in rows] for rows in tables for at in (0, 1)))
-        return whole.asking(whole.is_right().any(axis=1).tolist())
+        return whole.asking([bool(row.any()) for row in whole.is_right()])
 
     def _path(self, name: str) -> Path:
         if not (path := self.folder / name).exists():

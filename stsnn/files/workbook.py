@@ -62,7 +62,7 @@ class Workbook:
         for part in self._linked(book, "styles").values():
             codes = dict(_FORMAT_CODES)
             for custom in self._children(part, "numFmts", 2):
-                codes[custom.get("numFmtId", "")] = custom.get("formatCode")
+                codes[custom.get("numFmtId", "")] = custom.get("formatCode", "")
             for index, style in enumerate(self._children(part, "cellXfs", 2)):
                 self._formats[str(index)] = codes.get(style.get("numFmtId", "0")) or "General"
 
