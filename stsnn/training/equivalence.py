@@ -29,6 +29,7 @@ _LEAST_COSTS = {"unmatched_cost": 1.2, "decisive_cost": 0.75}
 _MOST_ROWS, _MOST_BYTES = 3000, 500_000
 _LEAST_ROWS = 8  # to train on, and to validate on; fewer let a worse fit through by chance
 
+_KEPT_GAIN = 0.5  # of the best check's gain in AUC, by the check that is chosen
 _STEPS, _STEPS_A_CHECK = 150, 10
 _STEP_PAIRS, _STEP_DIFFERENCES = 256, 1000  # the most from each kind of pair
 _RATE, _FIXED_COST_RATE = 0.02, 0.1
@@ -107,8 +108,11 @@ def tune_equivalence(
         loss = yes_share * yes.mean() + (1 - yes_share) * surprise(no, 0.0).mean()
         costs.append(torch.cat([yes, no]).numpy())
         figures.append((-float(loss), measure_binary(-costs[-1], labels > 0).auc))
-    by_loss = sorted(range(len(checks)), key=figures.__getitem__, reverse=True)
-    best = first_gain(by_loss[: by_loss.index(0)], figures.__getitem__, figures[0])
+    # Late steps cut the loss by lowering every cost, which gives back what the order had gained.
+    aucs = np.array(figures)[:, 1]
+    ordered = np.flatnonzero(aucs - aucs[0] >= _KEPT_GAIN * (aucs.max() - aucs[0])).tolist()
+    by_loss = sorted(ordered, key=figures.__getitem__, reverse=True)
+    best = first_gain(by_loss, figures.__getitem__, figures[0])
     if best is None or not beats_chance(-costs[best], labels):
         return []
     # Again on every row: a split leaves out a third, and which third changes the result much.

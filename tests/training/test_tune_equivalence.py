@@ -8,12 +8,12 @@ import torch
 from sklearn.metrics import log_loss, roc_auc_score
 
 import stsnn
+from scripts.accuracy.data import cases
 from stsnn.runtime.pairs import as_pairs
 from stsnn.training import equivalence
 from stsnn.training.differences import PairDifferences
 from stsnn.training.fine_tune import copy_of
 from stsnn.training.splitting import split_by_text
-from tests.equivalence.test_cases import cases
 from tests.helpers import EDGE_PAIRS, default_dtype, random_pairs
 from tests.search.test_deduplicate import as_large
 
@@ -73,8 +73,8 @@ def test_the_rest_stays_on_its_side(tuned):
     assert 0.75 <= tuned.module.equivalence.decisive_cost < 2
     assert tuned.equivalence([("red lamp 7", "red lamp 7"), ("", "lamp")]).tolist() == [1, 0]
     assert tuned.equivalence(UNRELATED).max() < 0.02
-    assert (tuned.equivalence(cases("different")) < 0.5).sum() >= 44
-    assert (tuned.equivalence(cases("same")) > 0.5).all()
+    assert (tuned.equivalence(cases("decisive.tsv", "different")) < 0.5).sum() >= 44
+    assert (tuned.equivalence(cases("decisive.tsv", "same")) > 0.5).all()
 
 
 def test_a_saved_fit_has_the_same_values_on_each_engine(tuned, engine, tmp_path):
@@ -137,7 +137,7 @@ def test_the_report_shows_no_gain_from_a_fit_that_was_dropped(native, monkeypatc
 )
 def test_too_few_usable_rows_change_nothing(tensor, pairs):
     after = tuned_on(tensor, pairs, np.arange(len(pairs)) % 2 == 0)
-    probes = cases("different")
+    probes = cases("decisive.tsv", "different")
     np.testing.assert_array_equal(after.equivalence(probes), tensor.equivalence(probes))
 
 
