@@ -11,6 +11,13 @@ float number(const Tensors& tensors, const char* name, double low, double high) 
   return static_cast<float>(tensors.setting(std::string("settings.") + name, low, high));
 }
 
+// Version 1 of the file has only the first of each rule set, and does not say so.
+int version(const Tensors& tensors, const char* name) {
+  return tensors.has(std::string("settings.") + name)
+             ? static_cast<int>(number(tensors, name, 1, 2))
+             : 1;
+}
+
 Network read_network(const Tensors& tensors, size_t narrow_dimensions) {
   const size_t inputs = NETWORK_SCALARS + 2 * narrow_dimensions;
   const Tensor& hidden = tensors.floats("network.hidden_weights", ANY, inputs);
@@ -25,7 +32,9 @@ Network read_network(const Tensors& tensors, size_t narrow_dimensions) {
 }  // namespace
 
 Settings::Settings(const Tensors& tensors)
-    : reach(static_cast<int32_t>(number(tensors, "reach", 1, 8192))),
+    : spelling_version(version(tensors, "spelling_version")),
+      equivalence_version(version(tensors, "equivalence_version")),
+      reach(static_cast<int32_t>(number(tensors, "reach", 1, 8192))),
       respelling_reach(static_cast<int32_t>(number(tensors, "respelling_reach", 1, reach))),
       question_words(static_cast<size_t>(number(tensors, "question_words", 0, 8192))),
       levels(static_cast<size_t>(number(tensors, "levels", 1, 100))),

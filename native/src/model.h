@@ -17,6 +17,7 @@ constexpr size_t COST_SCALARS = 17;     // the cost network's, beside four class
 struct Settings {
   explicit Settings(const Tensors& tensors);
 
+  int spelling_version, equivalence_version;  // of the rule sets
   int32_t reach, respelling_reach;
   size_t question_words, levels;
   float respelled_score, highest_score, unmatched_scale, length_scale, link_floor, link_margin;

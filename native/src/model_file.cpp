@@ -24,7 +24,7 @@ namespace stsnn {
 namespace {
 
 constexpr char MAGIC[8] = {'s', 't', 's', 'n', 'n', 'n', 'a', 't'};
-constexpr uint32_t VERSION = 1;
+constexpr uint32_t VERSION = 2;  // 1 has the same layout, but a reader of it knows fewer rules
 constexpr size_t ALIGNMENT = 64;
 
 struct Header {

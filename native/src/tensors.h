@@ -35,6 +35,7 @@ class Tensors {
  public:
   std::map<std::string, Tensor> by_name;
 
+  [[nodiscard]] bool has(const std::string& name) const { return by_name.count(name) > 0; }
   [[nodiscard]] const Tensor& shaped(const std::string& name, size_t rows, size_t columns) const;
   // float32, of a size that no sum of them can overflow.
   [[nodiscard]] const Tensor& floats(const std::string& name, size_t rows,

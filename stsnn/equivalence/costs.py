@@ -63,11 +63,12 @@ class _Changes(NamedTuple):
 class Equivalence(nn.Module):
     """The probability is exp(-sum of the words' costs), so no shared text can soften it.
 
-    These are the rules "equivalence-1", which checkpoints select, so they never change.
+    Checkpoints select a `version` of the rules, as "equivalence-2", so none ever changes.
     """
 
     def __init__(
         self,
+        version: int,
         spellings: str,
         cues: str,
         table: str = "matches",
@@ -77,6 +78,7 @@ class Equivalence(nn.Module):
         unmatched_cost: float = 2.4,
     ) -> None:
         super().__init__()
+        self.version = version
         self.spellings, self.cues, self.table, self.costs = spellings, cues, table, costs
         self.decisive_cost, self.least_synonymy = float(decisive_cost), float(least_synonymy)
         self.unmatched_cost = float(unmatched_cost)

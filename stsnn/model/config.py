@@ -1,6 +1,7 @@
 """The description of a model, and the modules that it stands for. See docs/building.md."""
 
 import dataclasses
+import functools
 import inspect
 from collections.abc import Callable, Collection, Mapping, Sequence
 from pathlib import Path
@@ -25,8 +26,8 @@ Spec = dict[str, Any]  # a `type`, and that type's options
 # The rules that are code, not data: the hashes of words and buckets, and the reading of digits and
 # of quantities of several words. Changed rules get a new name, and the old ones stay.
 RULE_SETS = {"hashing": ("splitmix64-1",), "numbers": ("english-1",)}
-_SPELLING_TYPES = {"respelling-1": Spelling}
-_EQUIVALENCE_TYPES = {"equivalence-1": Equivalence}
+_SPELLING_TYPES = {f"respelling-{v}": functools.partial(Spelling, v) for v in (1, 2)}
+_EQUIVALENCE_TYPES = {f"equivalence-{v}": functools.partial(Equivalence, v) for v in (1, 2)}
 DEFAULT_RULE_SETS = {"hashing": "splitmix64-1", "numbers": "english-1"}
 
 

@@ -23,6 +23,7 @@ class Spelling(nn.Module):
 
     def __init__(
         self,
+        version: int,  # of the rules: the number in the config's type, "respelling-2"
         table: str = "spellings",
         cues: str = "cues",
         reach: int = 96,
@@ -36,6 +37,7 @@ class Spelling(nn.Module):
             raise ValueError("respelling_reach must be from 1 to reach")
         if not 0 <= highest_score <= respelled_score <= 5:
             raise ValueError("highest_score must be up to respelled_score, and that up to 5")
+        self.version = version
         self.table, self.cues, self.question_words = table, cues, int(question_words)
         self.reach, self.respelling_reach = int(reach), int(respelling_reach)
         self.respelled_score, self.highest_score = float(respelled_score), float(highest_score)

@@ -1,6 +1,6 @@
 """A checkpoint of `default`'s kind as the flat set of arrays that the native engine reads."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -22,6 +22,7 @@ _TENSORS = {f"table.{name}": tensors for name, (_, tensors) in _TABLES.items()} 
     "folding": "range_starts range_codes range_marks joiners clitics",
     "head": "slopes shifts weight bias",
 }
+_OPTIONAL: dict[str, set[str]] = {}  # by part, the tensors that earlier models lack
 _MATCHES = {"table": "matches", "measure": "similarity"}
 # What the engine has fused, in order. An option of None may be any number, and is a setting.
 _FEATURES: list[dict[str, Any]] = [
@@ -36,6 +37,17 @@ _FEATURES: list[dict[str, Any]] = [
     {"type": "numbers", "table": "cues"},
     {"type": "word_order", **_MATCHES, "cues": "cues", "link_floor": None, "link_margin": None},
 ]
+
+
+class _Versions(NamedTuple):
+    """The names of a rule set, from version 1 on. The version is a setting."""
+
+    setting: str
+    names: tuple[str, ...]
+
+
+_RESPELLING = _Versions("spelling_version", ("respelling-1", "respelling-2"))
+_EQUIVALENCE = _Versions("equivalence_version", ("equivalence-1", "equivalence-2"))
 _CONFIG = {
     "tables": {name: {"type": kind} for name, (kind, _) in _TABLES.items()},
     "features": [feature | {"form": "surface", "words": "all"} for feature in _FEATURES],
@@ -44,11 +56,11 @@ _CONFIG = {
     "keep": False,
     "training": ...,
     "rule_sets": {"hashing": "splitmix64-1", "numbers": "english-1"},
-    "spelling": {"type": "respelling-1", "table": "spellings", "cues": "cues"}
+    "spelling": {"type": _RESPELLING, "table": "spellings", "cues": "cues"}
     | dict.fromkeys(
         ["reach", "respelling_reach", "question_words", "respelled_score", "highest_score"]
     ),
-    "equivalence": {"type": "equivalence-1", "table": "matches", "costs": "costs"}
+    "equivalence": {"type": _EQUIVALENCE, "table": "matches", "costs": "costs"}
     | dict.fromkeys(["decisive_cost", "least_synonymy", "unmatched_cost"]),
 }
 
@@ -56,10 +68,11 @@ _CONFIG = {
 def native_arrays(stored: StoredCheckpoint) -> Arrays | None:
     """None for a model of another kind."""
     config, settings = stored.manifest.get("config"), {}  # type: ignore[var-annotated]
-    names = {part: set(arrays) for part, arrays in stored.parts.items()}
-    if not _fits(config, _CONFIG, "", settings) or names != {
-        p: set(t.split()) for p, t in _TENSORS.items()
-    }:
+    names = {
+        part: set(arrays) - _OPTIONAL.get(part, set()) for part, arrays in stored.parts.items()
+    }
+    required = {part: set(tensors.split()) for part, tensors in _TENSORS.items()}
+    if not _fits(config, _CONFIG, "", settings) or names != required:
         return None
     arrays = {f"settings.{name}": np.array([value], np.float64) for name, value in settings.items()}
     for part, own in stored.parts.items():
@@ -84,6 +97,9 @@ def _fits(value: Any, pattern: Any, name: str, settings: dict[str, float]) -> bo
         return is_alike and all(
             _fits(*both, name, settings) for both in zip(value, pattern, strict=True)
         )
+    if isinstance(pattern, _Versions) and value in pattern.names:
+        settings[pattern.setting] = pattern.names.index(value) + 1
+        return True
     if pattern is None:
         settings[name] = value
         return isinstance(value, int | float)
