@@ -22,7 +22,7 @@ from stsnn.runtime.engine import Floats, Limits, Output, Rows
 from stsnn.runtime.pairs import Pairs, text_buffers, text_sizes
 from stsnn.runtime.runner import Runner
 from stsnn.runtime.transfers import download, upload
-from stsnn.spelling.tokens import number_hashes
+from stsnn.spelling.numbers import number_hashes
 from stsnn.text import ragged
 
 # A chunk's operations are too small to share among cores, but they release the GIL. Each worker
@@ -108,7 +108,7 @@ class TensorEngine:
 
     def search_keys(self, analysis: Analysis) -> NDArray[np.int64]:
         if (tokens := analysis.views[0].tokens) is not None:
-            return download(number_hashes(tokens, analysis.views[0].words.word_offsets))
+            return download(number_hashes(*tokens, analysis.views[0].words.word_offsets))
         keys = torch.zeros_like(analysis.hashes)
         texts = torch.arange(len(keys), device=keys.device)
         for view, own in zip(self.model.views, analysis.views, strict=True):

@@ -6,11 +6,10 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from stsnn.spelling.numbers import read_numbers
 from stsnn.tables import spelling_flags
 from stsnn.tables.quantities import Quantities
 from stsnn.tables.spellings import SpellingDetails
-from stsnn.text import ragged
-from stsnn.text.hashing import scramble
 from stsnn.text.words import Words
 
 
@@ -43,43 +42,13 @@ def read_tokens(
     flags = spellings.flags.index_select(0, ids) | ((marks != 0).int() * spelling_flags.MARKED)
     if ids.size(0) == 0:
         return Tokens(keys, flags)
-    _read_numbers(words, quantities, keys, flags)
+    read_numbers(words, quantities, keys, flags)
 
     sizes = words.word_offsets.diff()
     opens = has(flags[words.word_offsets[:-1].clamp(max=ids.size(0) - 1)], spelling_flags.OPENER)
     asks = (opens & (sizes <= question_words)).int() * spelling_flags.ASKS
     flags = flags | asks.repeat_interleave(sizes, output_size=ids.size(0))
     return Tokens(keys | 1, flags | _by_context(flags, words.word_offsets))
-
-
-def _read_numbers(words: Words, quantities: Quantities, keys: Tensor, flags: Tensor) -> None:
-    """Gives all words of a number the key of its value, in place.
-
-    One word keeps its key if its value would hide a difference: `3.10` and `3.1`, `007` and `7`.
-    """
-    places, is_first = quantities.places, quantities.is_first
-    values = quantities.values[is_first.cumsum(0) - 1]
-    is_alone = is_first & is_first.roll(-1)
-    has_zero = (words.characters[words.starts[places]] == ord("0")) & (words.lengths[places] > 1)
-    is_plain = (values.abs() < 1e15) & (~is_alone | ((values == values.round()) & ~has_zero))
-    keys[places] = torch.where(is_plain, number_keys(values * is_plain), keys[places])
-    skipped = (is_plain & ~is_first).int() * spelling_flags.SKIPPED
-    flags[places] = (
-        (flags[places] & (-1 - spelling_flags.UNKNOWN)) | spelling_flags.NUMBER | skipped
-    )
-    flags[places - 1] = flags[places - 1] | (skipped * quantities.follows_and)
-
-
-def number_keys(values: Tensor) -> Tensor:
-    return scramble((values * 1000).round().long() + 1)
-
-
-def number_hashes(tokens: Tokens, word_offsets: Tensor) -> Tensor:
-    """(texts,): equal for texts with the same numbers, less those that a letter can stand for."""
-    counts = has(tokens.flags, spelling_flags.NUMBER) & ~has(tokens.flags, spelling_flags.SKIPPED)
-    letters = number_keys(tokens.keys.new_tensor([1, 5, 10]).double()) | 1
-    counts &= ~torch.isin(tokens.keys, letters)
-    return ragged.sums(scramble(tokens.keys) * counts, word_offsets)
 
 
 def _by_context(flags: Tensor, word_offsets: Tensor) -> Tensor:

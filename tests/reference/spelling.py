@@ -4,12 +4,11 @@ import collections
 import re
 from fractions import Fraction
 
-from stsnn.tables import cue_flags
 from stsnn.tables import spelling_flags as flag
 from tests.reference import tables
-from tests.reference.contrasts import number_runs
+from tests.reference.numbers import read_numbers
 from tests.reference.signs import located_words
-from tests.reference.tables import MASK, signed, splitmix, word_hash
+from tests.reference.tables import MASK, signed, word_hash
 
 CODE = flag.SIGN | flag.NUMBER | flag.LETTER
 
@@ -109,7 +108,7 @@ class Reader:
             self.reached["accent that does not count"] += word.mark() != mark
             self.reached["standard spelling"] += self.table.standard(token) != token
             tokens.append(token)
-        self._read_numbers(tokens)
+        read_numbers(tokens, self.cues, self.reached)
         if tokens and tokens[0].has(flag.OPENER):
             is_short = len(tokens) <= self.settings.question_words
             self.reached["asks" if is_short else "too long to ask"] += 1
@@ -119,25 +118,6 @@ class Reader:
         for token, before, after in zip(tokens, flags, flags[2:], strict=False):
             token.flags |= self._by_context(token, before, after)
         return tokens
-
-    def _read_numbers(self, tokens):
-        for value, run in number_runs(list(tokens), self.cues):
-            first = tokens[run[0]]
-            for at in run:
-                tokens[at].flags = tokens[at].flags & ~flag.UNKNOWN | flag.NUMBER
-            if abs(value) >= 1e15:
-                self.reached["opaque number"] += 1
-            elif len(run) == 1 and value % 1:
-                self.reached["fraction"] += 1
-            elif len(run) == 1 and re.match("0.", first):
-                self.reached["leading zero"] += 1
-            else:
-                self.reached["number of several words" if run[1:] else "number"] += 1
-                for at in run:
-                    tokens[at].key = signed(splitmix(round(value * 1000) + 1 & MASK)) | 1
-                for token in tokens[run[0] + 1 : run[-1] + 1]:
-                    token.flags |= flag.SKIPPED
-                    self.reached["and in a number"] += self.cues.has(token, cue_flags.AND)
 
     def _by_context(self, token, before, after):
         beside = before | after
