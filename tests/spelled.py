@@ -22,6 +22,7 @@ _PHRASES = """
 colour | color | colours | colors
 web site | website | web-site | webs ite
 mother in law | motherinlaw | mother-in-law | mil | ml
+mum | mother | mother in law | dog bites man and dog is not hot | dog bites man | mother in
 a part | apart | the part
 department | dept | dpt | depa | dprtmnt | dapt | dt | dept dpt
 maximum | max | mx | mix
@@ -54,7 +55,7 @@ _FLAGGED = {
         feb february you chapter five two hundred and one thousand kg kilograms meter dollars cafe
         papa norway sweden holland netherlands under below on to from dog bites man is bitten by
         cold warm failed why when how counterrevolutionariness counterrevolutionarinesses""",
-    0: "5 cant",
+    0: "5 cant mum",
     flag.SHORT: "max",
     flag.INITIALS: "hr",
     flag.NAME: "norway sweden holland netherlands",
@@ -80,7 +81,10 @@ _STANDARDS = {
     "ca": "can",
 }
 _LEMMAS = {"colours": "color", "colors": "color", "bitten": "bites"}
-_LONG_FORMS = ["feb february", "cannot can not", "cant can not", "u you", "v 5", "m meter"]
+_LONG_FORMS = [
+    *("feb february", "cannot can not", "cant can not", "u you", "v 5", "m meter"),
+    *("mum mother", "y why", "mum mother in law", "mum dog bites man and dog is not hot"),
+]
 _SYNONYMS = {"below under": 255, "holland netherlands": 255, "never not": 255, "hot warm": 200}
 _CLASSES = 7
 
@@ -102,7 +106,7 @@ def _make_spellings():
         standards=torch.tensor([row(_STANDARDS.get(word, word)) for word in WORDS]).int(),
         lemmas=torch.tensor([row(_LEMMAS.get(word, word)) for word in WORDS]).int(),
         long_forms=torch.tensor(
-            [[*map(row, words.split()), -1][:3] for words in _LONG_FORMS]
+            [[*map(row, words.split()), *[-1] * 7][:9] for words in _LONG_FORMS]
         ).int(),
         row_sizes=torch.bincount(cells[:, 0], minlength=len(WORDS)),
         columns=cells[:, 1],

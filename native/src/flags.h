@@ -53,6 +53,7 @@ enum : Flags {
   SKIPPED = 1U << 20U,
   LONG_FORM = 1U << 21U,
   ASKS = 1U << 22U,
+  NOT_STORED = UNKNOWN | NUMBER | MARKED | EXACT | SKIPPED | LONG_FORM | ASKS,
 };
 }  // namespace spelling
 

@@ -64,27 +64,27 @@ size_t initialled_words(Spelled word, const Side& other, size_t first) {
   return 0;
 }
 
-size_t listed_words(const std::array<Hash, 2>& keys, const Side& other, size_t first) {
-  const size_t count = keys[1] == 0 ? 1 : 2;
-  if (first + count > other.size) return 0;
-  bool is_new = false;
-  for (size_t at = 0; at < count; ++at) {
-    if (other.words[first + at]->key != keys[at]) return 0;
-    is_new = is_new || other.is_own[first + at] != 0;
+// The most words from `first` on that are a long form. One must be its text's own.
+size_t listed_words(const Listing& listing, const Side& other, size_t first) {
+  size_t most = 0;
+  for (const LongForm& form : listing.forms) {
+    bool fits = form.initial == *other.spelled(first) && first + form.size <= other.size;
+    bool is_new = false;
+    for (size_t at = 0; fits && at < form.size; ++at) {
+      fits = other.words[first + at]->key == form.keys[at];
+      is_new = is_new || other.is_own[first + at] != 0;
+    }
+    if (fits && is_new) most = std::max<size_t>(most, form.size);
   }
-  return is_new ? count : 0;
+  return most;
 }
 
-// How many words from `first` on the word stands for. Of several rules, the earliest here holds.
-size_t words_stood_for(const Model& model, const Side& own, size_t word, const Side& other,
-                       size_t first) {
+// How many words from `first` on the word stands for, by their letters. Of several rules, the
+// earliest here holds.
+size_t guessed_words(const Side& own, size_t word, const Side& other, size_t first) {
   using namespace spelling;  // NOLINT(google-build-using-namespace)
   const Flags ours = own.flags[word];
   const Flags theirs = other.flags[first];
-  if (has(ours, LONG_FORM)) {
-    const auto& keys = model.vocabulary.long_forms[own.words[word]->long_form];
-    if (const size_t count = listed_words(keys, other, first); count > 0) return count;
-  }
   const Spelled letters = spelled(own, word);
   const Spelled full = spelled(other, first);
   if (has(ours, NUMBER) || has(theirs, MARKED) || letters.size() > MAX_LETTERS) return 0;
@@ -105,6 +105,17 @@ size_t words_stood_for(const Model& model, const Side& own, size_t word, const S
   return may_be_typo && is_typo(letters, full, has(theirs, NAME)) ? 1 : 0;
 }
 
+void find_listed(const Listing& listing, const Side& own, size_t word, const Side& other, Span span,
+                 std::vector<Respelling>& found) {
+  for (size_t first = span.low; first < static_cast<size_t>(span.high); ++first) {
+    const bool may_fit = has(listing.initial_bits, initial_bit(*other.spelled(first)));
+    size_t count = may_fit ? listed_words(listing, other, first) : 0;
+    if (count == 0 && other.initials[first] == own.initials[word])
+      count = guessed_words(own, word, other, first);
+    if (count > 0) found.push_back({word, first, count});
+  }
+}
+
 }  // namespace
 
 void find_respellings(const Model& model, const Side& own, const Side& other,
@@ -112,15 +123,20 @@ void find_respellings(const Model& model, const Side& own, const Side& other,
   found.clear();
   for (size_t word = 0; word < own.size; ++word) {
     if (own.is_own[word] == 0 || has(own.flags[word], spelling::MARKED)) continue;
+    const Span span = span_within(model.settings.respelling_reach, word, own.size, other.size);
+    if (has(own.flags[word], spelling::LONG_FORM)) {
+      const Listing& listing = model.vocabulary.listings[own.words[word]->listing];
+      find_listed(listing, own, word, other, span, found);
+      continue;
+    }
     // Most words can only be others run together, so their second character must match as well.
-    const bool is_loose = has(own.flags[word], spelling::UNKNOWN | spelling::SHORT |
-                                                   spelling::INITIALS | spelling::LONG_FORM);
+    const bool is_loose =
+        has(own.flags[word], spelling::UNKNOWN | spelling::SHORT | spelling::INITIALS);
     const char32_t* theirs = is_loose ? other.initials.data() : other.openings.data();
     const char32_t ours = is_loose ? own.initials[word] : own.openings[word];
-    const Span span = span_within(model.settings.respelling_reach, word, own.size, other.size);
     for (size_t first = span.low; first < static_cast<size_t>(span.high); ++first) {
       if (theirs[first] != ours || other.initials[first] != own.initials[word]) continue;
-      if (const size_t count = words_stood_for(model, own, word, other, first); count > 0) {
+      if (const size_t count = guessed_words(own, word, other, first); count > 0) {
         found.push_back({word, first, count});
       }
     }

@@ -180,34 +180,48 @@ void Vocabulary::add_spellings(const Tensors& tensors) {
   const auto count = static_cast<int64_t>(rows.size());
   const auto classes_known =
       static_cast<int64_t>(tensors.floats("costs.class_vectors", ANY, ANY).rows);
-  const auto flags = tensors.integers("spellings.flags", 0, spelling::UNKNOWN, rows.size());
+  const auto flags = tensors.integers("spellings.flags", 0, int64_t{INT32_MAX} + 1, rows.size());
   const auto classes = tensors.integers("spellings.classes", 0,
                                         std::min<int64_t>(classes_known, INT16_MAX), rows.size());
   const auto standards = tensors.integers("spellings.standards", 0, count, rows.size());
   const auto lemmas = tensors.integers("spellings.lemmas", 0, count, rows.size());
   for (size_t row = 0; row < rows.size(); ++row) {
     Word& word = words[rows[row]];
+    require(!has(flags[row], spelling::NOT_STORED), "spellings.flags",
+            "has a value that is out of range");
     word.flags = flags[row];
     word.word_class = classes[row];
     word.key = words[rows[standards[row]]].hash;
     word.lemma = lemmas[row];
   }
-
-  const auto listed = tensors.integers("spellings.long_forms", -1, count, ANY, 3);
-  std::vector<char32_t> initials;  // all are read before any is changed
-  for (size_t at = 0; at < listed.size(); at += 3) {
-    require(listed[at] >= 0 && listed[at + 1] >= 0, "spellings.long_forms", "lacks a word");
-    const Word& first = words[rows[listed[at + 1]]];
-    long_forms.push_back({first.key, listed[at + 2] < 0 ? 0 : words[rows[listed[at + 2]]].key});
-    initials.push_back(first.initial);
-  }
-  for (size_t at = 0; at < initials.size(); ++at) {
-    Word& word = words[rows[listed[3 * at]]];
-    word.flags |= spelling::LONG_FORM;
-    word.long_form = static_cast<int32_t>(at);
-    word.initial = initials[at];
-  }
+  add_long_forms(tensors, rows);
   synonyms = WordPairs(tensors, "spellings", rows.size());
+}
+
+void Vocabulary::add_long_forms(const Tensors& tensors, const std::vector<int32_t>& rows) {
+  const std::string name = "spellings.long_forms";
+  const size_t width = tensors.shaped(name, ANY, ANY).columns;
+  require(width >= 2 && width <= 1 + MAX_LONG_FORM_WORDS, name, "has the wrong shape");
+  const auto listed = tensors.integers(name, -1, static_cast<int64_t>(rows.size()), ANY, width);
+  for (size_t at = 0; at < listed.size(); at += width) {
+    require(listed[at] >= 0 && listed[at + 1] >= 0, name, "lacks a word");
+    LongForm form;
+    form.initial = words[rows[listed[at + 1]]].initial;
+    for (; form.size + 1 < width && listed[at + 1 + form.size] >= 0; ++form.size)
+      form.keys[form.size] = words[rows[listed[at + 1 + form.size]]].key;
+    Word& word = words[rows[listed[at]]];
+    if (word.listing < 0) {
+      word.flags |= spelling::LONG_FORM;
+      word.listing = static_cast<int32_t>(listings.size());
+      listings.emplace_back();
+    }
+    listings[word.listing].initial_bits |= initial_bit(form.initial);
+    listings[word.listing].forms.push_back(form);
+  }
+  for (size_t at = 0; at < listed.size(); at += width) {  // only now that all have been read
+    Word& word = words[rows[listed[at]]];
+    word.initial = listings[word.listing].forms[0].initial;
+  }
 }
 
 }  // namespace stsnn

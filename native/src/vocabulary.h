@@ -22,14 +22,32 @@ struct alignas(64) Word {
   int32_t network_row = -1;
   int32_t cue_row = -1;
   int32_t lemma = -1;
-  int32_t long_form = -1;
+  int32_t listing = -1;
   Flags flags = spelling::UNKNOWN | spelling::SHORT | spelling::INITIALS;
-  char32_t initial = 0;
+  char32_t initial = 0;     // of its first long form, if it has one
   float vector_factor = 0;  // its weight over its vector's length
   float match_weight = 0;
   float match_scale = 0;  // 1 over its match vector's length
   uint16_t cues = 0;
   uint16_t word_class = 0;
+};
+
+constexpr size_t MAX_LONG_FORM_WORDS = 8;
+
+// Words that a listed word stands for.
+struct LongForm {
+  char32_t initial = 0;
+  uint32_t size = 0;
+  std::array<Hash, MAX_LONG_FORM_WORDS> keys{};
+};
+
+// Another for each of the letters a to z.
+constexpr uint32_t initial_bit(char32_t character) { return 1U << (character % 31); }
+
+// The long forms of one word.
+struct Listing {
+  uint32_t initial_bits = 0;
+  std::vector<LongForm> forms;
 };
 
 using MatchVector = std::array<int8_t, MATCH_DIMENSIONS>;
@@ -72,7 +90,7 @@ class Vocabulary {
   float unknown_scale = 1;
   LargeTable<MatchVector> match_vectors;
   std::vector<double> values;  // by cue row
-  std::vector<std::array<Hash, 2>> long_forms;
+  std::vector<Listing> listings;
   WordPairs antonyms, synonyms;
   size_t network_words = 0;
 
@@ -83,6 +101,7 @@ class Vocabulary {
   void add_matches(const Tensors& tensors);
   void add_cues(const Tensors& tensors);
   void add_spellings(const Tensors& tensors);
+  void add_long_forms(const Tensors& tensors, const std::vector<int32_t>& rows);
 
   LargeTable<int32_t> slots_;
   unsigned shift_ = 0;

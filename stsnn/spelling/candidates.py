@@ -45,7 +45,7 @@ class Search(NamedTuple):
 def find_candidates(
     batches: list[tuple[Texts, Texts]], details: SpellingDetails, reach: int
 ) -> Search:
-    """Words that begin alike, are within `reach`, and of which one at least is its text's own."""
+    """Words that may begin alike, are within `reach`, and of which one is its text's own."""
     found = selection.find_each(
         [_are_alike(left, right, details, reach) for left, right in batches]
     )
@@ -106,8 +106,8 @@ def in_reach(reach: int, shape: list[int], left_size: Tensor, right_size: Tensor
 
 def _are_alike(left: Texts, right: Texts, details: SpellingDetails, reach: int) -> Tensor:
     """(left words, right words, pairs)."""
-    ours, theirs = take(details.initials, left.ids), take(details.initials, right.ids)
-    is_alike = ours.unsqueeze(1) == theirs.masked_fill_(right.ids == 0, -1)
+    ours, theirs = take(details.initial_bits, left.ids), take(details.initial_bits, right.ids)
+    is_alike = (ours.unsqueeze(1) & theirs).to(torch.bool)
     is_alike &= left.is_own.unsqueeze(1) | right.is_own
     is_near = in_reach(reach, list(is_alike.shape), left.lengths, right.lengths)
     return is_alike if is_near is None else is_alike & is_near

@@ -59,7 +59,8 @@ def _spans(read: ReadWords, is_own: Tensor, found: Candidates) -> Tensor:
     """(candidates,): how many long words the short one stands for. A later rule prevails."""
     short, long = _spelled(read, found.shorts), _spelled(read, found.longs)
     is_open = take(is_own, found.short_cells) & ~has(short.flags, spelling_flags.MARKED)
-    is_plain = is_open & ~has(short.flags, spelling_flags.NUMBER)
+    initials = take(read.details.initials, take(read.ids, torch.stack([found.shorts, found.longs])))
+    is_plain = is_open & (initials[0] == initials[1]) & ~has(short.flags, spelling_flags.NUMBER)
     is_plain = is_plain & ~has(long.flags, spelling_flags.MARKED) & (short.lengths <= 24)
     is_prose = is_plain & ~has(short.flags, spelling_flags.EXACT)  # no path or formula
     is_single = is_prose & take(is_own, found.long_cells) & (long.lengths <= 24)
@@ -68,7 +69,7 @@ def _spans(read: ReadWords, is_own: Tensor, found: Candidates) -> Tensor:
     )
     gap, is_brief = long.lengths - short.lengths, (short.lengths >= 2) & (short.lengths <= 6)
     may_join, may_be_initials = _quick_tests(read, found)
-    typos, joins, abbreviations, initials, listed = [
+    typos, joins, abbreviations, initialled, listed = [
         rows.squeeze(1)
         for rows in selection.find_each(
             [
@@ -89,9 +90,9 @@ def _spans(read: ReadWords, is_own: Tensor, found: Candidates) -> Tensor:
     if abbreviations.size(0) > 0:
         ours, theirs = _at(short, abbreviations), _at(long, abbreviations)
         _prevail(spans, abbreviations, rules.is_abbreviation(characters, ours, theirs))
-    if initials.size(0) > 0:
-        counts = _initialled(read, is_own, _at(short, initials), chosen(found, initials))
-        _prevail(spans, initials, counts)
+    if initialled.size(0) > 0:
+        counts = _initialled(read, is_own, _at(short, initialled), chosen(found, initialled))
+        _prevail(spans, initialled, counts)
     if listed.size(0) > 0:
         _prevail(spans, listed, _listed(read, is_own, chosen(found, listed)))
     return spans
@@ -131,12 +132,17 @@ def _initialled(read: ReadWords, is_own: Tensor, short: rules.Spelled, found: Ca
 
 
 def _listed(read: ReadWords, is_own: Tensor, found: Candidates) -> Tensor:
-    """How many long words the table lists the short one for, or 0. One must be its text's own."""
-    listed = read.details.long_forms.index_select(0, take(read.ids, found.shorts)).t()
-    keys = take(read.details.keys, _following(read.ids, found.longs, found.remaining, 2))
+    """The most long words that the table lists the short one for. One must be its text's own."""
+    listings = take(read.details.listings, take(read.ids, found.shorts))
+    # (1 + words, forms, candidates)
+    forms = read.details.long_forms.index_select(0, listings).permute(2, 1, 0)
+    listed, width = forms[1:], forms.size(0) - 1
+    keys = take(read.details.keys, _following(read.ids, found.longs, found.remaining, width))
+    is_new = _following(is_own, found.long_cells, found.remaining, width).unsqueeze(1)
     is_listed = listed != 0
-    is_new = (_following(is_own, found.long_cells, found.remaining, 2) & is_listed).any(0)
-    return is_listed.sum(0) * (((keys == listed) | ~is_listed).all(0) & is_new)
+    fits = forms[0] == take(read.words.characters, take(read.words.starts, found.longs))
+    fits = fits & ((keys.unsqueeze(1) == listed) | ~is_listed).all(0) & (is_new & is_listed).any(0)
+    return (is_listed.sum(0) * fits).amax(0)
 
 
 def respelled(long: Tokens, short: Tokens, found: Respellings) -> Tokens:

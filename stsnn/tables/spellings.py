@@ -1,5 +1,6 @@
 """Which spellings are one word, what kind of word each is, and which words may stand for others."""
 
+import functools
 from typing import NamedTuple
 
 import torch
@@ -12,25 +13,40 @@ from stsnn.tables.word_pairs import WordPairs, listed_levels
 from stsnn.text import ragged
 from stsnn.text.lexicon import Lexicon
 
+MAX_LONG_FORM_WORDS = 8
+
 
 class SpellingDetails(NamedTuple):
     flags: Tensor  # (ids,) int32: see `spelling_flags`
     keys: Tensor  # (ids,): the hash of the word's standard spelling
-    initials: Tensor  # (ids,) int32: the first character, of its long form if it has one
+    initials: Tensor  # (ids,) int32: the first character, of its first long form if it has one
+    initial_bits: Tensor  # (ids,) int32: a bit for its first character, and for its long forms'
     openings: Tensor  # (ids,) int32: short codes of its first character and, 16 bits up, second
-    long_forms: Tensor  # (ids, 2): the keys of the one or two words that it stands for, or 0
+    listings: Tensor  # (ids,): its row of `long_forms`, or 0
     classes: Tensor  # (ids,): see `WordCosts`
     lemmas: Tensor  # (ids,): the row of its dictionary form, or -1
     row_keys: Tensor  # (ids,): that row times the number of rows; see `WordPairs`
     synonym_keys: Tensor
     synonym_levels: Tensor
+    long_forms: Tensor  # see `Spellings.listed_forms`
 
 
 def spelling_details(entries: Entries) -> SpellingDetails:
-    flags, keys, initials, openings, long_forms, classes, lemmas, row_keys = entries.details[:8]
-    pairs, levels = entries.details[8:]
+    flags, keys, initials, bits, openings, listings, classes, lemmas, row_keys = entries.details[:9]
+    pairs, levels, long_forms = entries.details[9:]
     return SpellingDetails(
-        flags, keys, initials, openings, long_forms, classes, lemmas, row_keys, pairs, levels
+        flags,
+        keys,
+        initials,
+        bits,
+        openings,
+        listings,
+        classes,
+        lemmas,
+        row_keys,
+        pairs,
+        levels,
+        long_forms,
     )
 
 
@@ -48,11 +64,15 @@ class Spellings(Table):
     classes: Tensor  # (words,) int16
     standards: Tensor  # (words,) int32: the row of the standard spelling, as color for colour
     lemmas: Tensor  # (words,) int32
-    long_forms: Tensor  # (listed words, 3) int32: its row, and those of its words, or -1
+    # (long forms, 1 + most words) int32: the short word's row, then its words' rows, padded
+    # with -1. A short word may have several.
+    long_forms: Tensor
     keys: Tensor  # (words + 1,): the last is 0
     listed_rows: Tensor  # (listed words + 1,): ascending, from -1
-    long_form_keys: Tensor  # (listed words + 1, 2)
-    long_form_initials: Tensor  # (listed words + 1,)
+    # (listed words + 1, most forms, 1 + most words): a long form's first character and its keys,
+    # padded with 0
+    listed_forms: Tensor
+    listed_bits: Tensor  # (listed words + 1,) int32: of those characters
 
     def __init__(
         self,
@@ -67,6 +87,8 @@ class Spellings(Table):
         levels: Tensor,
     ) -> None:
         super().__init__(["spellings"])
+        if not 1 <= long_forms.size(1) - 1 <= MAX_LONG_FORM_WORDS:
+            raise ValueError(f"a long form has 1 to {MAX_LONG_FORM_WORDS} words")
         self.synonyms = WordPairs(spellings, row_sizes, columns, levels)
         self.register_buffer("flags", flags)
         self.register_buffer("classes", classes)
@@ -79,17 +101,7 @@ class Spellings(Table):
             0, vocabulary.rows, vocabulary.sorted_hashes
         )
         keys = functional.pad(hashes[standards], [0, 1])
-        listed = functional.pad(
-            long_forms[long_forms[:, 0].argsort()], [0, 0, 1, 0], value=-1
-        ).long()
-        words = vocabulary.words()
-        initials = [ord(words[row][0]) for row in listed[:, 1].tolist()]
-        derived = {
-            "keys": keys,
-            "listed_rows": listed[:, 0].contiguous(),
-            "long_form_keys": keys[listed[:, 1:]],
-            "long_form_initials": torch.tensor(initials, dtype=torch.int32),
-        }
+        derived = {"keys": keys} | _by_short_word(long_forms, keys, vocabulary.words())
         for name, tensor in derived.items():
             self.register_buffer(name, tensor, persistent=False)
 
@@ -113,14 +125,37 @@ class Spellings(Table):
         place = torch.searchsorted(self.listed_rows, rows, right=True) - 1
         is_listed = is_known & (self.listed_rows[place] == rows)
         flags = flags | (is_listed.int() * spelling_flags.LONG_FORM)
-        initials = torch.where(is_listed, self.long_form_initials[place], first)
-        long_forms = self.long_form_keys[place] * is_listed.unsqueeze(1)
+        listings = place * is_listed
+        initials = torch.where(is_listed, self.listed_forms[:, 0, 0][listings].int(), first)
+        bits = _initial_bit(first) | self.listed_bits[listings]
 
         lemmas = self.lemmas[rows].long().masked_fill(~is_known, -1)
         classes = self.classes[rows].long() * is_known
         row_keys = lemmas * self.synonyms.vocabulary.size
-        details = [flags, keys, initials, openings, long_forms, classes, lemmas, row_keys]
-        return plain_entries(rows, lexicon, details + [self.synonyms.keys, self.synonyms.levels])  # noqa: RUF005
+        details = [flags, keys, initials, bits, openings, listings, classes, lemmas, row_keys]
+        details += [self.synonyms.keys, self.synonyms.levels, self.listed_forms]
+        return plain_entries(rows, lexicon, details)
+
+
+def _by_short_word(long_forms: Tensor, keys: Tensor, words: list[str]) -> dict[str, Tensor]:
+    """The `listed_` buffers of `Spellings`."""
+    forms = long_forms[long_forms[:, 0].argsort(stable=True)].long()
+    rows, owners, counts = forms[:, 0].unique_consecutive(return_inverse=True, return_counts=True)
+    ranks = ragged.positions_within(ragged.offsets_of(counts), len(forms))
+    initials = torch.tensor([ord(words[row][0]) for row in forms[:, 1].tolist()], dtype=torch.int64)
+    listed = keys.new_zeros([len(rows) + 1, max(counts.tolist(), default=1), forms.size(1)])
+    listed[owners + 1, ranks] = torch.cat([initials.unsqueeze(1), keys[forms[:, 1:]]], 1)
+    bits = functools.reduce(torch.bitwise_or, _initial_bit(listed[:, :, 0].int()).unbind(1))
+    return {
+        "listed_rows": functional.pad(rows, [1, 0], value=-1),
+        "listed_forms": listed,
+        "listed_bits": bits.contiguous(),
+    }
+
+
+def _initial_bit(characters: Tensor) -> Tensor:
+    """Another for each of the letters a to z, and none for 0."""
+    return (characters > 0).int() << (characters % 31)
 
 
 def _first_two(lexicon: Lexicon) -> tuple[Tensor, Tensor]:

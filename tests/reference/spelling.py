@@ -168,21 +168,24 @@ class Reader:
     def _runs(self, text, other):
         for short in (token for token in text if not token.same and not token.has(flag.MARKED)):
             near = within(self.settings.respelling_reach, short.at, text, other)
-            for at, first in enumerate(other):
-                if self.table.initial(short) == self.table.initial(first):
-                    rule, run = self._stands_for(short, other[at:])
-                    if run:
-                        self.reached[rule if at in near else "beyond respelling reach"] += 1
-                    if run and at in near:
-                        yield short, run
+            for at in range(len(other)):
+                rule, run = self._stands_for(short, other[at:])
+                if run:
+                    self.reached[rule if at in near else "beyond respelling reach"] += 1
+                if run and at in near:
+                    yield short, run
 
     def _stands_for(self, short, words):
         """The rule by which `short` stands for the first few of `words`, and those."""
         first, standard = words[0], self.table.standard
-        listed = [standard(word) for word in self.table.long_forms.get(short, [])]
-        run = words[: len(listed)]
-        if list(map(standard, run)) == listed and not all(word.same for word in run):
-            return f"listed {len(run)}", run
+        forms = self.table.long_forms[short] if short.has(flag.LONG_FORM) else []
+        for form in sorted(forms, key=len, reverse=True):
+            run = words[: len(form)]
+            fits = first[0] == form[0][0] and [*map(standard, run)] == [*map(standard, form)]
+            if fits and not all(word.same for word in run):
+                return f"listed {len(run)}", run
+        if self.table.initial(short) != self.table.initial(first):
+            return "", []
         if short.has(flag.NUMBER) or first.has(flag.MARKED) or len(short) > 24:
             return "", []
 

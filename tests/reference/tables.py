@@ -259,10 +259,10 @@ class Spellings:
             {word: words[row] for word, row in zip(words, rows.tolist(), strict=True)}
             for rows in (module.standards, module.lemmas)
         )
-        self.long_forms = {
-            words[short]: [words[row] for row in rows if row >= 0]
-            for short, *rows in module.long_forms.tolist()
-        }
+        self.long_forms = {}
+        for short, *rows in module.long_forms.tolist():
+            form = [words[row] for row in rows if row >= 0]
+            self.long_forms.setdefault(words[short], []).append(form)
 
     def flags(self, word):
         if word not in self.stored_flags:
@@ -273,7 +273,7 @@ class Spellings:
         return self.standards.get(word, word)
 
     def initial(self, word):
-        return self.long_forms.get(word, [word])[0][0]
+        return self.long_forms.get(word, [[word]])[0][0][0]
 
     def synonymy(self, first, second):
         return self.synonyms.listed(self.lemmas.get(first), self.lemmas.get(second))

@@ -21,7 +21,8 @@ TOKEN_RULES = {
     *("code", "soft sign in a code", "beside a sign", "unit", "mere punctuation"),
 }
 PAIR_RULES = {
-    *("listed 1", "listed 2", "joined 2", "joined 3", "initials", "initials with gaps"),
+    *("listed 1", "listed 2", "listed 3", "listed 8"),
+    *("joined 2", "joined 3", "initials", "initials with gaps"),
     *("abbreviation", "swapped", "lost", "added", "changed", "no typo in a code", "another name"),
     *("several stand for one", "both ask", "beyond reach", "beyond respelling reach"),
 }
@@ -108,6 +109,10 @@ def test_other_rows_and_swapping_the_texts_change_nothing(model):
         ("department", "dapt", False),
         ("date of birth", "DOB", True),
         ("can't", "cannot", True),
+        ("mum", "mother", True),
+        ("mum", "mother in law", True),
+        ("mum", "dog bites man and dog is not hot", True),
+        ("mum", "dog bites man", False),
         ("chapter V", "chapter 5", True),
         ("two hundred and five", "205", True),
         ("3.10", "3.1", False),
