@@ -45,6 +45,8 @@ float Equivalence::compute(const Model& model, const Pair& pair) {
   align(pair);
   for (const size_t side : {0, 1}) find_neighbours(pair, side);
   find_partners(pair);
+  is_inverted_ = false;
+  if (model.settings.equivalence_version >= 2) read(pair);
   float total = 0;
   for (const size_t side : {0, 1}) {
     find_crossings(pair, side);
@@ -213,29 +215,40 @@ float Equivalence::cost(const Model& model, const Pair& pair, size_t side, size_
       is_left_over ? model.vocabulary.antonyms.level(ours.cue_row, partner.cue_row) : 0;
   const bool is_special = (has(flags, NAME | DECISIVE | UNKNOWN) || is_negator) &&
                           synonymy < model.settings.least_synonymy;
+  const bool has_partner = place.partner >= 0;
+  const Place theirs = has_partner ? places_[1 - side][place.partner] : Place{};
+  const bool new_before = has_partner && key_at(own, place.before) != key_at(other, theirs.before);
+  const bool new_after = has_partner && key_at(own, place.after) != key_at(other, theirs.after);
+  const Change change{is_moved,
+                      theirs.partner == static_cast<int32_t>(word),
+                      is_left_over && ours.lemma >= 0 && ours.lemma == partner.lemma,
+                      new_before && new_after,
+                      has_partner ? pair.similarity(side, word, place.partner) : 0,
+                      synonymy};
+  const bool is_strict =
+      model.settings.equivalence_version >= 2 &&
+      (changes_tense(pair, side, word, change) || changes_name(model, pair, side, word, change) ||
+       trades_names(pair, side, word) || is_added(side, word, change));
   const bool is_decisive =
       (is_left_over &&
        (has(flags, EXACT | QUESTION_MARK | MARKED) || is_special || opposition >= 1)) ||
       place.crosses_exact || (is_moved && (is_negator || (word == 0 && has(flags, OPENER)))) ||
-      is_swapped || is_replaced(model, pair, side, word);
-  if (!is_left_over && !is_moved && !is_decisive) return 0;
+      is_swapped || is_strict || is_replaced(model, pair, side, word);
+  if (!is_left_over && (!is_moved || is_inverted_) && !is_decisive) return 0;
 
-  const bool has_partner = place.partner >= 0;
-  const Place theirs = has_partner ? places_[1 - side][place.partner] : Place{};
-  const bool new_before = has_partner && key_at(own, place.before) != key_at(other, theirs.before);
   const float inputs[COST_SCALARS] = {
       as_float(is_left_over),
       as_float(has_partner),
-      as_float(theirs.partner == static_cast<int32_t>(word)),
-      has_partner ? pair.similarity(side, word, place.partner) : 0,
-      as_float(is_left_over && ours.lemma >= 0 && ours.lemma == partner.lemma),
+      as_float(change.is_mutual),
+      change.similarity,
+      as_float(change.same_lemma),
       synonymy,
       opposition,
       ours.match_weight / (ours.match_weight + 1),
       partner.match_weight / (partner.match_weight + 1),
       as_float(is_moved),
       as_float(new_before),
-      as_float(has_partner && key_at(own, place.after) != key_at(other, theirs.after)),
+      as_float(new_after),
       as_float(place.before >= 0 && places_[side][place.before].is_left_over()),
       as_float(place.after >= 0 && places_[side][place.after].is_left_over()),
       as_float(is_swapped),

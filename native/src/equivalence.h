@@ -1,4 +1,4 @@
-// The rules "equivalence-1" and their network, as in stsnn/equivalence/.
+// The rules "equivalence-1" and "equivalence-2" and their network, as in stsnn/equivalence/.
 #pragma once
 
 #include <utility>
@@ -23,9 +23,22 @@ class Equivalence {
     bool is_inner = false;  // it counts, and lies between the shared opening and ending
     bool crosses_content = false;
     bool crosses_exact = false;
+    // From version 2: see `Reading` in stsnn/equivalence/strict_rules.py.
+    bool is_content = false;
+    bool is_capitalised = false;
+    bool ends_name = false;
+    bool turns_back = false;
+    Flags time = 0;
 
     [[nodiscard]] bool is_left_over() const { return is_inner && match < 0; }
     [[nodiscard]] bool is_linked() const { return is_inner && match >= 0; }
+  };
+
+  // How a word stands to its partner.
+  struct Change {
+    bool is_moved, is_mutual, same_lemma;
+    bool is_elsewhere;  // both of its neighbours differ from its partner's
+    float similarity, synonymy;
   };
 
   void align(const Pair& pair);
@@ -36,7 +49,21 @@ class Equivalence {
                                  size_t word) const;
   float cost(const Model& model, const Pair& pair, size_t side, size_t word);
 
+  // In strict_rules.cpp
+  void read(const Pair& pair);
+  void read_words(const Pair& pair, size_t side);
+  [[nodiscard]] Flags unmatched_time(size_t side, const Place& place) const;
+  [[nodiscard]] bool changes_tense(const Pair& pair, size_t side, size_t word,
+                                   const Change& change) const;
+  [[nodiscard]] bool changes_name(const Model& model, const Pair& pair, size_t side, size_t word,
+                                  const Change& change) const;
+  [[nodiscard]] bool trades_names(const Pair& pair, size_t side, size_t word) const;
+  [[nodiscard]] bool is_added(size_t side, size_t word, const Change& change) const;
+
   std::vector<Place> places_[2];
+  Flags spare_times_[2] = {};   // of the words whose match has another
+  size_t spare_words_[2] = {};  // how many are left over, filler aside
+  bool is_inverted_ = false;    // the texts differ only as `Hobbs, Walter` and `Walter Hobbs` do
   std::vector<std::pair<Hash, int32_t>> counted_[2];
   std::vector<Flags> inner_cues_[2];
   std::vector<float> links_, hidden_;

@@ -53,6 +53,14 @@ enum : Flags {
   SKIPPED = 1U << 20U,
   LONG_FORM = 1U << 21U,
   ASKS = 1U << 22U,
+  // See stsnn/equivalence/word_flags.py. A word has the first four, and a token the others instead.
+  PAST = 1U << 26U,
+  FUTURE = 1U << 27U,
+  FILLER = 1U << 28U,
+  NAME_PART = 1U << 29U,
+  CAPITAL = 1U << 26U,
+  TWO_CAPITALS = 1U << 27U,
+  BEFORE_COMMA = 1U << 28U,
   NOT_STORED = UNKNOWN | NUMBER | MARKED | EXACT | SKIPPED | LONG_FORM | ASKS,
 };
 }  // namespace spelling

@@ -38,11 +38,10 @@ bool spells(const Code* codes, std::u32string_view ending) {
   return !is_wordy(*codes);
 }
 
-// The case of a letter matters only to the tagger, which this engine lacks.
 Code unpacked(int32_t stored, char32_t code_point) {
   auto code = static_cast<Code>(stored);
   if (code != 0 && (code & CODE_POINT) == 0) code += code_point;
-  return code >= CAPITAL ? code - (CAPITAL - LETTER) : code;
+  return code;
 }
 
 bool is_sign(const Code* code) {
@@ -89,6 +88,7 @@ void collect_words(const Code* codes, const uint8_t* roles, size_t count, bool b
       continue;
     }
     const uint32_t start = used;
+    const bool opens_with_capital = result.capitals[at] != 0;
     Hash hash = 0;
     Hash marks = 0;
     do {
@@ -104,7 +104,13 @@ void collect_words(const Code* codes, const uint8_t* roles, size_t count, bool b
       ++at;
     } while (joins && (roles[at] & BREAK) == 0 &&
              (is_wordy(codes[at]) || (roles[at] & (KEPT | DROPPED)) != 0));
-    *word++ = {hash, marks, start, used - start};
+    *word++ = {hash,
+               marks,
+               start,
+               used - start,
+               opens_with_capital,
+               result.capitals[at - 1] != 0,
+               codes[at] == mark(',')};
   }
   result.character_count = used;
   result.word_count = word - result.words.data();
@@ -150,11 +156,16 @@ size_t Tokenizer::range_of(char32_t code_point) const {
 
 size_t Tokenizer::fold(std::string_view text, Code* codes, SplitText& result) const {
   const auto* bytes = reinterpret_cast<const uint8_t*>(text.data());
+  uint8_t* capitals = result.capitals.data();
   size_t count = 0;
+  const auto add = [&](Code code) {
+    capitals[count] = static_cast<uint8_t>(code >= CAPITAL);
+    codes[count] = code >= CAPITAL ? code - (CAPITAL - LETTER) : code;
+    count += static_cast<size_t>(code != 0);
+  };
   for (size_t at = 0; at < text.size();) {
     if (bytes[at] < 0x80) {
-      codes[count] = ascii_codes_[bytes[at++]];
-      count += static_cast<size_t>(codes[count] != 0);
+      add(ascii_codes_[bytes[at++]]);
       continue;
     }
     char32_t code_point = 0;
@@ -162,8 +173,7 @@ size_t Tokenizer::fold(std::string_view text, Code* codes, SplitText& result) co
     if (size == 0) throw TextError("is not UTF-8");
     const size_t range = range_of(code_point);
     for (size_t slot = 0; slot < size; ++slot) {
-      codes[count] = unpacked(range_codes_[4 * range + slot], code_point);
-      count += static_cast<size_t>(codes[count] != 0);
+      add(unpacked(range_codes_[4 * range + slot], code_point));
     }
     if (range_marks_[range] != 0 && count > 0) {
       result.marks.push_back({count - 1, static_cast<Hash>(range_marks_[range])});
@@ -217,6 +227,7 @@ void Tokenizer::split(std::string_view text, SplitText& result) const {
   if (const size_t room = text.size() + 2 * MARGIN; result.codes.size() < room) {
     result.codes.assign(2 * room, SPACE);
     result.roles.resize(2 * room);
+    result.capitals.resize(2 * room);
     result.characters.resize(2 * room);
     result.words.resize(2 * room);
   }

@@ -19,6 +19,7 @@ struct SplitWord {
   Hash marks;  // of its accents and their places, or 0
   uint32_t start;
   uint32_t length;
+  bool opens_with_capital, ends_with_capital, is_before_comma;
 };
 
 // One text's words. It is reused from text to text, so that splitting allocates nothing.
@@ -29,7 +30,8 @@ struct SplitText {
   };
 
   std::vector<Code> codes;
-  std::vector<uint8_t> roles;  // what the rules have made of each code
+  std::vector<uint8_t> roles;     // what the rules have made of each code
+  std::vector<uint8_t> capitals;  // by code, without a margin: it was a capital letter
   std::vector<Mark> marks;
   std::vector<char32_t> characters;
   std::vector<SplitWord> words;

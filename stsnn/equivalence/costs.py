@@ -6,7 +6,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from stsnn.equivalence import strict_rules
 from stsnn.equivalence.alignment import Aligned, align, at, crosses, neighbours
+from stsnn.equivalence.words import Changes, PairedWords
 from stsnn.features.base import PairBatch, Side
 from stsnn.features.contrast import flags_of
 from stsnn.features.word_order import order_of
@@ -31,33 +33,6 @@ class Differences(NamedTuple):
     inputs: Tensor  # (differences, INPUTS)
     classes: Tensor  # (differences, 4): its own, its partner's, and those of the words before both
     is_decisive: Tensor  # (differences,): an exact rule applies
-
-
-class _Words(NamedTuple):
-    """(words, pairs) each."""
-
-    ids: Tensor
-    keys: Tensor  # 0 for a word that does not count
-    flags: Tensor
-    cues: Tensor
-    aligned: Aligned
-    before: Tensor  # the position of the word before, articles aside, or -1
-    after: Tensor
-    is_left_over: Tensor
-
-
-class _Changes(NamedTuple):
-    """How each word stands to its partner: (words, pairs) each."""
-
-    partners: Tensor  # a position, or -1
-    partner_ids: Tensor
-    their_before: Tensor  # the position of the word before the partner, or -1
-    new_before: Tensor  # the words before the two differ
-    new_after: Tensor
-    is_moved: Tensor
-    is_swapped: Tensor  # roles trade places around it
-    synonyms: Tensor  # these two are 0 but for a word that is left over
-    antonyms: Tensor
 
 
 class Equivalence(nn.Module):
@@ -132,11 +107,38 @@ class Equivalence(nn.Module):
         right = self._words(batch, batch.right, right_keys, theirs.flags, right_aligned)
         similarity = batch.similarities[self.table + ".similarity"]
         left_partners, right_partners = _partners(similarity, left, right)
+        details, cues = spelling_details(batch.entries[self.spellings]), batch.entries[self.cues]
+        forth = _changes(details, cues, left, right, similarity, left_partners, right_partners)
+        back = _changes(
+            details, cues, right, left, similarity.transpose(0, 1), right_partners, left_partners
+        )
+        left_decisive = _is_decisive(details, left, right, forth, self.least_synonymy)
+        right_decisive = _is_decisive(details, right, left, back, self.least_synonymy)
+        order_counts = torch.ones_like(left_decisive[0])
+        if self.version >= 2:
+            first, second = strict_rules.read(details, left), strict_rules.read(details, right)
+            order_counts = ~strict_rules.is_inverted(left, right, first, second)
+            left_decisive |= self._is_strict(left, right, first, second, forth, order_counts)
+            right_decisive |= self._is_strict(right, left, second, first, back, order_counts)
         return (
-            self._differences(batch, left, right, similarity, left_partners, right_partners),
-            self._differences(
-                batch, right, left, similarity.transpose(0, 1), right_partners, left_partners
-            ),
+            self._differences(batch, left, right, forth, left_decisive, order_counts),
+            self._differences(batch, right, left, back, right_decisive, order_counts),
+        )
+
+    def _is_strict(
+        self,
+        own: PairedWords,
+        other: PairedWords,
+        ours: strict_rules.Reading,
+        theirs: strict_rules.Reading,
+        changes: Changes,
+        order_counts: Tensor,
+    ) -> Tensor:
+        return (
+            strict_rules.changes_tense(own, other, ours, theirs, changes)
+            | strict_rules.changes_name(own, ours, theirs, changes, self.least_synonymy)
+            | (strict_rules.trades_names(own, ours, changes) & order_counts)
+            | strict_rules.is_added(own, other, ours, theirs, changes)
         )
 
     def _spread(self, found: Differences, weights: list[Tensor], side: Side) -> Tensor:
@@ -146,10 +148,10 @@ class Equivalence(nn.Module):
 
     def _words(
         self, batch: PairBatch, side: Side, keys: Tensor, flags: Tensor, aligned: Aligned
-    ) -> _Words:
+    ) -> PairedWords:
         before, after = neighbours((keys != 0) & ~has(flags, spelling_flags.ARTICLE))
         cues = flags_of(side, batch.entries[self.cues])
-        return _Words(
+        return PairedWords(
             side.ids,
             keys,
             flags,
@@ -163,19 +165,16 @@ class Equivalence(nn.Module):
     def _differences(
         self,
         batch: PairBatch,
-        own: _Words,
-        other: _Words,
-        similarity: Tensor,
-        partners: Tensor,
-        theirs: Tensor,
+        own: PairedWords,
+        other: PairedWords,
+        changes: Changes,
+        is_decisive: Tensor,
+        order_counts: Tensor,
     ) -> Differences:
         details = spelling_details(batch.entries[self.spellings])
-        changes = _changes(details, batch.entries[self.cues], own, other, partners)
-        is_decisive = _is_decisive(details, own, other, changes, self.least_synonymy)
-        weights = batch.entries[self.table].weights
-        columns = _inputs(details, weights, own, changes, similarity, theirs)
+        columns = _inputs(batch.entries[self.table].weights, own, changes)
         columns.append(is_decisive)
-        differs = own.is_left_over | changes.is_moved | is_decisive
+        differs = own.is_left_over | (changes.is_moved & order_counts) | is_decisive
         cells = selection.narrow(differs.flatten())
         # The words before count only where they differ, so that a shared opening changes nothing.
         seen = [
@@ -187,15 +186,24 @@ class Equivalence(nn.Module):
         return Differences(
             cells,
             take(differs, cells),
-            torch.stack([take(column, cells).to(similarity) for column in columns], 1),
+            torch.stack([take(column, cells).to(changes.similarity) for column in columns], 1),
             take(details.classes, torch.stack([take(ids, cells) for ids in seen], 1)),
             take(is_decisive, cells),
         )
 
 
 def _changes(
-    details: SpellingDetails, cues: Entries, own: _Words, other: _Words, partners: Tensor
-) -> _Changes:
+    details: SpellingDetails,
+    cues: Entries,
+    own: PairedWords,
+    other: PairedWords,
+    similarity: Tensor,
+    partners: Tensor,
+    theirs: Tensor,
+) -> Changes:
+    """`theirs` are the other side's partners."""
+    positions = torch.arange(partners.size(0), device=partners.device).unsqueeze(1)
+    lemmas = take(details.lemmas, own.ids)
     is_inner, matches = own.aligned.is_inner, own.aligned.matches
     is_linked = is_inner & own.aligned.is_matched
     partner_ids = at(other.ids, partners)
@@ -205,7 +213,7 @@ def _changes(
     order = order_of(
         is_linked.float(), matches, own.cues * is_inner, other.cues * other.aligned.is_inner
     )
-    return _Changes(
+    return Changes(
         partners=partners,
         partner_ids=partner_ids,
         their_before=their_before,
@@ -213,13 +221,20 @@ def _changes(
         new_after=(partners >= 0) & (at(own.keys, own.after) != at(other.keys, their_after)),
         is_moved=is_linked & ~has(own.flags, spelling_flags.ARTICLE) & crosses(matches, is_content),
         is_swapped=order.swaps > 0.5,
+        is_mutual=(partners >= 0) & (at(theirs, partners) == positions),
+        similarity=similarity.gather(1, partners.clamp(min=0).unsqueeze(1))[:, 0] * (partners >= 0),
+        same_lemma=own.is_left_over & (lemmas >= 0) & (lemmas == take(details.lemmas, partner_ids)),
         synonyms=synonymy(details, own.ids, partner_ids) * own.is_left_over,
         antonyms=opposition(cues, own.ids, partner_ids) * own.is_left_over,
     )
 
 
 def _is_decisive(
-    details: SpellingDetails, own: _Words, other: _Words, changes: _Changes, least_synonymy: float
+    details: SpellingDetails,
+    own: PairedWords,
+    other: PairedWords,
+    changes: Changes,
+    least_synonymy: float,
 ) -> Tensor:
     """(words, pairs): one of the exact rules applies."""
     always = spelling_flags.EXACT | spelling_flags.QUESTION_MARK | spelling_flags.MARKED
@@ -243,7 +258,7 @@ def _is_decisive(
 
 
 def _is_replaced_preposition(
-    details: SpellingDetails, own: _Words, other: _Words, least_synonymy: float
+    details: SpellingDetails, own: PairedWords, other: PairedWords, least_synonymy: float
 ) -> Tensor:
     """(words, pairs): the match of the next word has another preposition before it."""
     governed = at(own.aligned.is_matched * (own.aligned.matches + 1), own.after) - 1
@@ -256,25 +271,15 @@ def _is_replaced_preposition(
     )
 
 
-def _inputs(
-    details: SpellingDetails,
-    weights: Tensor,
-    own: _Words,
-    changes: _Changes,
-    similarity: Tensor,
-    theirs: Tensor,
-) -> list[Tensor]:
-    """All of the network's inputs but the last, (words, pairs) each. `theirs` are partners."""
-    partners, has_partner = changes.partners, changes.partners >= 0
-    positions = torch.arange(partners.size(0), device=partners.device).unsqueeze(1)
+def _inputs(weights: Tensor, own: PairedWords, changes: Changes) -> list[Tensor]:
+    """All of the network's inputs but the last, (words, pairs) each."""
     own_weights, partner_weights = take(weights, own.ids), take(weights, changes.partner_ids)
-    lemmas = take(details.lemmas, own.ids)
     return [
         own.is_left_over,
-        has_partner,
-        has_partner & (at(theirs, partners) == positions),
-        similarity.gather(1, partners.clamp(min=0).unsqueeze(1))[:, 0] * has_partner,
-        own.is_left_over & (lemmas >= 0) & (lemmas == take(details.lemmas, changes.partner_ids)),
+        changes.partners >= 0,
+        changes.is_mutual,
+        changes.similarity,
+        changes.same_lemma,
         changes.synonyms,
         changes.antonyms,
         own_weights / (own_weights + 1),
@@ -289,14 +294,14 @@ def _inputs(
     ]
 
 
-def _partners(similarity: Tensor, left: _Words, right: _Words) -> tuple[Tensor, Tensor]:
+def _partners(similarity: Tensor, left: PairedWords, right: PairedWords) -> tuple[Tensor, Tensor]:
     """Each side's: a word's match; for one left over, the first closest that is too; or -1."""
     is_open = left.is_left_over.unsqueeze(1) & right.is_left_over
     offered = similarity.detach().masked_fill(~is_open, -1.0)
     return _match_or_closest(left, offered, 1), _match_or_closest(right, offered, 0)
 
 
-def _match_or_closest(own: _Words, offered: Tensor, axis: int) -> Tensor:
+def _match_or_closest(own: PairedWords, offered: Tensor, axis: int) -> Tensor:
     # Quicker than `max`, which is not vectorised across the other axes.
     best, size = offered.amax(axis, keepdim=True), offered.size(axis)
     countdown = torch.arange(size, 0, -1, dtype=best.dtype, device=best.device).view(-1, 1, 1)

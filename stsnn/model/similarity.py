@@ -7,6 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from stsnn.annotate.annotator import Annotation
+from stsnn.equivalence.writing import with_writing
 from stsnn.errors import ConfigError
 from stsnn.features import ngrams
 from stsnn.features.base import Feature, PairBatch
@@ -176,6 +177,9 @@ class SimilarityModel(nn.Module):
                 table = entries[self.spelling.table]
                 marks = counted_marks(self.tokenizer.marks(text), ids, spelling_details(table))
                 tokens = self.spelling.read(words, marks, ids, table, numbers[self.spelling.cues])
+                if self.equivalence is not None:  # noqa: SIM102 (TorchScript needs two tests)
+                    if self.equivalence.version >= 2:
+                        tokens = Tokens(tokens.keys, with_writing(tokens.flags, text))
                 spelled = Words(
                     words.characters,
                     words.starts,

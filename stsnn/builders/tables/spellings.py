@@ -11,6 +11,7 @@ from typing import Any
 import torch
 
 from stsnn.builders.tables import spelling_lists
+from stsnn.builders.tables.word_kinds import add_word_kinds
 from stsnn.builders.tables.word_usage import WordUsage
 from stsnn.stored import pack_spellings
 from stsnn.tables import spelling_flags
@@ -53,6 +54,7 @@ def build_spellings(wordnet: Any, usage: WordUsage, own_classes: int) -> Spellin
     for flag, group in lists.FLAGGED.items():
         for word in group:
             flags[word] |= flag
+    add_word_kinds(flags, wordnet)
 
     standards = dict(_spelling_variants(words, bases, wordnet))
     standards |= {word: group[0] for group in lists.SAME_WORDS for word in group}

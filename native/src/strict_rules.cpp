@@ -1,0 +1,134 @@
+// The exact rules that "equivalence-2" adds, as in stsnn/equivalence/strict_rules.py.
+#include <algorithm>
+
+#include "equivalence.h"
+
+namespace stsnn {
+namespace {
+
+using namespace spelling;  // NOLINT(google-build-using-namespace)
+
+// These give 0 beyond either end of the text.
+Flags flags_at(const Side& side, int32_t at) {
+  return at >= 0 && static_cast<size_t>(at) < side.size ? side.flags[at] : 0;
+}
+Flags cues_at(const Side& side, int32_t at) { return at >= 0 ? side.cues[at] : 0; }
+
+Flags time_of(const Side& side, int32_t at) {
+  const Flags stored = side.words[at]->flags;
+  const bool is_auxiliary = has(stored, FILLER);
+  if (has(stored, PAST)) {
+    const Flags before = cues_at(side, at - 1);
+    const bool is_governed = has(before, cue::BE) || has(flags_at(side, at - 1), ARTICLE) ||
+                             (has(before, cue::FUNCTION) && has(cues_at(side, at - 2), cue::BE));
+    const bool is_request = has(stored, FUTURE) && has(side.flags[at], ASKS);
+    return (is_governed && !is_auxiliary) || is_request ? 0U : PAST;
+  }
+  const bool has_infinitive =
+      has(flags_at(side, at + 1), PREPOSITION) && !has(flags_at(side, at + 2), ARTICLE | NAME);
+  return is_auxiliary || has_infinitive ? stored & FUTURE : 0U;
+}
+
+}  // namespace
+
+void Equivalence::read_words(const Pair& pair, size_t side) {
+  const Side& own = pair.sides[side];
+  const Flags passed = pair.passed_over();
+  const auto size = static_cast<int32_t>(own.size);
+  auto& places = places_[side];
+  for (int32_t at = 0; at < size; ++at) {
+    if (has(own.flags[at], passed)) continue;
+    Place& place = places[at];
+    const bool is_filler = has(own.words[at]->flags, FILLER) && !has(own.flags[at], TWO_CAPITALS);
+    place.time = time_of(own, at);
+    place.is_content = !is_filler && place.time != FUTURE;
+    place.is_capitalised = place.is_content && has(own.flags[at], CAPITAL);
+    place.turns_back = place.is_linked() && place.after >= 0 && places[place.after].is_linked() &&
+                       places[place.after].match < place.match;
+  }
+  if (size > 0 && (size == 1 || !places[1].is_capitalised)) places[0].is_capitalised = false;
+  for (int32_t at = 1; at < size; ++at) {
+    const Place& before = places[at - 1];
+    const bool is_proper = before.is_capitalised || has(own.flags[at - 1], NAME | UNKNOWN);
+    places[at].ends_name = has(own.words[at]->flags, NAME_PART) && before.is_content &&
+                           (is_proper || !has(flags_at(own, at - 2), ARTICLE));
+  }
+}
+
+void Equivalence::read(const Pair& pair) {
+  for (const size_t side : {0, 1}) read_words(pair, side);
+  bool may_be_inverted = true;
+  size_t commas = 0;
+  for (const size_t side : {0, 1}) {
+    size_t turns = 0;
+    spare_times_[side] = 0;
+    spare_words_[side] = 0;
+    for (size_t at = 0; at < places_[side].size(); ++at) {
+      const Place& place = places_[side][at];
+      spare_times_[side] |= unmatched_time(side, place);
+      spare_words_[side] += static_cast<size_t>(place.is_left_over() && place.is_content);
+      turns += static_cast<size_t>(place.turns_back);
+      commas +=
+          static_cast<size_t>(place.turns_back && has(pair.sides[side].flags[at], BEFORE_COMMA));
+      may_be_inverted = may_be_inverted && !place.is_left_over();
+    }
+    may_be_inverted = may_be_inverted && turns == 1;
+  }
+  is_inverted_ = may_be_inverted && commas == 1;
+}
+
+Flags Equivalence::unmatched_time(size_t side, const Place& place) const {
+  return place.match >= 0 && places_[1 - side][place.match].time == place.time ? 0 : place.time;
+}
+
+bool Equivalence::changes_tense(const Pair& pair, size_t side, size_t word,
+                                const Change& change) const {
+  const Place& place = places_[side][word];
+  if (place.time == 0) return false;
+  if ((place.is_left_over() || change.is_moved) &&
+      has(unmatched_time(side, place), ~spare_times_[1 - side]))
+    return true;
+  if (change.is_moved && change.is_elsewhere && !place.is_content) return true;
+  if (!change.same_lemma) return false;
+  const Side& other = pair.sides[1 - side];
+  Flags times = other.words[place.partner]->flags;
+  for (int32_t at = std::max(place.partner - 2, 0); at < place.partner; ++at) {
+    if (has(other.words[at]->flags, FILLER)) times |= places_[1 - side][at].time;
+  }
+  return !has(times, place.time);
+}
+
+bool Equivalence::changes_name(const Model& model, const Pair& pair, size_t side, size_t word,
+                               const Change& change) const {
+  const auto& places = places_[side];
+  const Place& place = places[word];
+  if (!place.is_left_over()) return false;
+  if (word + 1 < places.size() && places[word + 1].ends_name) return true;
+  if (place.partner < 0) return false;
+  return (place.is_capitalised && places_[1 - side][place.partner].is_capitalised &&
+          change.synonymy < model.settings.least_synonymy) ||
+         (place.ends_name && has(pair.sides[1 - side].words[place.partner]->flags, NAME_PART));
+}
+
+bool Equivalence::trades_names(const Pair& pair, size_t side, size_t word) const {
+  const auto& places = places_[side];
+  const Place& place = places[word];
+  const auto is_name = [&](size_t at) {
+    return places[at].is_content && has(pair.sides[side].flags[at], NAME | UNKNOWN | CAPITAL);
+  };
+  return !is_inverted_ && place.turns_back &&
+         places[place.after].match == places_[1 - side][place.match].before && is_name(word) &&
+         is_name(place.after);
+}
+
+bool Equivalence::is_added(size_t side, size_t word, const Change& change) const {
+  const Place& place = places_[side][word];
+  if (!place.is_left_over() || !place.is_content) return false;
+  if (spare_words_[side] > spare_words_[1 - side] && !change.is_mutual) return true;
+  const bool is_alike = change.same_lemma || std::max(change.similarity, change.synonymy) >= 0.5F;
+  const bool is_in_place =
+      place.partner >= 0 && places_[1 - side][place.partner].is_content && !change.is_elsewhere;
+  return !is_alike && !is_in_place;
+}
+
+}  // namespace stsnn

@@ -1,0 +1,13 @@
+"""The spelling flags that only "equivalence-2" reads. Saved tables depend on the stored ones."""
+
+# In the spelling table
+PAST = 1 << 26  # lived, eaten, was. With FUTURE, past unless its text asks: could
+FUTURE = 1 << 27  # will. Without FILLER, only before an infinitive: going
+FILLER = 1 << 28  # adding it narrows nothing: please, the, is
+NAME_PART = 1 << 29  # ends the name of a street or a business: road, store
+STORED = PAST | FUTURE | FILLER | NAME_PART
+
+# A token has the same bits for how it is written.
+CAPITAL = 1 << 26  # its first letter is one
+TWO_CAPITALS = 1 << 27  # it is just two, so no mere article or pronoun: A.N., IT
+BEFORE_COMMA = 1 << 28
