@@ -4,6 +4,7 @@ import contextlib
 import os
 import threading
 import warnings
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -14,6 +15,7 @@ from stsnn.errors import InputError
 from stsnn.explain.explanation import Explanation
 from stsnn.runtime.domains import Domain
 from stsnn.runtime.engines import choose_runner, device_for, vector_runner
+from stsnn.runtime.glossary import as_entries, with_glossary
 from stsnn.runtime.native_engine import NativeEngine
 from stsnn.runtime.pairs import as_pairs, as_texts
 from stsnn.runtime.runner import Runner
@@ -238,6 +240,15 @@ class Scorer:
             against=against,
             skip_errors=skip_errors,
         )
+
+    def with_glossary(self, glossary: Mapping[str, str | Sequence[str]]) -> "Scorer":
+        """A new scorer that also knows these respellings, as in `{"po": "purchase order"}`.
+
+        A short form then stands for what is listed, which may be a list of readings, and for
+        nothing that was guessed. An entry that cannot be made to hold raises `InputError`.
+        """
+        stored = with_glossary(self._stored(), as_entries(glossary))
+        return Scorer(stored, self._wanted_engine, str(self._runner.engine.device))
 
     def fit(
         self,

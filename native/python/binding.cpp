@@ -188,6 +188,27 @@ float score_one(const OwnedModel& owned, std::string_view left, std::string_view
   return comparer.score();
 }
 
+// Each text's folded words, and the hashes of their accents
+nb::list split_texts(const Arrays& arrays, const std::vector<std::string>& texts) {
+  const Tokenizer tokenizer(as_tensors(arrays));
+  SplitText split;
+  nb::list all;
+  for (const auto& text : texts) {
+    tokenizer.split(text, split);
+    nb::list words;
+    for (size_t at = 0; at < split.word_count; ++at) {
+      const SplitWord& word = split.words[at];
+      PyObject* spelled = PyUnicode_DecodeUTF32(
+          reinterpret_cast<const char*>(&split.characters[word.start]),
+          static_cast<Py_ssize_t>(word.length * sizeof(char32_t)), nullptr, nullptr);
+      if (spelled == nullptr) throw nb::python_error();
+      words.append(nb::make_tuple(nb::steal(spelled), word.marks));
+    }
+    all.append(words);
+  }
+  return all;
+}
+
 template <typename T>
 nb::bytes bytes_of(const std::vector<T>& values) {
   return nb::bytes(values.data(), values.size() * sizeof(T));
@@ -235,6 +256,7 @@ NB_MODULE(_native, module) {     // NOLINT(performance-unnecessary-value-param)
   const nb::exception<ModelError> model_error(module, "ModelError", PyExc_ValueError);
   const nb::exception<TextError> text_error(module, "TextError", PyExc_ValueError);
   module.def("unzip", unzip);
+  module.def("split", split_texts);
   module.def("terms", terms_of);
   module.def("overlap", overlaps, nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(),
              nb::arg().noconvert(), WithoutGil());

@@ -1,11 +1,15 @@
 """The options that choose a model, and the one place where a command loads it."""
 
 import dataclasses
+import functools
+import json
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 if TYPE_CHECKING:
+    from stsnn.runtime.glossary import Entry
     from stsnn.runtime.runner import Runner
     from stsnn.scorer import Scorer
     from stsnn.storage.arrays import StoredCheckpoint
@@ -23,19 +27,38 @@ class Model:
         str | None,
         typer.Option(metavar="NAME", help="One of the model's domains; else its fallback head."),
     ] = None
+    glossary: Annotated[
+        list[Path] | None,
+        typer.Option(
+            metavar="FILE", help="A table of two columns: short forms, and what they stand for."
+        ),
+    ] = None
 
     def stored(self) -> "StoredCheckpoint":
         """Every other form of the model is made from this one."""
+        from stsnn.runtime.glossary import with_glossary
         from stsnn.storage.arrays import read_stored
         from stsnn.storage.manifest import find_checkpoint
 
-        return read_stored(find_checkpoint(self.name))
+        stored = read_stored(find_checkpoint(self.name))
+        return with_glossary(stored, self._entries) if self.glossary else stored
 
     def fingerprint(self) -> str:
         """For signatures and stopped runs, so it must cover all that `stored` depends on."""
-        from stsnn.storage.manifest import find_checkpoint, fingerprint
+        from stsnn.storage.manifest import digest, find_checkpoint, fingerprint
 
-        return fingerprint(find_checkpoint(self.name))
+        own = fingerprint(find_checkpoint(self.name))
+        if not self.glossary:
+            return own
+        entries = json.dumps(sorted({entry[:2] for entry in self._entries}))
+        return f"{own}+{digest(entries.encode())[:8]}"
+
+    @functools.cached_property
+    def _entries(self) -> list["Entry"]:
+        """Read once, as a file may be a pipe."""
+        from stsnn.files.glossary import read_glossary
+
+        return [entry for path in self.glossary or [] for entry in read_glossary(path)]
 
     def scorer(self, engine: str, device: str) -> "Scorer":
         from stsnn.runtime.engines import device_for

@@ -25,6 +25,7 @@ def writes(*names: str, folder: bool = False) -> Callable[[Command], Command]:
             given = [arguments[name] for name in names if arguments[name] is not None]
             for path in given:
                 _check_streams(path, arguments)
+                _check_glossaries(path, arguments.get("glossary") or [])
             with contextlib.ExitStack() as stack:
                 if not arguments.get("ray"):  # its output is a new folder, which the job claims
                     for path in {os.path.realpath(path): path for path in given}.values():
@@ -43,6 +44,11 @@ def _check_streams(path: Path, arguments: dict[str, Any]) -> None:
         raise InputError(f"{path} is the input; choose another name for the output")
     if not arguments.get("output") and _is_open_as(path, sys.stdout):
         raise InputError(f"{path} is also standard output; choose another name for one of them")
+
+
+def _check_glossaries(path: Path, glossaries: list[Path]) -> None:
+    if path.is_file() and any(own.is_file() and own.samefile(path) for own in glossaries):
+        raise InputError(f"{path} is the glossary; choose another name for the output")
 
 
 def _is_open_as(path: Path, stream: TextIO) -> bool:
