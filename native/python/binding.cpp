@@ -13,6 +13,7 @@
 #include <memory>
 
 #include "comparer.h"
+#include "fingerprints.h"
 #include "model_file.h"
 #include "terms.h"
 #include "unzip.h"
@@ -182,6 +183,19 @@ Hash identity(const Analysis& analysis, size_t row) {
   return analysis.texts[row].is_blank ? 0 : analysis.texts[row].identity | 1U;
 }
 
+using FingerprintRows =
+    nb::ndarray<int64_t, nb::shape<-1, kFingerprintColumns>, nb::c_contig, nb::device::cpu>;
+
+void fingerprints(const OwnedModel& owned, const Texts& texts, const FingerprintRows& results) {
+  expect(texts.model == &owned.model, "the texts are another model's");
+  expect(results.shape(0) == texts.rows.size(), "the results have the wrong shape");
+  int64_t* next = results.data();
+  for (const TextAt text : texts.rows) {
+    for (const Hash hash : fingerprints_of(owned.model, *text.analysis, text.row))
+      *next++ = static_cast<int64_t>(hash);
+  }
+}
+
 float score_one(const OwnedModel& owned, std::string_view left, std::string_view right) {
   Comparer comparer;
   comparer.take(owned.model, left, right);
@@ -291,5 +305,6 @@ NB_MODULE(_native, module) {     // NOLINT(performance-unnecessary-value-param)
       .def("compare", compare, nb::arg(), nb::arg(), nb::arg(), nb::arg().noconvert(), WithoutGil())
       .def("compare", analyse_and_compare, nb::arg(), nb::arg(), nb::arg(), nb::arg().noconvert(),
            WithoutGil())
+      .def("fingerprints", fingerprints, nb::arg(), nb::arg().noconvert(), WithoutGil())
       .def("copy_vectors", copy_vectors, nb::arg(), nb::arg(), nb::arg().noconvert(), WithoutGil());
 }

@@ -64,7 +64,10 @@ class Engine(Protocol):
         """(texts,): equal for identical texts, and 0 for an empty one."""
 
     def search_keys(self, analysis: Analysis) -> NDArray[np.int64]:
-        """(texts,): texts whose keys differ have a contrast, and are not equivalent."""
+        """(texts,): texts whose keys differ have other numbers, or spell one as part of a word."""
+
+    def fingerprints(self, analysis: Analysis) -> NDArray[np.int64]:
+        """(texts, `fingerprints.COLUMNS`), and zeros unless it `has_equivalence`."""
 
     def vectors(self, analysis: Analysis) -> Floats:
         """(texts, dimensions): unit sentence vectors, and zeros for a text without words."""

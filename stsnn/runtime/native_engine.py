@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from stsnn.runtime.engine import Analysis, Floats, Limits, Output, Rows
 from stsnn.runtime.extension import extension
+from stsnn.runtime.fingerprints import COLUMNS
 from stsnn.runtime.pairs import text_buffers
 from stsnn.storage.arrays import Arrays
 
@@ -80,6 +81,10 @@ class NativeEngine:
     def search_keys(self, analysis: Analysis) -> NDArray[np.int64]:
         analysis.number_hashes(hashes := np.empty(len(analysis), np.int64))
         return hashes
+
+    def fingerprints(self, analysis: Analysis) -> NDArray[np.int64]:
+        self.model.fingerprints(analysis, found := np.empty((len(analysis), COLUMNS), np.int64))
+        return found
 
     def vectors(self, analysis: Analysis) -> Floats:
         vectors = np.empty((len(analysis), self.model.dimensions), np.float32)

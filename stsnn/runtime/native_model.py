@@ -90,7 +90,8 @@ def native_arrays(stored: StoredCheckpoint) -> Arrays | None:
 def _fits(value: Any, pattern: Any, name: str, settings: dict[str, float]) -> bool:
     """In `pattern`, `...` takes anything, False takes nothing, and None a number for `settings`."""
     if isinstance(pattern, dict):
-        is_alike = isinstance(value, dict) and value.keys() == pattern.keys()
+        # A config may name a ranker, which only search reads.
+        is_alike = isinstance(value, dict) and value.keys() - {"ranker"} == pattern.keys()
         return is_alike and all(_fits(value[key], pattern[key], key, settings) for key in pattern)
     if isinstance(pattern, list):
         is_alike = isinstance(value, list) and len(value) == len(pattern)

@@ -16,6 +16,7 @@ from stsnn.errors import DeviceError, InputError
 from stsnn.runtime.chunks import LONG_TEXT_BYTES, ROW_BYTES, chunk_ends
 from stsnn.runtime.domains import Domain, domain_positions
 from stsnn.runtime.engine import Analysis, Engine, Floats, ModuleEngine, Output, Rows
+from stsnn.runtime.fingerprints import COLUMNS
 from stsnn.runtime.pairs import Pairs, emptied, text_sizes, unusable_texts
 
 Result = TypeVar("Result")
@@ -164,6 +165,11 @@ class Runner:
         )
         return vectors
 
+    def fingerprints(self, texts: pa.LargeStringArray) -> NDArray[np.int64]:
+        if not self.engine.has_equivalence:
+            return np.zeros((len(texts), COLUMNS), np.int64)
+        return self.each_part(Collection(texts, text_sizes(texts)), self.engine.fingerprints)
+
     def each_part(
         self, collection: Collection, work: Callable[[Analysis], NDArray[Any]]
     ) -> NDArray[Any]:
@@ -174,7 +180,7 @@ class Runner:
             return work(collection.analysis)
 
     def search_keys(self, collection: Collection, min_equivalence: float) -> NDArray[np.int64]:
-        """(texts,): two whose keys differ cannot reach `min_equivalence` in `compare_both`."""
+        """(texts,): `Engine.search_keys`, or zeros if other numbers reach `min_equivalence`."""
         if not self.engine.has_equivalence:
             check = self._contrast_check
             return check.each_part(_bare(collection), check.engine.search_keys)

@@ -19,10 +19,13 @@ from stsnn.model.torch_state import plain_torch
 from stsnn.runtime import chunks
 from stsnn.runtime.contrast_check import contrast_check
 from stsnn.runtime.engine import Floats, Limits, Output, Rows
+from stsnn.runtime.fingerprints import COLUMNS
 from stsnn.runtime.pairs import Pairs, text_buffers, text_sizes
 from stsnn.runtime.runner import Runner
+from stsnn.runtime.tensor_fingerprints import fingerprints_of
 from stsnn.runtime.transfers import download, upload
 from stsnn.spelling.numbers import number_hashes
+from stsnn.tables.spellings import spelling_details
 from stsnn.text import ragged
 
 # A chunk's operations are too small to share among cores, but they release the GIL. Each worker
@@ -118,6 +121,13 @@ class TensorEngine:
                     if (found := feature.search_keys(batch.left, batch)) is not None:
                         keys[rows] += found
         return download(keys)
+
+    def fingerprints(self, analysis: Analysis) -> NDArray[np.int64]:
+        view, spelling = analysis.views[0], self.model.spelling
+        if not self.has_equivalence or spelling is None or view.tokens is None:
+            return np.zeros((len(analysis.hashes), COLUMNS), np.int64)
+        details = spelling_details(view.entries[spelling.table])
+        return download(fingerprints_of(view.words, view.ids, view.tokens, details))
 
     def vectors(self, analysis: Analysis) -> Floats:
         """Each table that serves search counts alike."""

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from stsnn.runtime.engine import Floats, Rows
 from stsnn.search.agreement import Agreement
-from stsnn.search.lookalikes import grouped, lookalikes
+from stsnn.search.lookalikes import grouped, lookalikes, respelled_rows
 from stsnn.search.neighbours import ApproximateNeighbours, ExactNeighbours, cosines_with_earlier
 from stsnn.search.vectors import SentenceVectors
 
@@ -57,10 +57,12 @@ class CandidatePairs:
         self._threads = agreement.runner.engine.threads()
         margin = _COSINE_MARGIN / 2 if len(rows) > _CROWDED_ROWS else _COSINE_MARGIN
         self._least_cosine = agreement.threshold / 5 - margin
-        self._keys = agreement.keys()
+        respelled = respelled_rows(agreement.fingerprints, rows, roles.may_repeat)
+        self._keys = _joined_keys(agreement, respelled)
         self.rows = grouped(rows, self._keys)  # only rows with the same key can merge
         texts = [column.texts for column in agreement.columns]
-        self._lookalikes = lookalikes(texts, self.rows, self._keys, roles.may_repeat)
+        alike = lookalikes(texts, self.rows, self._keys, roles.may_repeat)
+        self._lookalikes = np.hstack([alike, respelled])
         self._vectors = SentenceVectors(agreement.runner, agreement.columns)
 
     def blocks(self) -> Iterator[tuple[Rows, Iterator[RowPairs]]]:
@@ -160,6 +162,28 @@ class _KeptRows:
         else:
             homes = self._homes[is_added] if len(self._homes) == len(rows) else None
             self._index.add(vectors[is_added], rows[is_added], homes)
+
+
+def _joined_keys(agreement: Agreement, respelled: NDArray[np.int32]) -> NDArray[np.int64]:
+    """Each row's key, with two keys made one where their rows agree, as threefold and three-fold.
+
+    `respelled` loses the rows that have another key and do not agree.
+    """
+    keys = agreement.keys()
+    rows, slots = (respelled >= 0).nonzero()
+    crosses = keys[rows] != keys[respelled[rows, slots]]
+    rows, slots = rows[crosses], slots[crosses]
+    others = respelled[rows, slots].astype(np.intp)
+    agrees = agreement.scores(rows, others) > 0
+    respelled[rows[~agrees], slots[~agrees]] = -1
+    if not agrees.any():
+        return keys
+    from scipy.sparse import coo_array, csgraph  # slow to import
+
+    distinct, sets = np.unique(keys, return_inverse=True)
+    links = sets[rows[agrees]], sets[others[agrees]]
+    graph = coo_array((np.ones(len(links[0])), links), shape=(len(distinct), len(distinct)))
+    return np.asarray(csgraph.connected_components(graph, directed=False)[1][sets], np.int64)
 
 
 def _highest(cosines: Floats) -> tuple[Floats, Rows]:

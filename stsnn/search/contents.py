@@ -13,8 +13,9 @@ from stsnn.runtime.engine import Analysis, Floats, Rows
 from stsnn.runtime.runner import Runner
 from stsnn.search.growing import Growing
 from stsnn.search.neighbours import ApproximateNeighbours, ExactNeighbours
-from stsnn.search.postings import Postings, entries_of
+from stsnn.search.postings import Entries, Postings, all_entries_of, distinct, entries_of
 from stsnn.search.ranker import Ranker, Statistics
+from stsnn.search.respellings import Fingerprints, stored_terms, wanted_terms, with_bytes
 from stsnn.search.rows import Id, IndexRows
 from stsnn.search.terms import Terms, terms_of
 from stsnn.storage.arrays import Arrays
@@ -37,18 +38,32 @@ class Described(NamedTuple):
     vectors: Floats
     terms: Terms
     shares: Floats  # of function words
+    texts: pa.LargeStringArray
+    fingerprints: Fingerprints
 
 
-def describe(encoder: Runner, ranker: Ranker, texts: pa.LargeStringArray) -> Described:
-    def read(analysis: Analysis, _: slice) -> tuple[NDArray[np.int64], Floats]:
-        return encoder.engine.identities(analysis), encoder.engine.vectors(analysis)
+def describe(
+    runner: Runner, encoder: Runner, ranker: Ranker, texts: pa.LargeStringArray
+) -> Described:
+    """`encoder` is `runner`, unless the model borrows its sentence vectors."""
+    engine = encoder.engine
 
-    identities, vectors = map(np.concatenate, zip(*encoder.each_analysis(texts, read), strict=True))
+    def read(analysis: Analysis, _: slice) -> tuple[NDArray[np.int64], Floats, Fingerprints]:
+        return engine.identities(analysis), engine.vectors(analysis), engine.fingerprints(analysis)
+
+    parts = zip(*encoder.each_analysis(texts, read), strict=True)
+    identities, vectors, found = map(np.concatenate, parts)
+    if encoder is not runner:
+        found = runner.fingerprints(texts)
     places = identities.nonzero()[0]
     if len(places) < len(texts):
-        texts, vectors = texts.take(places), vectors[places]
+        texts, vectors, found = texts.take(places), vectors[places], found[places]
     terms = terms_of(texts)
-    return Described(places, vectors, terms, ranker.shares(terms, len(texts)))
+    return Described(places, vectors, terms, ranker.shares(terms, len(texts)), texts, found)
+
+
+def respelling_entries(texts: pa.LargeStringArray, found: Fingerprints, rows: Rows) -> Entries:
+    return all_entries_of(with_bytes(stored_terms(found), texts), rows)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -63,6 +78,7 @@ class Contents:
     is_findable: Growing  # (rows,): neither removed nor empty
     statistics: Statistics
     postings: Postings
+    respellings: Postings  # by fingerprint
     neighbours: ExactNeighbours | ApproximateNeighbours
     trained_for: int = 0  # the size that the approximate neighbours' lists fit
     stale: int = 0  # removed rows that still take up memory
@@ -71,7 +87,9 @@ class Contents:
     def empty(cls, dimensions: int, threads: int) -> "Contents":
         nothing = Growing(np.empty(0, bool))
         statistics = Statistics.empty(dimensions)
-        return cls(IndexRows(), nothing, statistics, Postings(), ExactNeighbours(threads))
+        return cls(
+            IndexRows(), nothing, statistics, Postings(), Postings(), ExactNeighbours(threads)
+        )
 
     @classmethod
     def from_arrays(cls, arrays: Arrays, threads: int) -> "Contents":
@@ -81,6 +99,7 @@ class Contents:
             Growing(arrays["is_findable"]),
             Statistics.from_arrays(arrays),
             Postings(arrays["postings"]),
+            Postings(arrays["respellings"]),
             (ApproximateNeighbours if trained_for else ExactNeighbours).from_arrays(
                 arrays, threads
             ),
@@ -95,6 +114,7 @@ class Contents:
             **self.neighbours.arrays(),
             "is_findable": self.is_findable.values,
             "postings": self.postings.entries(self.is_findable.values),
+            "respellings": self.respellings.entries(self.is_findable.values),
             "trained_for": np.array([self.trained_for], np.int64),
         }
 
@@ -113,11 +133,15 @@ class Contents:
             is_findable=self.is_findable.appended(is_findable),
             statistics=self.statistics.counted(new.terms, new.vectors, new.shares, 1),
             postings=self.postings.added(entries_of(new.terms, rows)),
+            respellings=self.respellings.added(
+                respelling_entries(new.texts, new.fingerprints, rows)
+            ),
             neighbours=neighbours,
         )
 
     def without(self, rows: Rows, described: Iterable[Described]) -> "Contents":
-        statistics, neighbours, postings = self.statistics, self.neighbours, self.postings
+        statistics, neighbours = self.statistics, self.neighbours
+        postings, respellings = self.postings, self.respellings
         for gone in described:
             statistics = statistics.counted(gone.terms, gone.vectors, gone.shares, -1)
         if isinstance(neighbours, ExactNeighbours):
@@ -126,9 +150,17 @@ class Contents:
         left, is_findable = self.rows.without(rows), self.is_findable.with_value(rows, False)
         if (stale := self.stale + len(rows)) > left.present // 4:
             postings = Postings(postings.entries(is_findable.values))
+            respellings = Postings(respellings.entries(is_findable.values))
             left, stale = IndexRows(left.arrays()), 0
         return Contents(
-            left, is_findable, statistics, postings, neighbours, self.trained_for, stale
+            left,
+            is_findable,
+            statistics,
+            postings,
+            respellings,
+            neighbours,
+            self.trained_for,
+            stale,
         )
 
     def drop_further_rows(self) -> None:
@@ -156,11 +188,11 @@ class Contents:
         """More where they make up for approximate neighbours."""
         return _BY_TERMS * (4 if self.trained_for else 1)
 
-    def candidates(self, queries: Described, count: int) -> tuple[Rows, Rows]:
-        """Pairs of a query's place in `queries` and a row, in rising order."""
+    def candidates(self, queries: Described, count: int) -> NDArray[np.int64]:
+        """A query's place in `queries` << 32 | a row, in rising order."""
         asking = np.arange(len(queries.places))
         if count == self.statistics.texts:
-            return asking.repeat(count), np.tile(self.is_findable.values.nonzero()[0], len(asking))
+            return (asking[:, None] << 32 | self.is_findable.values.nonzero()[0]).ravel()
         vectors = queries.vectors - _CENTRING * self.statistics.mean_vector()
         if isinstance(self.neighbours, ExactNeighbours):
             _, rows = self.neighbours.nearest(vectors, count - self._by_terms())
@@ -171,7 +203,9 @@ class Contents:
             among = self.is_findable.values if has_further else None
             _, rows = self.neighbours.nearest(vectors, count - self._by_terms(), probes, among)
         by_terms = self.postings.best(queries.terms, self._by_terms(), self.is_findable.values)
-        pairs = np.sort(np.concatenate([(asking[:, None] << 32 | rows)[rows >= 0], by_terms]))
-        is_first = np.ones(len(pairs), bool)
-        is_first[1:] = pairs[1:] != pairs[:-1]
-        return pairs[is_first] >> 32, pairs[is_first] & 0xFFFFFFFF
+        return distinct(np.concatenate([(asking[:, None] << 32 | rows)[rows >= 0], by_terms]))
+
+    def respelled(self, queries: pa.LargeStringArray, found: Fingerprints) -> NDArray[np.int64]:
+        """As `candidates`: the rows that share a fingerprint with a query."""
+        pairs = self.respellings.holding(with_bytes(wanted_terms(found), queries))
+        return pairs[self.is_findable.values[pairs & 0xFFFFFFFF]]

@@ -16,10 +16,10 @@ from stsnn.runtime.domains import domain_position
 from stsnn.runtime.engine import Rows
 from stsnn.runtime.pairs import as_texts, unusable_texts
 from stsnn.runtime.runner import Runner
-from stsnn.search.agreement import Agreement
+from stsnn.search.agreement import Agreement, usual_min_equivalence
 from stsnn.search.candidates import CandidatePairs, Roles, RowPairs
+from stsnn.search.short_forms import ShortForms
 
-MIN_EQUIVALENCE = 0.5
 EXHAUSTIVE_PAIRS = 300 * 299 // 2  # up to so many, every pair is scored
 
 
@@ -77,7 +77,7 @@ def deduplicate_rows(
     if not isinstance(threshold, numbers.Real) or not 0 < threshold <= 5:
         raise InputError(f"the threshold is a score above 0 and up to 5, not {threshold!r}")
     if min_equivalence is None:
-        min_equivalence = MIN_EQUIVALENCE * runner.engine.has_equivalence
+        min_equivalence = usual_min_equivalence(runner)
     elif not isinstance(min_equivalence, numbers.Real) or not 0 <= min_equivalence <= 1:
         raise InputError(f"min_equivalence is from 0 to 1, not {min_equivalence!r}")
     if against is not None and len(against) != len(columns):
@@ -105,7 +105,7 @@ def deduplicate_rows(
     if pairs:
         least = None if merge_contrasts else min_equivalence
         search = _Search(Agreement(runner, columns, position, threshold, least), Roles(sources))
-        search.run(pairs <= EXHAUSTIVE_PAIRS, progress)
+        search.run(pairs <= EXHAUSTIVE_PAIRS, not merge_contrasts, progress)
         causes[rows] = np.where(search.causes < 0, -1, rows[search.causes])
         scores[rows] = search.scores
     causes, scores = causes[references:], scores[references:]
@@ -122,10 +122,14 @@ class _Search:
         self._agreement, self._roles = agreement, roles
         self.causes = np.full(len(agreement.identities), -1)  # -1 for a kept row
         self.scores = np.zeros(len(self.causes), np.float32)
+        self._short_forms: ShortForms | None = None
 
-    def run(self, is_exhaustive: bool, progress: bool) -> None:
+    def run(self, is_exhaustive: bool, checks_short_forms: bool, progress: bool) -> None:
         rows, firsts = np.arange(len(self.causes)), _first_copies(self._agreement.identities)
         distinct = rows[(firsts == rows) & (self._agreement.identities != 0)]
+        if checks_short_forms:
+            is_small = math.comb(len(distinct), 2) <= EXHAUSTIVE_PAIRS
+            self._short_forms = ShortForms(self._agreement, distinct, is_small)
         if is_exhaustive:
             self._decide(distinct, [self._roles.all_pairs(distinct)])
         else:
@@ -148,15 +152,32 @@ class _Search:
     def _decide(self, block: Rows, rounds: Iterable[RowPairs]) -> None:
         """Each row's cause is its best match among the kept, which a later round may change."""
         matches: list[tuple[int, float, int]] = []
+        checked = np.full(len(block), -1)  # the cause that is known to be no ambiguous short form
         for later, earlier in rounds:
             scores = self._agreement.scores(later, earlier)
             found = (part[scores > 0].tolist() for part in (later, -scores, earlier))
             matches += zip(*found, strict=True)
             matches.sort()
-            self.causes[block] = -1
-            for row, negated_score, other in matches:
-                if self.causes[row] < 0 and self.causes[other] < 0:
-                    self.causes[row], self.scores[row] = other, -negated_score
+            self._choose(block, matches)
+            while refused := self._ambiguous(block, checked):
+                matches = [match for match in matches if match[::2] not in refused]
+                self._choose(block, matches)
+
+    def _choose(self, block: Rows, matches: list[tuple[int, float, int]]) -> None:
+        self.causes[block] = -1
+        for row, negated_score, other in matches:
+            if self.causes[row] < 0 and self.causes[other] < 0:
+                self.causes[row], self.scores[row] = other, -negated_score
+
+    def _ambiguous(self, block: Rows, checked: Rows) -> set[tuple[int, int]]:
+        """Rows and their causes, among those not yet `checked`, which they then are."""
+        causes = self.causes[block]
+        is_new = (causes >= 0) & (causes != checked)
+        if self._short_forms is None or not is_new.any():
+            return set()
+        rows, checked[is_new] = block[is_new], causes[is_new]
+        rows = rows[self._short_forms.are_ambiguous(rows, causes[is_new])]
+        return set(zip(rows.tolist(), self.causes[rows].tolist(), strict=True))
 
 
 def _first_copies(identities: NDArray[np.int64]) -> Rows:

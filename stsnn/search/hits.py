@@ -19,13 +19,14 @@ class Hits(NamedTuple):
     rows: Rows
     scores: Floats
     relevance: Floats
+    is_equivalent: NDArray[np.bool_]  # the two pass deduplication's test
 
     @classmethod
     def join(cls, groups: Sequence["Hits"]) -> "Hits":
         if len(groups) == 1:
             return groups[0]
         rows, values = np.empty(0, np.intp), np.empty(0, np.float32)
-        parts = zip(cls(rows, rows, values, values), *groups, strict=True)
+        parts = zip(cls(rows, rows, values, values, np.empty(0, bool)), *groups, strict=True)
         return cls._make(map(np.concatenate, parts))
 
     def take(self, chosen: Rows | NDArray[np.bool_]) -> "Hits":
@@ -36,7 +37,7 @@ class Hits(NamedTuple):
     ) -> list[list[dict[str, Any]]]:
         """As users get them. `texts` has every row's."""
         found: list[list[dict[str, Any]]] = [[] for _ in range(queries)]
-        columns = *(part.tolist() for part in self), texts.take(self.rows).to_pylist()
+        columns = *(part.tolist() for part in self[:4]), texts.take(self.rows).to_pylist()
         for query, row, score, relevance, text in zip(*columns, strict=True):
             hit = {"corpus_id": row, "id": id_of(row), "text": text}
             found[query].append(hit | {"score": score, "relevance": relevance})

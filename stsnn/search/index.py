@@ -10,27 +10,39 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
 from stsnn.errors import InputError
 from stsnn.runtime.domains import domain_position
 from stsnn.runtime.engine import Floats, Rows
 from stsnn.runtime.engines import borrowed_model, device_for, runner_for
 from stsnn.runtime.pairs import as_texts, text_sizes
-from stsnn.runtime.runner import Collection, Runner
-from stsnn.search.contents import BYTES_AT_ONCE, TEXTS_AT_ONCE, Contents, Described, describe
+from stsnn.runtime.runner import Runner
+from stsnn.search.contents import (
+    ALL_SCORED,
+    BYTES_AT_ONCE,
+    TEXTS_AT_ONCE,
+    Contents,
+    Described,
+    describe,
+    respelling_entries,
+)
 from stsnn.search.hits import Hits, as_top_k
 from stsnn.search.lock import IndexLocks
 from stsnn.search.neighbours import ApproximateNeighbours
-from stsnn.search.ranker import Ranker, shipped_ranker
+from stsnn.search.postings import Entries, Postings, distinct, split_pairs
+from stsnn.search.ranker import Ranker, above_others, ranker_name, shipped_ranker
 from stsnn.search.reranking import Compared, Reranker
-from stsnn.storage.arrays import StoredCheckpoint
+from stsnn.search.respellings import is_short_for
+from stsnn.search.rows import IndexRows
+from stsnn.search.ties import closest_first
+from stsnn.storage.arrays import Arrays, StoredCheckpoint
 from stsnn.storage.index_files import StoredIndex, read_index, reading_index, write_index
 
 if TYPE_CHECKING:
     import torch
 
 _PAIRS_AT_ONCE = 1 << 16
-_LEAST_EQUIVALENCE = 0.5
 
 
 class ComparedPairs(NamedTuple):
@@ -63,7 +75,7 @@ class Index:
             self._models["encoder"] = encoder or borrowed_model()
             self._encoder = runner_for(self._models["encoder"], "auto", engine.device)
         self._reranker = Reranker(runner, self._encoder, domain_position(engine.domains, domain))
-        self._ranker = ranker or shipped_ranker()
+        self._ranker = ranker or shipped_ranker(ranker_name(model))
         dimensions = self._encoder.vectors(as_texts([], "text")).shape[1]
         self._contents = Contents.empty(dimensions, engine.threads())
         self._locks = IndexLocks()
@@ -112,7 +124,7 @@ class Index:
         """For each query, up to `top_k` hits: `corpus_id`, `id`, `text`, `score` and `relevance`.
 
         They are ordered by `relevance`, which also weighs what is rare in this collection. With
-        `equivalent`, a hit must say the same thing as its query.
+        `equivalent`, a hit must be one that `deduplicate` would merge with its query.
         """
         column = as_texts(queries, "query")
         hits, rows = self._locks.read(
@@ -135,7 +147,7 @@ class Index:
         self._locks.write(setattr, self, "_contents", contents)
 
     def _describe(self, texts: pa.LargeStringArray) -> Described:
-        return describe(self._encoder, self._ranker, texts)
+        return describe(self._reranker.runner, self._encoder, self._ranker, texts)
 
     def _with_trained_lists(self, coming: pa.LargeStringArray) -> Contents:
         contents = self._contents
@@ -171,11 +183,11 @@ class Index:
             asked = queries[start : start + step]
             if (found := self._candidates(asked, count)) is None:
                 continue
-            hits = self._ranked(found)
+            hits = self._ranked(asked, found)
             if min_score is not None:
                 hits = hits.take(hits.scores >= min_score)
             if equivalent:
-                hits = hits.take(self._equivalence(asked, hits) >= _LEAST_EQUIVALENCE)
+                hits = self._equivalent(asked, hits)
             places = np.arange(len(hits.queries)) - hits.queries.searchsorted(hits.queries)
             parts.append(
                 hits._replace(queries=hits.queries + start).take(places < (top_k or count))
@@ -183,8 +195,13 @@ class Index:
         return Hits.join(parts)
 
     def _candidates(self, queries: pa.LargeStringArray, count: int) -> ComparedPairs | None:
-        described = self._describe(queries)
-        asking, rows = self._contents.candidates(described, count)
+        """A row that only a fingerprint proposes stays only if it is equivalent."""
+        contents, described = self._contents, self._describe(queries)
+        pairs = nearest = contents.candidates(described, count)
+        if count < contents.statistics.texts:
+            respelled = contents.respelled(described.texts, described.fingerprints)
+            pairs = distinct(np.concatenate([nearest, respelled]))
+        asking, rows = split_pairs(pairs)
         if len(rows) == 0:
             return None
         own = described.places
@@ -195,23 +212,63 @@ class Index:
             np.concatenate([offered, own]),
             self._contents.statistics,
         )
-        found = Compared._make(part[: len(rows)] for part in compared)
-        return ComparedPairs(asking, rows, found, compared.evidence[len(rows) :], described)
-
-    def _ranked(self, found: ComparedPairs) -> Hits:
-        shares = found.described.shares, self._contents.statistics.mean_share()
-        scores, is_identical, evidence = found.compared
-        relevance = self._ranker.relevance(evidence, found.ideal, found.queries, *shares)
-        relevance[is_identical] = 1
-        hits = Hits(found.described.places[found.queries], found.rows, scores, relevance)
-        return hits.take(np.lexsort((-relevance, found.queries)))
-
-    def _equivalence(self, queries: pa.LargeStringArray, hits: Hits) -> Floats:
-        texts, offered = self._beside(queries, hits.rows)
-        both = self._reranker.runner.compare_both(
-            Collection(texts, text_sizes(texts)), hits.queries, offered, self._reranker.domain
+        kept: slice | Rows = slice(len(rows))
+        if len(pairs) > len(nearest):
+            is_kept = compared.is_equivalent[kept].copy()
+            is_kept[pairs.searchsorted(nearest)] = True
+            kept = is_kept.nonzero()[0]
+        found, ideal = (
+            Compared._make(part[kept] for part in compared),
+            compared.evidence[len(rows) :],
         )
-        return both[:, 1]
+        return ComparedPairs(asking[kept], rows[kept], found, ideal, described)
+
+    def _ranked(self, queries: pa.LargeStringArray, found: ComparedPairs) -> Hits:
+        shares = found.described.shares, self._contents.statistics.mean_share()
+        scores, is_identical, is_equivalent, evidence = found.compared
+        relevance = self._ranker.relevance(evidence, found.ideal, found.queries, *shares)
+        if (is_respelled := is_equivalent & ~is_identical).any():
+            relevance = above_others(relevance, found.queries, is_respelled, ~is_equivalent)
+        relevance[is_identical] = 1
+        asking = found.described.places[found.queries]
+        hits = Hits(asking, found.rows, scores, relevance, is_equivalent)
+        hits = hits.take(np.lexsort((-relevance, found.queries)))
+        return closest_first(hits, queries, self._contents.rows.texts.take)
+
+    def _equivalent(self, queries: pa.LargeStringArray, hits: Hits) -> Hits:
+        """Those that deduplication would merge with their query."""
+        texts, runner = self._contents.rows.texts, self._reranker.runner
+        if not runner.engine.has_equivalence:
+            sides = queries.take(hits.queries), texts.take(hits.rows)
+            return hits.take(self._reranker.are_equivalent(*sides))
+        hits = hits.take(hits.is_equivalent)
+        if len(respelled := (hits.relevance < 1).nonzero()[0]) == 0:
+            return hits
+        sides = queries.take(hits.queries[respelled]), texts.take(hits.rows[respelled])
+        is_ambiguous = self._are_ambiguous(pa.concat_arrays(sides)).reshape(2, -1).any(axis=0)
+        return hits.take(np.delete(np.arange(len(hits.rows)), respelled[is_ambiguous]))
+
+    def _are_ambiguous(self, sides: pa.LargeStringArray) -> NDArray[np.bool_]:
+        """Each text is short for its partner, half of `sides` away, and for a row unlike that."""
+        runner, contents = self._reranker.runner, self._contents
+        found, is_ambiguous = runner.fingerprints(sides), np.zeros(len(sides), bool)
+        partners = np.roll(np.arange(len(sides)), len(sides) // 2)
+        shorts = is_short_for(found, found[partners]).nonzero()[0]
+        if contents.statistics.texts <= ALL_SCORED:
+            rows = contents.is_findable.values.nonzero()[0]
+            asking, rows = np.arange(len(shorts)).repeat(len(rows)), np.tile(rows, len(shorts))
+        else:
+            asking, rows = split_pairs(contents.respelled(sides.take(shorts), found[shorts]))
+        if len(rows):
+            used, places = np.unique(rows, return_inverse=True)
+            texts, shorts = contents.rows.texts.take(used), shorts[asking]
+            is_open = is_short_for(found[shorts], runner.fingerprints(texts)[places])
+            shorts, places = shorts[is_open], places[is_open]
+            fits = self._reranker.are_equivalent(sides.take(shorts), texts.take(places))
+            shorts, rivals = shorts[fits], texts.take(places[fits])
+            is_like = self._reranker.are_equivalent(sides.take(partners[shorts]), rivals)
+            is_ambiguous[shorts[~is_like]] = True
+        return is_ambiguous
 
     def _beside(self, queries: pa.LargeStringArray, rows: Rows) -> tuple[pa.LargeStringArray, Rows]:
         """The queries and then the rows' texts, and each row's place there."""
@@ -251,8 +308,21 @@ def _opened(stored: StoredIndex, path: Path, engine: str, device: str) -> Index:
     runner = runner_for(model, engine, device)
     index = Index(model, runner, domain, encoder=stored.models.get("encoder"), ranker=ranker)
     with reading_index(path):
-        index._contents = Contents.from_arrays(stored.arrays, runner.engine.threads())
+        arrays = stored.arrays
+        if stored.version == 1:
+            arrays = arrays | {"respellings": _respellings_of(runner, arrays)}
+        index._contents = Contents.from_arrays(arrays, runner.engine.threads())
     return index
+
+
+def _respellings_of(runner: Runner, arrays: Arrays) -> Entries:
+    """The array that format 1 lacks."""
+    texts, is_findable, listed = IndexRows(arrays).texts, arrays["is_findable"], Postings()
+    rows = is_findable.nonzero()[0]
+    for run in np.split(rows, range(TEXTS_AT_ONCE, len(rows), TEXTS_AT_ONCE)):
+        own = texts.take(run)
+        listed = listed.added(respelling_entries(own, runner.fingerprints(own), run))
+    return listed.entries(is_findable)
 
 
 def _runs(texts: pa.LargeStringArray) -> list[slice]:

@@ -10,10 +10,16 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from stsnn.runtime import fingerprints
 from stsnn.runtime.engine import Rows
+from stsnn.search.postings import Postings, all_entries_of, split_pairs
+from stsnn.search.respellings import Fingerprints, stored_terms, wanted_terms
 
 _REACH = 8  # how far a row looks each way in a sorted order
 _ROWS_AT_ONCE = 4096
+_BY_INITIALS = [fingerprints.ALL_INITIALS, fingerprints.CONTENT_INITIALS]
+_KINDS = [fingerprints.KEYS, [fingerprints.LETTERS], _BY_INITIALS]
+_OF_EACH_KIND = 4
 _BREAKS = (string.punctuation + string.whitespace).encode()
 _SPACED = bytes.maketrans(_BREAKS, b" " * len(_BREAKS))
 
@@ -45,6 +51,29 @@ def lookalikes(
             is_open = (buckets[own] == buckets[other]) & may_repeat(own, other)
             found[own[is_open], slot] = other[is_open]
     return found
+
+
+def respelled_rows(
+    found: Fingerprints, rows: Rows, may_repeat: Callable[[Rows, Rows], NDArray[np.bool_]]
+) -> NDArray[np.int32]:
+    """(all rows, 12): for each of `rows`, the first with its keys, letters or acronym; or -1."""
+    others = np.full((len(found), len(_KINDS), _OF_EACH_KIND), -1, np.int32)
+    for slot, kinds in enumerate(_KINDS):
+        entries = all_entries_of(stored_terms(found[rows], kinds), rows)
+        terms, holders = split_pairs(entries.view(np.int64))
+        repeats = np.flatnonzero(terms[1:] | 1 == terms[:-1] | 1)  # most rows are alone
+        listed, shared = Postings(entries), np.union1d(holders[repeats], holders[repeats + 1])
+        for run in np.split(shared, range(_ROWS_AT_ONCE, len(shared), _ROWS_AT_ONCE)):
+            asking, other = split_pairs(listed.holding(wanted_terms(found[run], kinds)))
+            is_open = may_repeat(run[asking], other)
+            if kinds is _BY_INITIALS:
+                acronyms = found[:, fingerprints.ACRONYMS]
+                is_open &= acronyms[run[asking]] != acronyms[other]
+            asking, other = asking[is_open], other[is_open]
+            places = np.arange(len(asking)) - asking.searchsorted(asking)
+            is_early = places < _OF_EACH_KIND
+            others[run[asking[is_early]], slot, places[is_early]] = other[is_early]
+    return others.reshape(len(found), -1)
 
 
 def _texts(columns: Sequence[pa.LargeStringArray], rows: Rows) -> Iterator[bytes]:

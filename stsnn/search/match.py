@@ -14,6 +14,7 @@ from stsnn.runtime.runner import Runner
 from stsnn.search.assignment import heaviest_matching
 from stsnn.search.hits import Hits
 from stsnn.search.index import Index, hits_of
+from stsnn.search.ties import tied_distances
 from stsnn.storage.arrays import StoredCheckpoint
 
 BuildIndex = Callable[[pa.LargeStringArray], Index]
@@ -23,7 +24,8 @@ _CANDIDATES = 8  # for each left text in the first round; four times as many in 
 _MOST_PAIRS = 1 << 20  # up to which a later round widens the search
 _ROUNDS = 8
 _COPIES_OFFERED = 4  # of a repeated right text, to one left row
-_UNIT = 1 << 20  # the weight of a relevance of 1
+_UNIT = 1 << 16  # the weight of a relevance of 1
+_TIE_STEPS = 32  # within one of those units, by how far apart two texts are as written
 
 
 def index_builder(model: StoredCheckpoint, runner: Runner, domain: str | None) -> BuildIndex:
@@ -85,9 +87,10 @@ def assign(
         queries, texts = np.flatnonzero(wanted), np.flatnonzero(free)
         widest = max(_CANDIDATES, _MOST_PAIRS // max(1, int(wanted.sum())))
         width = min(_CANDIDATES * 4 ** len(rounds), widest)
-        index, asked = build(offered.texts.take(texts)), asking.texts.take(queries)
-        hits = _candidates(index, asked, wanted[queries], width, min_score, advance)
-        pairs = hits.take(_pair_up(hits, wanted[queries], free[texts], width))
+        asked, searched = asking.texts.take(queries), offered.texts.take(texts)
+        hits = _candidates(build(searched), asked, wanted[queries], width, min_score, advance)
+        weights = _weights(hits, tied_distances(hits, asked, searched))
+        pairs = hits.take(_pair_up(hits, weights, wanted[queries], free[texts], width))
         rounds.append(pairs._replace(queries=queries[pairs.queries], rows=texts[pairs.rows]))
         np.subtract.at(wanted, rounds[-1].queries, 1)
         np.subtract.at(free, rounds[-1].rows, 1)
@@ -138,12 +141,19 @@ def _candidates(
     return hits.take(hits.queries.argsort(kind="stable"))
 
 
-def _pair_up(hits: Hits, wanted: Rows, free: Rows, width: int) -> Rows:
-    """The chosen hits, best first. One is there as often as it pairs copies of its two texts."""
-    # Squared, so that one good match outweighs two middling ones. Identical texts outweigh any two.
-    relevance = hits.relevance.astype(np.float64)
-    weights = np.rint(_UNIT * (relevance**2 + 2 * (relevance == 1))).astype(np.int64) + 1
+def _weights(hits: Hits, distances: Rows) -> Rows:
+    """Relevance is squared, so that one good match outweighs two middling ones.
 
+    Equivalent texts outweigh any one pair that is not, and identical texts any two.
+    """
+    relevance = hits.relevance.astype(np.float64)
+    units = np.rint(_UNIT * (relevance**2 + hits.is_equivalent + 3 * (relevance == 1)))
+    steps = np.rint(4 * np.log2(1 + distances)).clip(max=_TIE_STEPS - 1)
+    return np.asarray((units + 1) * _TIE_STEPS - steps, np.intp)
+
+
+def _pair_up(hits: Hits, weights: Rows, wanted: Rows, free: Rows, width: int) -> Rows:
+    """The chosen hits, best first. One is there as often as it pairs copies of its two texts."""
     # A text's nth copy is offered `width` hits, from the one that holds its nth best right row.
     counts = np.bincount(hits.queries, minlength=len(wanted))
     text, nth = _repeated(wanted)

@@ -12,13 +12,23 @@ Entries = NDArray[np.uint64]  # term << 32 | row, in rising order
 # find what has a more frequent one.
 _MOST_ROWS = (128, 1024)
 _IS_LISTED = np.isin(np.arange(8), [WORD, NUMBER, WHOLE])
+# `holding` gives all of a term's rows up to so many, and of more only the first few.
+_ALL_HELD, _FIRST_HELD = 32, 4
 _HALF, _ROW = np.uint64(32), np.uint64(2**32 - 1)
 
 
 def entries_of(terms: Terms, rows: Rows) -> Entries:
-    """`rows` is (texts,)."""
+    """Of words, numbers and whole texts. `rows` is (texts,)."""
     values, texts = _listed(terms)
     return np.sort(values | rows[texts].astype(np.uint64))
+
+
+def all_entries_of(terms: Terms, rows: Rows) -> Entries:
+    return np.sort(terms.values.astype(np.uint64) << _HALF | rows[terms.texts].astype(np.uint64))
+
+
+def split_pairs(pairs: NDArray[np.int64]) -> tuple[Rows, Rows]:
+    return pairs >> 32, pairs & 0xFFFFFFFF
 
 
 class Postings:
@@ -38,6 +48,18 @@ class Postings:
         kept = np.concatenate([np.empty(0, np.uint64), *(r[is_kept[r & _ROW]] for r in self._runs)])
         kept.sort(kind="stable")
         return kept
+
+    def holding(self, terms: Terms) -> NDArray[np.int64]:
+        """query << 32 | row, in rising order, for rows that hold any one of a query's terms."""
+        values, found = terms.values.astype(np.uint64) << _HALF, [terms.texts[:0]]
+        for run in self._runs:
+            start = run.searchsorted(values)
+            sizes = run.searchsorted(values | _ROW) - start
+            sizes[sizes > _ALL_HELD] = _FIRST_HELD
+            source = np.arange(len(values)).repeat(sizes)
+            entries = run[np.arange(len(source)) + (start + sizes - sizes.cumsum())[source]]
+            found.append(terms.texts[source] << 32 | (entries & _ROW).view(np.int64))
+        return distinct(np.concatenate(found))
 
     def best(self, terms: Terms, count: int, is_kept: NDArray[np.bool_]) -> NDArray[np.int64]:
         """query << 32 | row, for each query's `count` rows that share the most rare terms."""
@@ -62,6 +84,13 @@ class Postings:
         asking = pairs >> 32
         is_best = np.arange(len(pairs)) - asking.searchsorted(asking) < count
         return np.asarray(pairs[np.lexsort((-weights, asking))[is_best]])
+
+
+def distinct(pairs: NDArray[np.int64]) -> NDArray[np.int64]:
+    """As `np.unique`, which takes several times as long for one query's."""
+    pairs, is_first = np.sort(pairs), np.ones(len(pairs), bool)
+    is_first[1:] = pairs[1:] != pairs[:-1]
+    return pairs[is_first]
 
 
 def _listed(terms: Terms) -> tuple[Entries, Rows]:

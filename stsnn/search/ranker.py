@@ -7,21 +7,23 @@ left to meaning, and listings to their words and codes. stsnn/builders/ranking t
 import dataclasses
 import functools
 import json
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from stsnn.errors import UnknownRuleError
+from stsnn.errors import CheckpointError, UnknownRuleError
 from stsnn.runtime.engine import Floats, Rows
 from stsnn.search.terms import KIND_SHIFT, NUMBER, SLOTS, WORD, Terms, term
-from stsnn.storage.arrays import Arrays
+from stsnn.storage.arrays import Arrays, StoredCheckpoint
 from stsnn.storage.manifest import SHIPPED
 
 RANKER_TYPE = "ranker-1"  # names `evidence` and the terms, which saved weights depend on
-RANKER_FILE = SHIPPED / "rules" / "ranker-english-1.json"
+_FIRST_RANKER = "english-1"  # of a model whose config names none
 
 _PRIOR_TEXTS = 10  # a collection's mean vector starts from so many zero vectors
 _TEMPERATURE = 6.0  # relevance falls by a factor of e for so many logits
+_STEP = 2e-5  # fits twice between the highest relevance by the weights and 1
 _SMOOTHING = 0.05  # keeps a share of nearly nothing near 0
 
 
@@ -120,6 +122,29 @@ class Ranker:
         return np.asarray(relevance.clip(max=0.9999), np.float32)
 
 
+def above_others(
+    relevance: Floats,
+    queries: Rows,
+    is_raised: np.typing.NDArray[np.bool_],
+    is_other: np.typing.NDArray[np.bool_],
+) -> Floats:
+    """Raises hits just above their query's others, where they are not. They keep their order."""
+    floors = np.zeros(queries[-1] + 1, np.float32)
+    np.maximum.at(floors, queries[is_other], relevance[is_other])
+    least = floors[queries] + _STEP * (1 + relevance)
+    return np.where(is_raised, np.maximum(relevance, least), relevance)
+
+
+def ranker_name(model: StoredCheckpoint) -> str:
+    return str(model.manifest["config"]["rule_sets"].get("ranker", _FIRST_RANKER))
+
+
+def ranker_file(name: str) -> Path:
+    return SHIPPED / "rules" / f"ranker-{name}.json"
+
+
 @functools.cache
-def shipped_ranker() -> Ranker:
-    return Ranker(json.loads(RANKER_FILE.read_bytes()))
+def shipped_ranker(name: str) -> Ranker:
+    if not (path := ranker_file(name)).is_file():
+        raise CheckpointError(f"the model's ranker, {name!r}, is too new: upgrade stsnn")
+    return Ranker(json.loads(path.read_bytes()))

@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 
 from stsnn.runtime.engine import Analysis, Floats, Rows
 from stsnn.runtime.pairs import text_sizes
-from stsnn.runtime.runner import Runner
+from stsnn.runtime.runner import Collection, Runner
+from stsnn.search.agreement import THRESHOLD, agreeing_scores, usual_min_equivalence
 from stsnn.search.ranker import Statistics, evidence
 from stsnn.search.terms import overlap
 
@@ -17,6 +18,7 @@ from stsnn.search.terms import overlap
 class Compared(NamedTuple):
     scores: Floats  # (pairs,)
     is_identical: NDArray[np.bool_]  # (pairs,)
+    is_equivalent: NDArray[np.bool_]  # (pairs,): only if identical, without an equivalence head
     evidence: Floats  # (pairs, evidence)
 
 
@@ -48,7 +50,15 @@ class Reranker:
                 np.einsum("pd,d->p", offered, mean),
                 overlap(own, first, second, statistics.counts, statistics.texts),
             )
-            return pairs, Compared(scores, identities[first] == identities[second], found)
+            is_identical = identities[first] == identities[second]
+            is_equivalent = is_identical.copy()
+            high = ((scores >= THRESHOLD) & ~is_identical).nonzero()[0]
+            if len(high) and engine.has_equivalence:
+                both = engine.compare(
+                    analysis, first[high], second[high], domains[high], "equivalence", 0
+                )
+                is_equivalent[high] = self._pass(both)
+            return pairs, Compared(scores, is_identical, is_equivalent, found)
 
         sizes = text_sizes(texts)
         chunks = self.runner.each_pair_chunk(compare_chunk, np.array([sizes[left], sizes[right]]))
@@ -57,6 +67,17 @@ class Reranker:
         pairs, parts = zip(*chunks, strict=True)
         order = np.concatenate(pairs).argsort(kind="stable")
         return Compared._make(np.concatenate(part)[order] for part in zip(*parts, strict=True))
+
+    def are_equivalent(
+        self, left: pa.LargeStringArray, right: pa.LargeStringArray
+    ) -> NDArray[np.bool_]:
+        """(pairs,), with any model."""
+        texts, own = pa.concat_arrays([left, right]), np.arange(len(left))
+        collection = Collection(texts, text_sizes(texts))
+        return self._pass(self.runner.compare_both(collection, own, own + len(own), self.domain))
+
+    def _pass(self, both: Floats) -> NDArray[np.bool_]:
+        return agreeing_scores(both, THRESHOLD, usual_min_equivalence(self.runner)) > 0
 
     def _vectors(self, texts: pa.LargeStringArray, analysis: Analysis) -> Floats:
         if self.encoder is self.runner:

@@ -28,7 +28,7 @@ _AROUND = {NUMBER: [(0, 0), (1, 0)], CONTEXT: [(2, 0), (3, 0), (0, 1), (1, 1), (
 
 
 class Terms(NamedTuple):
-    """Each text's distinct terms, in rising order."""
+    """From `terms_of`, each text's are distinct and in rising order."""
 
     values: NDArray[np.uint32]
     texts: Rows  # (values,): whose term it is

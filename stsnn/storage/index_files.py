@@ -20,7 +20,7 @@ from stsnn.storage.mapping import npy_array
 from stsnn.storage.migrations import check_version, too_new
 
 INDEX_MANIFEST = "index.json"
-INDEX_VERSION = 1
+INDEX_VERSION = 2
 
 _OWN_FILE = re.compile(r"index\.[\w.-]+\.[0-9a-f]{8}\.(npy|safetensors)|\.index\..+\.partial")
 
@@ -30,6 +30,7 @@ class StoredIndex:
     settings: dict[str, Any]
     models: dict[str, StoredCheckpoint]
     arrays: Arrays
+    version: int = INDEX_VERSION  # `load_index` makes what an earlier one lacks
 
 
 def write_index(index: StoredIndex, folder: Path) -> None:
@@ -76,7 +77,7 @@ def read_index(folder: Path) -> StoredIndex:
 
 
 def _read(folder: Path, manifest: dict[str, Any]) -> StoredIndex:
-    if manifest["index_version"] != INDEX_VERSION:
+    if manifest["index_version"] not in range(1, INDEX_VERSION + 1):
         raise too_new(folder, f"index version {manifest['index_version']!r}")
     for model in manifest["models"].values():
         check_version(model["format_version"], folder)
@@ -90,7 +91,7 @@ def _read(folder: Path, manifest: dict[str, Any]) -> StoredIndex:
             arrays[name] = npy_array(folder / entry["name"])
         if name not in arrays or _digest(arrays[name]) != entry["sha256"]:
             raise ValueError(f"{entry['name']} does not match its checksum")
-    return StoredIndex(manifest["settings"], models, arrays)
+    return StoredIndex(manifest["settings"], models, arrays, manifest["index_version"])
 
 
 def _check_replaceable(path: Path) -> None:

@@ -1,8 +1,8 @@
-"""Writes `index_1`: two small saved indexes, one with approximate neighbours, and their hits.
+"""Writes `index_2`: two small saved indexes, one with approximate neighbours, and their hits.
 
     python -m tests.storage.pin_index
 
-Once a release has written the folder, it is never rewritten.
+Once a release has written the folder, it is never rewritten. `index_1` was made likewise.
 """
 
 import json
@@ -12,14 +12,14 @@ import stsnn
 from stsnn.search import contents
 from tests.helpers import random_pairs
 
-FOLDER = Path(__file__).parent / "index_1"
+FOLDER = Path(__file__).parent / "index_2"
 EXPECTED = FOLDER / "hits.json"
 KINDS = {"exact": contents.MOST_EXACT, "approximate": 100}
 QUERIES = ["the old dog sings", "KX-TG6700B", "Łódź 1,500", "good creme"]
 
 
 def pin():
-    scorer, found = stsnn.load(FOLDER.with_name("format_1") / "checkpoint", "cpu"), {}
+    scorer, found = stsnn.load(FOLDER.with_name("format_2") / "spelled", "cpu"), {}
     texts = [*(text for pair in random_pairs(90, max_words=5) for text in pair), "kxtg6700b phone"]
     for kind, most_exact in KINDS.items():
         contents.MOST_EXACT = most_exact

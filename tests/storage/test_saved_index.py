@@ -8,6 +8,7 @@ import pytest
 import stsnn
 from tests.storage import pin_index
 
+FIRST = pin_index.FOLDER.with_name("index_1")
 TEXTS = ["How do I reset my password?", "When does the shop open?", "", "A secret of 12 words"]
 QUERIES = ["When is the store open?", "I forgot my password"]
 
@@ -15,7 +16,7 @@ QUERIES = ["When is the store open?", "I forgot my password"]
 @pytest.fixture
 def folder(tmp_path):
     """A saved index with a small model."""
-    return shutil.copytree(pin_index.FOLDER / "exact", tmp_path / "index")
+    return shutil.copytree(FIRST / "exact", tmp_path / "index")
 
 
 def edit(folder, change):
@@ -36,10 +37,24 @@ def test_a_saved_index_gives_the_same_hits_without_the_shipped_models(
 
 
 @pytest.mark.parametrize("kind", pin_index.KINDS)
-def test_the_first_format_keeps_its_hits(kind):
-    found = stsnn.load_index(pin_index.FOLDER / kind, "cpu").search(pin_index.QUERIES, top_k=2)
-    expected = json.loads(pin_index.EXPECTED.read_bytes())[kind]
+@pytest.mark.parametrize("pinned", [FIRST, pin_index.FOLDER], ids=["1", "2"])
+def test_each_format_keeps_its_hits(pinned, kind):
+    found = stsnn.load_index(pinned / kind, "cpu").search(pin_index.QUERIES, top_k=2)
+    expected = json.loads((pinned / "hits.json").read_bytes())[kind]
     assert found == [[pytest.approx(hit, abs=1e-4) for hit in hits] for hits in expected]
+
+
+def test_the_first_format_gains_the_respellings_that_the_second_stores(tmp_path):
+    """So the fingerprints of stored texts are also still those that a query gets."""
+    folder = shutil.copytree(pin_index.FOLDER / "exact", tmp_path / "index")
+    stored = stsnn.load_index(folder)._contents.arrays()["respellings"]
+    edit(folder, lambda manifest: [manifest.pop("sha256"), manifest["arrays"].pop("respellings")])
+    with pytest.raises(stsnn.CheckpointError, match="lacks 'respellings'"):
+        stsnn.load_index(folder)
+    edit(folder, lambda manifest: manifest.update(index_version=1))
+    stsnn.load_index(folder).save(folder)
+    assert json.loads((folder / "index.json").read_bytes())["index_version"] == 2
+    assert stsnn.load_index(folder)._contents.arrays()["respellings"].tolist() == stored.tolist()
 
 
 @pytest.mark.parametrize("kind", pin_index.KINDS)
@@ -100,7 +115,7 @@ def cut_short(path):
         (lambda f: next(f.glob("index.ids.*")).unlink(), "cannot read .*index.ids"),
         (lambda f: (f / "index.json").write_text("{"), "index .* is damaged"),
         (lambda f: edit(f, lambda m: m["arrays"].pop("postings")), "lacks 'postings'"),
-        (lambda f: edit(f, lambda m: m.update(index_version=2)), "too new.*upgrade stsnn"),
+        (lambda f: edit(f, lambda m: m.update(index_version=3)), "too new.*upgrade stsnn"),
         (lambda f: edit(f, lambda m: m["settings"]["ranker"].update(type="x")), "too new"),
         (shutil.rmtree, "is not a saved index"),
     ],

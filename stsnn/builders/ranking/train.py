@@ -40,7 +40,10 @@ def candidate_lists(model: StoredCheckpoint, runner: Runner, task: Task) -> List
     found = index._candidates(as_texts(task.queries, "query"), min(_CANDIDATES, len(index)))
     assert found is not None
     shares, own = found.described.shares, found.compared.evidence
-    cells = found.queries, np.arange(len(own)) - found.queries.searchsorted(found.queries)
+    places = np.arange(len(own)) - found.queries.searchsorted(found.queries)
+    fits = places < _CANDIDATES  # a query's respellings come on top of its candidates
+    found = found._replace(queries=found.queries[fits], rows=found.rows[fits])
+    cells, own = (found.queries, places[fits]), own[fits]
     evidence = np.zeros((len(shares), _CANDIDATES, own.shape[1]), np.float32)
     padding = np.full(evidence.shape[:2], -np.inf, np.float32)
     is_match = np.zeros(padding.shape, bool)

@@ -1,0 +1,60 @@
+"""Finding a text's respellings among any number of rows, by the engine's fingerprints."""
+
+import zlib
+from collections.abc import Sequence
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from stsnn.runtime import fingerprints as column
+from stsnn.runtime.engine import Rows
+from stsnn.search.terms import Terms
+
+Fingerprints = NDArray[np.int64]  # (texts, `fingerprints.COLUMNS`)
+
+_KINDS = np.arange(column.HASHES)
+_SALTS = 2 * _KINDS * ~np.isin(_KINDS, column.KEYS)  # any reading of the keys meets any other
+_IS_BY_INITIALS = np.isin(_KINDS, [column.ALL_INITIALS, column.CONTENT_INITIALS])
+
+
+def stored_terms(found: Fingerprints, kinds: Sequence[int] | Rows = _KINDS) -> Terms:
+    """What the texts are listed under. The lowest bit is 0 for initials without an acronym."""
+    values, texts, is_by_initials = _terms(found, kinds)
+    return Terms(values ^ (is_by_initials & (found[texts, column.ACRONYMS] == 0)), texts)
+
+
+def wanted_terms(found: Fingerprints, kinds: Sequence[int] | Rows = _KINDS) -> Terms:
+    """What their respellings are listed under. Of two with the same initials, one is an acronym."""
+    values, texts, is_by_initials = _terms(found, kinds)
+    is_short = is_by_initials & (found[texts, column.ACRONYMS] > 0)
+    return Terms(np.append(values, values[is_short] ^ 1), np.append(texts, texts[is_short]))
+
+
+def with_bytes(terms: Terms, texts: pa.LargeStringArray) -> Terms:
+    """And a term for each text as written, which finds it among many that differ only in case."""
+    hashes = np.fromiter(map(zlib.crc32, texts.view(pa.large_binary()).to_pylist()), np.uint32)
+    return Terms(np.append(terms.values, hashes), np.append(terms.texts, np.arange(len(texts))))
+
+
+def is_short_for(own: Fingerprints, other: Fingerprints) -> NDArray[np.bool_]:
+    """(pairs,): if the two agree, then by a word of `own` that stands for the other's."""
+    words, length = column.SHORT_WORDS, column.LENGTH
+    return np.asarray(
+        (own[:, words] > 0)
+        & (own[:, column.SHORT_KEYS] != other[:, column.SHORT_KEYS])
+        & ((own[:, words] > other[:, words]) | (own[:, length] < other[:, length]))
+    )
+
+
+def _terms(
+    found: Fingerprints, kinds: Sequence[int] | Rows
+) -> tuple[NDArray[np.uint32], Rows, NDArray[np.bool_]]:
+    """A hash of 0 is of nothing, and gives no term. Nor does a reading that repeats the last."""
+    hashes, salts = found[:, kinds], _SALTS[kinds]
+    is_new = hashes != 0
+    is_new[:, 1:] &= (hashes[:, 1:] != hashes[:, :-1]) | (salts[1:] != salts[:-1])
+    texts, places = is_new.nonzero()
+    own = np.asarray(kinds)[places]
+    values = ((hashes[is_new] >> 32) + salts[places]).astype(np.uint32) | np.uint32(1)
+    return values, texts, _IS_BY_INITIALS[own]
