@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from stsnn.tables import cue_flags
 from stsnn.tables import spelling_flags as flag
-from tests.reference import tables
+from tests.reference import strict_rules, tables
 from tests.reference.contrasts import order_of
 from tests.reference.spelling import Reader, Respelled
 
@@ -61,6 +61,11 @@ class Judge(Reader):
         self.costs = tables.WordCosts(model.tables[self.rules.costs])
         self.sole_rules = collections.Counter()  # how often each exact rule decided by itself
 
+    def read(self, text):
+        tokens = super().read(text)
+        strict_rules.note_writing(tokens, text)
+        return tokens
+
     def differences(self, left, right):
         """For each side, a list of `Difference`."""
         left, right = self.read_pair(left, right)
@@ -74,6 +79,7 @@ class Judge(Reader):
                     token.partner = max(
                         rivals, key=lambda b, a=token: self.matches.similarity(a, b)
                     )
+        self.strict = strict_rules.StrictRules(self, left, right)
         return list(self._of_side(left, right)), list(self._of_side(right, left))
 
     def _of_side(self, text, other):
@@ -103,9 +109,13 @@ class Judge(Reader):
                 "inversion": is_moved and token.at == 0 and token.has(flag.OPENER),
                 "swapped roles": is_swapped,
             }
+            if self.rules.version >= 2:
+                applies |= self.strict.rules(token, is_moved)
             rules = [name for name, does in applies.items() if does]
             self.sole_rules.update(rules if len(rules) == 1 else [])
-            if rules or is_moved or not match:
+            is_excused = self.rules.version >= 2 and self.strict.is_inverted
+            self.reached["inverted"] += is_excused and is_moved and not rules
+            if rules or (is_moved and not is_excused) or not match:
                 yield self._priced(token, is_moved, is_swapped, rules)
 
     def _left_over_rules(self, token):
