@@ -62,11 +62,13 @@ void set_context(Token* tokens, size_t count, size_t question_words) {
 }
 
 // How a word is written takes the place of the flags that equivalence reads from the table.
-Flags with_writing(Flags flags, const SplitWord& word) {
+Flags with_writing(Flags flags, const SplitWord& word, bool is_first) {
   using namespace spelling;  // NOLINT(google-build-using-namespace)
-  const bool is_two = word.length == 2 && word.opens_with_capital && word.ends_with_capital;
+  const bool is_letters = word.opens_with_capital &&
+                          (word.length == 2 ? word.ends_with_capital
+                                            : word.length == 1 && !is_first && has(flags, ARTICLE));
   return (flags & ~(PAST | FUTURE | FILLER | NAME_PART)) |
-         (word.opens_with_capital ? CAPITAL : 0U) | (is_two ? TWO_CAPITALS : 0U) |
+         (word.opens_with_capital ? CAPITAL : 0U) | (is_letters ? AS_LETTERS : 0U) |
          (word.is_before_comma ? BEFORE_COMMA : 0U);
 }
 
@@ -158,7 +160,7 @@ void Analyser::append_to(const Model& model, Analysis& analysis) {
     const Hash marks = has(word.flags, spelling::ACCENTED) ? 0 : split_.words[at].marks;
     tokens[at].key = (word.key + marks) | 1U;
     tokens[at].flags =
-        with_writing(word.flags, split_.words[at]) | (marks != 0 ? spelling::MARKED : 0U);
+        with_writing(word.flags, split_.words[at], at == 0) | (marks != 0 ? spelling::MARKED : 0U);
     own.identity += scramble(word.hash + marks) * quick_position_key(at);
     cues |= word.cues;
   }

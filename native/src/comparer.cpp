@@ -28,7 +28,9 @@ float Comparer::score_by_rule() const {
   const auto& [left, right] = pair_.sides;
   if (left.text->is_blank || right.text->is_blank) return 0;
   if (left.text->identity == right.text->identity) return 5;
-  return pair_.is_only_respelled() ? model_->settings.respelled_score : -1;
+  const bool is_respelled = pair_.is_only_respelled() ||
+                            (model_->settings.equivalence_version >= 2 && is_inverted_name(pair_));
+  return is_respelled ? model_->settings.respelled_score : -1;
 }
 
 float Comparer::score() {

@@ -222,13 +222,13 @@ float Equivalence::cost(const Model& model, const Pair& pair, size_t side, size_
   const Change change{is_moved,
                       theirs.partner == static_cast<int32_t>(word),
                       is_left_over && ours.lemma >= 0 && ours.lemma == partner.lemma,
-                      new_before && new_after,
+                      static_cast<int>(new_before) + static_cast<int>(new_after),
                       has_partner ? pair.similarity(side, word, place.partner) : 0,
                       synonymy};
   const bool is_strict =
       model.settings.equivalence_version >= 2 &&
       (changes_tense(pair, side, word, change) || changes_name(model, pair, side, word, change) ||
-       trades_names(pair, side, word) || is_added(side, word, change));
+       trades_names(pair, side, word) || is_added(pair, side, word, change));
   const bool is_decisive =
       (is_left_over &&
        (has(flags, EXACT | QUESTION_MARK | MARKED) || is_special || opposition >= 1)) ||

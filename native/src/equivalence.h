@@ -8,6 +8,9 @@
 
 namespace stsnn {
 
+// The texts are one short name: `Hobbs, Walter` and `Walter Hobbs`.
+bool is_inverted_name(const Pair& pair);
+
 class Equivalence {
  public:
   // exp(-sum of the words' costs).
@@ -37,7 +40,7 @@ class Equivalence {
   // How a word stands to its partner.
   struct Change {
     bool is_moved, is_mutual, same_lemma;
-    bool is_elsewhere;  // both of its neighbours differ from its partner's
+    int new_neighbours;  // how many of its two differ from its partner's
     float similarity, synonymy;
   };
 
@@ -58,7 +61,8 @@ class Equivalence {
   [[nodiscard]] bool changes_name(const Model& model, const Pair& pair, size_t side, size_t word,
                                   const Change& change) const;
   [[nodiscard]] bool trades_names(const Pair& pair, size_t side, size_t word) const;
-  [[nodiscard]] bool is_added(size_t side, size_t word, const Change& change) const;
+  [[nodiscard]] bool is_added(const Pair& pair, size_t side, size_t word,
+                              const Change& change) const;
 
   std::vector<Place> places_[2];
   Flags spare_times_[2] = {};   // of the words whose match has another

@@ -12,15 +12,16 @@ using namespace spelling;  // NOLINT(google-build-using-namespace)
 Flags flags_at(const Side& side, int32_t at) {
   return at >= 0 && static_cast<size_t>(at) < side.size ? side.flags[at] : 0;
 }
-Flags cues_at(const Side& side, int32_t at) { return at >= 0 ? side.cues[at] : 0; }
+bool is_be(const Side& side, int32_t at) {
+  return at >= 0 && has(side.cues[at], cue::BE) && !has(side.flags[at], LONG_FORM);
+}
 
 Flags time_of(const Side& side, int32_t at) {
   const Flags stored = side.words[at]->flags;
   const bool is_auxiliary = has(stored, FILLER);
   if (has(stored, PAST)) {
-    const Flags before = cues_at(side, at - 1);
-    const bool is_governed = has(before, cue::BE) || has(flags_at(side, at - 1), ARTICLE) ||
-                             (has(before, cue::FUNCTION) && has(cues_at(side, at - 2), cue::BE));
+    const bool is_governed = is_be(side, at - 1) || has(flags_at(side, at - 1), ARTICLE) ||
+                             (is_be(side, at - 2) && has(side.cues[at - 1], cue::FUNCTION));
     const bool is_request = has(stored, FUTURE) && has(side.flags[at], ASKS);
     return (is_governed && !is_auxiliary) || is_request ? 0U : PAST;
   }
@@ -39,7 +40,7 @@ void Equivalence::read_words(const Pair& pair, size_t side) {
   for (int32_t at = 0; at < size; ++at) {
     if (has(own.flags[at], passed)) continue;
     Place& place = places[at];
-    const bool is_filler = has(own.words[at]->flags, FILLER) && !has(own.flags[at], TWO_CAPITALS);
+    const bool is_filler = has(own.words[at]->flags, FILLER) && !has(own.flags[at], AS_LETTERS);
     place.time = time_of(own, at);
     place.is_content = !is_filler && place.time != FUTURE;
     place.is_capitalised = place.is_content && has(own.flags[at], CAPITAL);
@@ -88,7 +89,7 @@ bool Equivalence::changes_tense(const Pair& pair, size_t side, size_t word,
   if ((place.is_left_over() || change.is_moved) &&
       has(unmatched_time(side, place), ~spare_times_[1 - side]))
     return true;
-  if (change.is_moved && change.is_elsewhere && !place.is_content) return true;
+  if (change.is_moved && change.new_neighbours == 2 && !place.is_content) return true;
   if (!change.same_lemma) return false;
   const Side& other = pair.sides[1 - side];
   Flags times = other.words[place.partner]->flags;
@@ -121,14 +122,38 @@ bool Equivalence::trades_names(const Pair& pair, size_t side, size_t word) const
          is_name(place.after);
 }
 
-bool Equivalence::is_added(size_t side, size_t word, const Change& change) const {
+bool Equivalence::is_added(const Pair& pair, size_t side, size_t word, const Change& change) const {
   const Place& place = places_[side][word];
   if (!place.is_left_over() || !place.is_content) return false;
   if (spare_words_[side] > spare_words_[1 - side] && !change.is_mutual) return true;
+  if (place.partner < 0) return true;
   const bool is_alike = change.same_lemma || std::max(change.similarity, change.synonymy) >= 0.5F;
   const bool is_in_place =
-      place.partner >= 0 && places_[1 - side][place.partner].is_content && !change.is_elsewhere;
+      (places_[1 - side][place.partner].is_content && change.new_neighbours < 2) ||
+      (has(pair.sides[1 - side].flags[place.partner], PREPOSITION) && change.new_neighbours == 0);
   return !is_alike && !is_in_place;
+}
+
+bool is_inverted_name(const Pair& pair) {
+  constexpr size_t MAX_WORDS = 5;
+  const auto& [left, right] = pair.sides;
+  if (left.size != right.size || left.size > MAX_WORDS) return false;
+  size_t commas = 0;
+  size_t steps[2] = {};
+  for (const size_t side : {0, 1}) {
+    for (size_t at = 0; at < left.size; ++at) {
+      const Flags flags = pair.sides[side].flags[at];
+      if (!has(flags, CAPITAL | NAME | UNKNOWN) || has(flags, NUMBER)) return false;
+      if (!has(flags, BEFORE_COMMA)) continue;
+      ++commas;
+      steps[side] = at + 1;
+    }
+  }
+  for (size_t at = 0; at < left.size; ++at) {
+    if (left.keys[(at + steps[0]) % left.size] != right.keys[(at + steps[1]) % left.size])
+      return false;
+  }
+  return commas == 1;
 }
 
 }  // namespace stsnn

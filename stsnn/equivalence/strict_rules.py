@@ -29,7 +29,7 @@ class Reading(NamedTuple):
 def read(details: SpellingDetails, own: PairedWords) -> Reading:
     stored = take(details.flags, own.ids)
     time = _times(stored, own) * (own.keys != 0)
-    is_filler = has(stored, word_flags.FILLER) & ~has(own.flags, word_flags.TWO_CAPITALS)
+    is_filler = has(stored, word_flags.FILLER) & ~has(own.flags, word_flags.AS_LETTERS)
     is_content = (own.keys != 0) & ~is_filler & (time != word_flags.FUTURE)
 
     has_capital = is_content & has(own.flags, word_flags.CAPITAL)
@@ -116,13 +116,16 @@ def is_added(
     is_in_place = at(theirs.is_content, changes.partners) & ~(
         changes.new_before & changes.new_after
     )
+    # `with a collar` for `wearing a collar`
+    is_preposition = has(at(other.flags, changes.partners), spelling_flags.PREPOSITION)
+    is_in_place |= is_preposition & ~changes.new_before & ~changes.new_after
     return is_spare & ((has_more & ~changes.is_mutual) | ~(is_alike | is_in_place))
 
 
 def _times(stored: Tensor, own: PairedWords) -> Tensor:
     is_auxiliary = has(stored, word_flags.FILLER)
     is_past, is_future = has(stored, word_flags.PAST), has(stored, word_flags.FUTURE)
-    is_be = has(own.cues, cue_flags.BE)
+    is_be = has(own.cues, cue_flags.BE) & ~has(own.flags, spelling_flags.LONG_FORM)  # 's may be has
     # In `is paid`, `is not paid` and `a paid bill`, the participle tells no time.
     governs = is_be | (has(own.cues, cue_flags.FUNCTION) & _shifted(is_be, 1))
     is_participle = ~is_auxiliary & _shifted(governs | has(own.flags, spelling_flags.ARTICLE), 1)

@@ -9,5 +9,5 @@ STORED = PAST | FUTURE | FILLER | NAME_PART
 
 # A token has the same bits for how it is written.
 CAPITAL = 1 << 26  # its first letter is one
-TWO_CAPITALS = 1 << 27  # it is just two, so no mere article or pronoun: A.N., IT
+AS_LETTERS = 1 << 27  # its capitals make it no article or pronoun: A.N., IT, vitamin A
 BEFORE_COMMA = 1 << 28

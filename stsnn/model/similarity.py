@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from stsnn.annotate.annotator import Annotation
-from stsnn.equivalence.writing import with_writing
+from stsnn.equivalence.writing import is_inverted_name, with_writing
 from stsnn.errors import ConfigError
 from stsnn.features import ngrams
 from stsnn.features.base import Feature, PairBatch
@@ -63,6 +63,7 @@ class SimilarityModel(nn.Module):
         views: list[Any] = config.make_views()
         tables = {name: parts[f"table.{name}"] for name in config.tables}
         self.spelling, self.equivalence = config.make_spelling(), config.make_equivalence()
+        self.reads_writing = self.equivalence is not None and self.equivalence.version >= 2
         for name, reader in config.readers():
             for table, reads in reader.needs():
                 if reads not in (provided := tables[table].provides):
@@ -177,9 +178,8 @@ class SimilarityModel(nn.Module):
                 table = entries[self.spelling.table]
                 marks = counted_marks(self.tokenizer.marks(text), ids, spelling_details(table))
                 tokens = self.spelling.read(words, marks, ids, table, numbers[self.spelling.cues])
-                if self.equivalence is not None:  # noqa: SIM102 (TorchScript needs two tests)
-                    if self.equivalence.version >= 2:
-                        tokens = Tokens(tokens.keys, with_writing(tokens.flags, text))
+                if self.reads_writing:
+                    tokens = Tokens(tokens.keys, with_writing(tokens.flags, text))
                 spelled = Words(
                     words.characters,
                     words.starts,
@@ -253,7 +253,10 @@ class SimilarityModel(nn.Module):
                     values.index_copy_(0, rows, view(batch))
                     ours, theirs = batch.left.tokens, batch.right.tokens
                     if ours is not None and theirs is not None:
-                        is_respelled.index_copy_(0, rows, is_only_respelled(ours, theirs))
+                        is_same = is_only_respelled(ours, theirs)
+                        if self.reads_writing:
+                            is_same |= is_inverted_name(ours, theirs)
+                        is_respelled.index_copy_(0, rows, is_same)
                     if self.equivalence is not None and with_equivalence:
                         equivalence.index_copy_(0, rows, self.equivalence(batch))
             outputs.append(values)

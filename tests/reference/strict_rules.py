@@ -3,16 +3,36 @@
 from stsnn.equivalence import word_flags as kind
 from stsnn.tables import cue_flags
 from stsnn.tables import spelling_flags as flag
-from stsnn.text.unicode import fold_character
+from stsnn.text.unicode import fold_character, is_capital
 from tests.reference.signs import located_words
 
 
 def note_writing(tokens, text):
     for token, word in zip(tokens, located_words(text), strict=True):
         written = [part for part in text[word.start : word.end] if fold_character(part)]
-        token.has_capital = bool(written) and written[0].isupper()
-        token.is_two_capitals = token.has_capital and len(token) == 2 and written[-1].isupper()
-        token.is_before_comma = "".join(map("".join, map(fold_character, text[word.end :])))[:1] == ","
+        token.has_capital = bool(written) and is_capital(written[0])
+        token.is_letters = token.has_capital and (
+            (len(token) == 2 and is_capital(written[-1]))
+            or (len(token) == 1 and token.at > 0 and token.has(flag.ARTICLE))
+        )
+        token.is_before_comma = (
+            "".join(map("".join, map(fold_character, text[word.end :])))[:1] == ","
+        )
+
+
+def is_inverted_name(left, right):
+    def turned(text):
+        cut = next((token.at + 1 for token in text if token.is_before_comma), 0)
+        return [token.key for token in text[cut:] + text[:cut]]
+
+    words = [*left, *right]
+    return (
+        len(left) <= 5
+        and all(word.has_capital or word.has(flag.NAME | flag.UNKNOWN) for word in words)
+        and not any(word.has(flag.NUMBER) for word in words)
+        and sum(word.is_before_comma for word in words) == 1
+        and turned(left) == turned(right)
+    )
 
 
 def _is_left_over(token):
@@ -31,12 +51,12 @@ def _has_spare_time(token):
     return bool(token.time) and not (token.match and token.match.time == token.time)
 
 
-def _is_elsewhere(token):
-    """Both of its neighbours differ from its partner's."""
+def _new_neighbours(token):
+    """How many of its two neighbours differ from its partner's."""
     ours, theirs = (
         [word and word.key for word in (own.before, own.after)] for own in (token, token.partner)
     )
-    return ours[0] != theirs[0] and ours[1] != theirs[1]
+    return (ours[0] != theirs[0]) + (ours[1] != theirs[1])
 
 
 class StrictRules:
@@ -48,7 +68,7 @@ class StrictRules:
             for token in text:
                 token.text, token.other = text, other
                 token.time = self._time(token) if token.counts else None
-                is_filler = token.has(kind.FILLER) and not token.is_two_capitals
+                is_filler = token.has(kind.FILLER) and not token.is_letters
                 token.is_content = token.counts and not is_filler and token.time != "future"
         turns = [[token for token in text if _turns_back(token)] for text in (left, right)]
         self.is_inverted = (
@@ -65,7 +85,10 @@ class StrictRules:
         found = {
             "tense": (is_left_over or is_moved) and _has_spare_time(token) and not is_answered,
             "inflection": same_lemma and token.time and token.time not in self._times(partner),
-            "moved tense": is_moved and token.time and not token.is_content and _is_elsewhere(token),
+            "moved tense": is_moved
+            and token.time
+            and not token.is_content
+            and _new_neighbours(token) == 2,
             "traded names": not self.is_inverted
             and _turns_back(token)
             and token.after.match is token.match.before
@@ -80,7 +103,8 @@ class StrictRules:
         is_replaced = bool(partner) and (
             same_lemma
             or max(synonymy, self.judge.matches.similarity(token, partner)) >= 0.5
-            or (partner.is_content and not _is_elsewhere(token))
+            or (partner.is_content and _new_neighbours(token) < 2)
+            or (partner.has(flag.PREPOSITION) and _new_neighbours(token) == 0)
         )
         is_mutual = bool(partner) and partner.partner is token
         return found | {
@@ -99,9 +123,8 @@ class StrictRules:
             return bool(word := _beside(token, steps)) and word.has(flags)
 
         if token.has(kind.PAST):
-            follows_be = cued(-1, cue_flags.BE) or (
-                cued(-1, cue_flags.FUNCTION) and cued(-2, cue_flags.BE)
-            )
+            is_be = [cued(at, cue_flags.BE) and not flagged(at, flag.LONG_FORM) for at in (-1, -2)]
+            follows_be = is_be[0] or (cued(-1, cue_flags.FUNCTION) and is_be[1])
             is_participle = not token.has(kind.FILLER) and (follows_be or flagged(-1, flag.ARTICLE))
             is_request = token.has(kind.FUTURE) and token.has(flag.ASKS)
             return None if is_participle or is_request else "past"

@@ -18,7 +18,7 @@ _COURTESIES = (
 )
 _GRAMMAR = """
 a an the some any this that these those there here which such own
-am 'm is 's are 're be being do does have 've has having get gets getting got
+am 'm is 's are 're be being do does doing have 've has having get gets getting got
 can ca would 'd should may might must
 i me my mine myself you u your ur yours yourself he him his himself she her hers herself it its
 itself we us our ours ourselves they them their theirs themselves someone somebody something
