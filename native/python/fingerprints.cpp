@@ -20,7 +20,7 @@ bool is_letter_or_digit(char32_t character) {
 }
 
 Hash expanded_key(const Model& model, const Token& token, const Word& word, size_t reading) {
-  if (!has(token.flags, spelling::LONG_FORM) || has(token.flags, spelling::NUMBER))
+  if (!has(token.flags, spelling::LONG_FORM) || (has(token.flags, spelling::NUMBER) && reading < 2))
     return scramble(token.key);
   const auto& forms = model.vocabulary.listings[word.listing].forms;
   const LongForm& form = forms[std::min(reading, forms.size() - 1)];
@@ -67,7 +67,8 @@ Fingerprints fingerprints_of(const Model& model, const Analysis& analysis, size_
     fronts.add(is_number ? token.key : first << 32U | spelled[spelled.size() > 1 ? 1 : 0]);
     ends.add(is_number ? token.key : first << 32U | spelled.back());
     initials.add(is_number ? token.key : word.initial);
-    if (!is_number && has(flags, SHORT | INITIALS | UNKNOWN | LONG_FORM)) {
+    const Flags short_kinds = INITIALS | (has(flags, FUNCTION) ? 0U : SHORT | UNKNOWN | LONG_FORM);
+    if (!is_number && has(flags, short_kinds)) {
       short_keys += scramble(token.key);
       ++short_words;
     }

@@ -6,6 +6,7 @@ tables. They only propose pairs, and the model judges each. Saved indexes hold t
 
 # Four readings of the words' keys, in any order. Each listed word is read as its first, its second
 # and its third (or else last) long form; then every word as itself, as a long form has it.
+# A listed number, such as 2fa, is its value in the first two.
 KEYS = [0, 1, 2, 3]
 LETTERS = 4  # letters and digits, whatever the spacing
 ALL_INITIALS = 5  # each word's first letter, and every letter of a word that may be an acronym

@@ -24,9 +24,12 @@ def fingerprints_of(words: Words, ids: Tensor, tokens: Tokens, details: Spelling
     readings = torch.arange(3, device=ids.device).minimum(last_form)
     expanded = (scramble(forms | 1) * (forms != 0)).sum(2).gather(1, readings)
     mixed = scramble(keys)
-    is_listed = has(flags, flag.LONG_FORM) & ~is_number
+    is_listed = has(flags, flag.LONG_FORM)
+    are_expanded = [is_listed & ~is_number, is_listed & ~is_number, is_listed]
     is_plain = counts & ~is_number
-    is_short = is_plain & has(flags, flag.SHORT | flag.INITIALS | flag.UNKNOWN | flag.LONG_FORM)
+    # A paraphrase adds and drops function words, and `in` then seldom stands for `inch`.
+    is_short = has(flags, flag.SHORT | flag.UNKNOWN | flag.LONG_FORM) & ~has(flags, flag.FUNCTION)
+    is_short = is_plain & (is_short | has(flags, flag.INITIALS))
     is_brief = (lengths > 1) & (lengths <= 6 - 2 * has(flags, flag.UNKNOWN))  # else likely a name
     is_acronym = is_plain & has(flags, flag.INITIALS) & is_brief
 
@@ -45,8 +48,10 @@ def fingerprints_of(words: Words, ids: Tensor, tokens: Tokens, details: Spelling
 
     columns = [
         *(
-            ragged.sums(torch.where(is_listed, reading, mixed) * counts, offsets)
-            for reading in expanded[details.listings[ids]].unbind(1)
+            ragged.sums(torch.where(is_expanded, reading, mixed) * counts, offsets)
+            for is_expanded, reading in zip(
+                are_expanded, expanded[details.listings[ids]].T, strict=True
+            )
         ),
         ragged.sums(scramble(details.keys[ids] | 1) * counts, offsets),
         _sequence_hashes(characters, is_letter, text_starts),

@@ -78,6 +78,19 @@ def test_an_equivalent_pair_is_found_at_every_size(default, monkeypatch, size):
     assert texts_of(default.match(left, texts, one_to_one=True)) == wanted
 
 
+def test_a_glossary_reaches_search(default, monkeypatch):
+    glossary = {"xq": "purchase order", "mfa": "two factor login", "lab": ["dog", "laboratory"]}
+    scorer = default.with_glossary(glossary)
+    left = ["Send the xq", "Turn on mfa", "A black lab", "The lab is shut"]
+    right = ["Send the purchase order", "Turn on two factor login", "A black dog"]
+    right.append("The laboratory is shut")
+    without_other_candidates(monkeypatch)
+    assert scorer.deduplicate(left + right).removed == {4: 0, 5: 1, 6: 2, 7: 3}
+    assert texts_of(scorer.index(right).search(left, equivalent=True)) == [[one] for one in right]
+    assert texts_of(scorer.match(right, left)) == [[one] for one in left]
+    assert scorer.deduplicate(["A black laboratory", left[2], right[2]]).removed == {}
+
+
 def test_a_respelled_amount_is_found_among_its_like(default):
     texts = [f"Refund of ${amount}.00" for amount in range(1, 301)]
     queries = [f"Refund of ${amount}" for amount in range(1, 301, 7)]
@@ -98,9 +111,10 @@ def test_the_cache_serves_just_what_deduplication_merges(default):
     pairs += [(f"A {word}", f"The {word}") for word in WORDS]
     pairs += [(f"{word}s", word) for word in WORDS]
     assert ((default.equivalence(pairs) >= 0.5) & (default.predict(pairs) < 4.5)).any()
-    for query, text in pairs:
-        (hits,) = default.index([text]).search([query], equivalent=True)
-        assert len(hits) == len(default.deduplicate([text, query]).removed), (query, text)
+    queries, texts = map(list, zip(*pairs, strict=True))
+    found = default.index(texts).search(queries, equivalent=True)
+    served = [at for at, hits in enumerate(found) if hits]
+    assert served == list(default.deduplicate(queries, against=texts).removed) != []
 
 
 def test_a_short_form_that_fits_two_unlike_texts_merges_with_neither(default, either_size):
