@@ -40,6 +40,7 @@ endif()
 
 add_library(stsnn_engine STATIC
   src/analysis.cpp src/comparer.cpp src/dispatch.cpp src/equivalence.cpp src/model.cpp
+  src/notations.cpp src/numbers.cpp
   src/model_file.cpp src/pair.cpp src/pair_features.cpp src/quantities.cpp src/respelling.cpp
   src/strict_rules.cpp src/tensors.cpp src/tokenizer.cpp src/vocabulary.cpp src/word_order.cpp)
 target_include_directories(stsnn_engine PUBLIC src)

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "notations.h"
 #include "quantities.h"
 
 namespace stsnn {
@@ -145,8 +146,8 @@ void Analyser::append_to(const Model& model, Analysis& analysis) {
   for (size_t at = 0; at < count; ++at) {
     Word& word = words_[at];
     tokens[at].word = found_[at];
-    tokens[at].start = static_cast<uint16_t>(split_.words[at].start);
-    tokens[at].length = static_cast<uint16_t>(split_.words[at].length);
+    tokens[at].start = split_.words[at].start;
+    tokens[at].length = split_.words[at].length;
     if (word.match_row < 0) {
       const Tensor& pieces = model.vocabulary.match_pieces;
       float sum[MATCH_DIMENSIONS] = {};
@@ -157,7 +158,9 @@ void Analyser::append_to(const Model& model, Analysis& analysis) {
       tokens[at].word = ~static_cast<int32_t>(analysis.composed_words.size());
       analysis.composed_words.push_back(word);
     }
-    const Hash marks = has(word.flags, spelling::ACCENTED) ? 0 : split_.words[at].marks;
+    Hash marks = has(word.flags, spelling::ACCENTED) ? 0 : split_.words[at].marks;
+    if (at > 0 && has(words_[at - 1].cues, cue::NUMBER) && model.settings.spelling_version > 1)
+      marks += case_mark(split_, at);
     tokens[at].key = (word.key + marks) | 1U;
     tokens[at].flags =
         with_writing(word.flags, split_.words[at], at == 0) | (marks != 0 ? spelling::MARKED : 0U);
@@ -166,7 +169,8 @@ void Analyser::append_to(const Model& model, Analysis& analysis) {
   }
   if (has(cues, cue::NUMBER)) {
     read_quantities(model.vocabulary, words_.data(), split_.characters.data(), tokens, count,
-                    analysis.quantities);
+                    analysis.quantities, runs_);
+    read_numbers(model.settings.spelling_version, split_, runs_, tokens, numerals_);
   }
   own.quantities = static_cast<uint16_t>(analysis.quantities.size() - own.first_quantity);
   set_context(tokens, count, model.settings.question_words);

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "model.h"
+#include "numbers.h"
 
 namespace stsnn {
 
@@ -61,6 +62,8 @@ class Analyser {
   SplitText split_;
   std::vector<Word> words_;
   std::vector<int32_t> found_;  // each word's position in the vocabulary, or -1
+  std::vector<NumberRun> runs_;
+  std::vector<Numeral> numerals_;
   std::vector<size_t> buckets_;
   std::vector<float> sum_, composed_;
 };

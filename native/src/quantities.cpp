@@ -29,17 +29,17 @@ double value_of_digits(const char32_t* characters, size_t length, Hash hash) {
   return (characters[0] == '-' ? -whole : whole) / divisor;
 }
 
+bool continues(Flags last_cues, double last, Flags cues, double value, bool follows_and) {
+  const bool is_word = has(cues, cue::NUMBER_WORD) && value >= 1;  // a zero would leave no trace
+  if (is_word && has(last_cues, cue::SCALE)) return true;
+  const bool after_tens = has(last_cues, cue::NUMBER_WORD) && last >= 20 && value < 10;
+  return !follows_and && (has(cues, cue::SCALE) || (is_word && after_tens));
+}
+
 // Takes a number's words one by one. A scale multiplies the words since the last thousands.
 class Reader {
  public:
   Reader(Flags cues, double value) : cues_(cues), last_(value), pending_(value) {}
-
-  [[nodiscard]] bool continues(Flags cues, double value, bool follows_and) const {
-    const bool is_word = has(cues, cue::NUMBER_WORD);
-    if (is_word && has(cues_, cue::SCALE)) return true;
-    const bool after_tens = has(cues_, cue::NUMBER_WORD) && last_ >= 20 && value < 10;
-    return !follows_and && (has(cues, cue::SCALE) || (is_word && after_tens));
-  }
 
   void add(Flags cues, double value) {
     if (has(cues, cue::SCALE)) {
@@ -65,43 +65,48 @@ class Reader {
 
 }  // namespace
 
-Hash number_key(double value) {
-  return scramble(static_cast<Hash>(std::llrint(value * 1000) + 1)) | 1U;
-}
-
 void read_quantities(const Vocabulary& vocabulary, const Word* words, const char32_t* characters,
-                     Token* tokens, size_t count, std::vector<Quantity>& quantities) {
+                     Token* tokens, size_t count, std::vector<Quantity>& quantities,
+                     std::vector<NumberRun>& runs) {
   const auto is_number = [&](size_t at) { return at < count && has(words[at].cues, cue::NUMBER); };
   const auto value_at = [&](size_t at) {
     if (words[at].cues != cue::DIGITS) return vocabulary.values[words[at].cue_row];
     return value_of_digits(characters + tokens[at].start, tokens[at].length, words[at].hash);
   };
   const auto earlier = static_cast<ptrdiff_t>(quantities.size());
+  // The next word of the number, or `count`.
+  const auto after = [&](size_t at) {
+    const bool follows_and =
+        at + 1 < count && !is_number(at + 1) && has(words[at + 1].cues, cue::AND);
+    const size_t next = at + (follows_and ? 2 : 1);
+    const bool joins = is_number(next) && continues(words[at].cues, value_at(at), words[next].cues,
+                                                    value_at(next), follows_and);
+    return joins ? next : count;
+  };
+  // As the first hundred of "one hundred and two hundred" does. After a hundred the next scale
+  // must be thousands or more, and after those a smaller one of them.
+  const auto is_scale = [&](size_t at) { return has(words[at].cues, cue::SCALE); };
+  const auto ends_number = [&](size_t at, size_t next) {
+    if (!is_scale(at) || is_scale(next)) return false;
+    const bool is_large = value_at(at) >= 1000;
+    while (next < count && !(is_scale(next) && (!is_large || value_at(next) >= 1000)))
+      next = after(next);
+    return next < count && (is_large ? value_at(next) >= value_at(at) : value_at(next) < 1000);
+  };
+  runs.clear();
   for (size_t first = 0; first < count; ++first) {
     if (!is_number(first)) continue;
     Reader reader(words[first].cues, value_at(first));
     size_t last = first;
-    while (last + 1 < count) {
-      const bool follows_and = !is_number(last + 1) && has(words[last + 1].cues, cue::AND);
-      const size_t next = last + (follows_and ? 2 : 1);
-      if (!is_number(next) || !reader.continues(words[next].cues, value_at(next), follows_and))
-        break;
+    while (true) {
+      tokens[last].flags = (tokens[last].flags & ~spelling::UNKNOWN) | spelling::NUMBER;
+      const size_t next = after(last);
+      if (next == count || ends_number(last, next)) break;
       reader.add(words[next].cues, value_at(next));
       last = next;
     }
-    const double value = reader.total();
-    quantities.push_back({value, words[first].hash});
-
-    // One word keeps its own key if its value would hide a difference: 3.10 and 3.1, 007 and 7.
-    const bool has_zero = characters[tokens[first].start] == '0' && tokens[first].length > 1;
-    const bool is_plain =
-        std::abs(value) < 1e15 && (last > first || (value == std::floor(value) && !has_zero));
-    for (size_t at = first; at <= last; ++at) {
-      if (is_plain && at > first) tokens[at].flags |= spelling::SKIPPED;
-      if (!is_number(at)) continue;
-      tokens[at].flags = (tokens[at].flags & ~spelling::UNKNOWN) | spelling::NUMBER;
-      if (is_plain) tokens[at].key = number_key(value);
-    }
+    quantities.push_back({reader.total(), words[first].hash});
+    runs.push_back({first, last, reader.total()});
     first = last;
   }
 

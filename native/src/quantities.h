@@ -5,10 +5,9 @@
 
 namespace stsnn {
 
-Hash number_key(double value);
-
-// Appends the text's quantities, and gives the tokens of each the key of its value.
+// Appends the text's quantities, lists their words in `runs`, and flags those as numbers.
 void read_quantities(const Vocabulary& vocabulary, const Word* words, const char32_t* characters,
-                     Token* tokens, size_t count, std::vector<Quantity>& quantities);
+                     Token* tokens, size_t count, std::vector<Quantity>& quantities,
+                     std::vector<NumberRun>& runs);
 
 }  // namespace stsnn

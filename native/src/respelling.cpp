@@ -85,6 +85,7 @@ size_t guessed_words(const Side& own, size_t word, const Side& other, size_t fir
   using namespace spelling;  // NOLINT(google-build-using-namespace)
   const Flags ours = own.flags[word];
   const Flags theirs = other.flags[first];
+  if (has(ours | theirs, COMBINED)) return 0;
   const Spelled letters = spelled(own, word);
   const Spelled full = spelled(other, first);
   if (has(ours, NUMBER) || has(theirs, MARKED) || letters.size() > MAX_LETTERS) return 0;
@@ -108,6 +109,7 @@ size_t guessed_words(const Side& own, size_t word, const Side& other, size_t fir
 void find_listed(const Listing& listing, const Side& own, size_t word, const Side& other, Span span,
                  std::vector<Respelling>& found) {
   for (size_t first = span.low; first < static_cast<size_t>(span.high); ++first) {
+    if (has(own.flags[word] | other.flags[first], spelling::COMBINED)) continue;
     const bool may_fit = has(listing.initial_bits, initial_bit(*other.spelled(first)));
     size_t count = may_fit ? listed_words(listing, other, first) : 0;
     if (count == 0 && other.initials[first] == own.initials[word])

@@ -44,6 +44,18 @@ Code unpacked(int32_t stored, char32_t code_point) {
   return code;
 }
 
+// For a hyphen between a letter and a digit: 1e-5, UTC-5, x-10, k-1; not F-16.
+bool is_minus(const Code* code) {
+  const auto is = [code](int at, char32_t letter) { return code[at] == (LETTER | letter); };
+  const auto is_variable = [&is](int at) { return is(at, 'n') || is(at, 'x') || is(at, 'y'); };
+  if (!is_digit(code[1])) return is_digit(code[-1]) && is_variable(1) && !is_wordy(code[2]);
+  const bool is_zone =
+      (is(-3, 'u') && is(-2, 't') && is(-1, 'c')) || (is(-3, 'g') && is(-2, 'm') && is(-1, 't'));
+  return (is_zone && !is_letter(code[-4])) || (is_digit(code[-2]) && is(-1, 'e')) ||
+         (is_variable(-1) && !is_letter(code[-2])) ||
+         (is_letter(code[-1]) && !is_wordy(code[-2]) && !is_wordy(code[2]));
+}
+
 bool is_sign(const Code* code) {
   const Code before = code[-1];
   const Code after = code[1];
@@ -52,7 +64,8 @@ bool is_sign(const Code* code) {
     case mark(','): return false;
     case mark('-'):
       return !is_wordy(before) || !is_wordy(after) || (is_digit(before) && is_digit(after)) ||
-             (is_letter(before) && is_letter(after) && !is_wordy(code[-2]) && !is_wordy(code[2]));
+             (is_letter(before) && is_letter(after) && !is_wordy(code[-2]) && !is_wordy(code[2])) ||
+             is_minus(code);
     case mark('.'):
       return (is_wordy(after) && before != mark('.')) ||
              code[after == mark('.') ? 2 : 1] == mark('/');
@@ -88,6 +101,7 @@ void collect_words(const Code* codes, const uint8_t* roles, size_t count, bool b
       continue;
     }
     const uint32_t start = used;
+    const size_t first_code = at;
     const bool opens_with_capital = result.capitals[at] != 0;
     Hash hash = 0;
     Hash marks = 0;
@@ -106,8 +120,10 @@ void collect_words(const Code* codes, const uint8_t* roles, size_t count, bool b
              (is_wordy(codes[at]) || (roles[at] & (KEPT | DROPPED)) != 0));
     *word++ = {hash,
                marks,
-               start,
-               used - start,
+               static_cast<uint16_t>(start),
+               static_cast<uint16_t>(used - start),
+               static_cast<uint16_t>(first_code),
+               static_cast<uint16_t>(at),
                opens_with_capital,
                result.capitals[at - 1] != 0,
                codes[at] == mark(',')};
@@ -117,6 +133,21 @@ void collect_words(const Code* codes, const uint8_t* roles, size_t count, bool b
 }
 
 }  // namespace
+
+char32_t SplitText::character_at(ptrdiff_t place) const {
+  const Code code = (codes.data() + MARGIN)[place];
+  return code < PUNCTUATION ? U' ' : code & CODE_POINT;
+}
+
+unsigned SplitText::capitals_of(size_t word) const {
+  unsigned bits = 0;
+  for (size_t at = words[word].first_code, letter = 0; at < words[word].end_code && letter < 4;
+       ++at) {
+    if ((roles[MARGIN + at] & DROPPED) == 0)
+      bits |= static_cast<unsigned>(capitals[at]) << letter++;
+  }
+  return bits;
+}
 
 Tokenizer::Tokenizer(const Tensors& tensors)
     : range_starts_(tensors.integers("text.range_starts", 0, 0x110000)),

@@ -17,8 +17,10 @@ using Code = uint32_t;  // a kind in the high bits, and a code point in the low 
 struct SplitWord {
   Hash hash;
   Hash marks;  // of its accents and their places, or 0
-  uint32_t start;
-  uint32_t length;
+  uint16_t start;
+  uint16_t length;
+  uint16_t first_code;  // where it lies in the folded text
+  uint16_t end_code;
   bool opens_with_capital, ends_with_capital, is_before_comma;
 };
 
@@ -28,6 +30,11 @@ struct SplitText {
     size_t code;
     Hash key;
   };
+
+  // Of the folded text, from 8 places before it to 8 after it.
+  [[nodiscard]] char32_t character_at(ptrdiff_t place) const;
+  // A bit for each of the word's first four characters.
+  [[nodiscard]] unsigned capitals_of(size_t word) const;
 
   std::vector<Code> codes;
   std::vector<uint8_t> roles;     // what the rules have made of each code

@@ -177,7 +177,8 @@ class SimilarityModel(nn.Module):
             if self.spelling is not None:
                 table = entries[self.spelling.table]
                 marks = counted_marks(self.tokenizer.marks(text), ids, spelling_details(table))
-                tokens = self.spelling.read(words, marks, ids, table, numbers[self.spelling.cues])
+                marks = self.spelling.with_cases(marks, text, numbers[self.spelling.cues])
+                tokens = self.spelling.read(text, marks, ids, table, numbers[self.spelling.cues])
                 if self.reads_writing:
                     tokens = Tokens(tokens.keys, with_writing(tokens.flags, text))
                 spelled = Words(

@@ -6,12 +6,14 @@ from stsnn.features import ngrams
 from stsnn.model.analysis import ViewAnalysis
 from stsnn.model.batching import Layout, Padded
 from stsnn.spelling.candidates import Texts, find_candidates, in_reach
+from stsnn.spelling.notations import Notations
+from stsnn.spelling.numbers import Numbers, case_marks
 from stsnn.spelling.respelling import ReadWords, Respellings, find_respellings, respelled
 from stsnn.spelling.tokens import Tokens, read_tokens
 from stsnn.tables.base import Entries
 from stsnn.tables.quantities import Quantities
 from stsnn.tables.spellings import spelling_details
-from stsnn.text.words import Words
+from stsnn.text.splitting import SplitText
 
 
 class Spelling(nn.Module):
@@ -37,7 +39,7 @@ class Spelling(nn.Module):
             raise ValueError("respelling_reach must be from 1 to reach")
         if not 0 <= highest_score <= respelled_score <= 5:
             raise ValueError("highest_score must be up to respelled_score, and that up to 5")
-        self.version = version
+        self.version, self.notations = version, Notations()
         self.table, self.cues, self.question_words = table, cues, int(question_words)
         self.reach, self.respelling_reach = int(reach), int(respelling_reach)
         self.respelled_score, self.highest_score = float(respelled_score), float(highest_score)
@@ -45,11 +47,23 @@ class Spelling(nn.Module):
     def needs(self) -> list[tuple[str, str]]:
         return [(self.table, "spellings"), (self.cues, "cues")]
 
+    def with_cases(self, marks: Tensor, text: SplitText, quantities: Quantities) -> Tensor:
+        """The case of a unit such as `Mb` counts as an accent does."""
+        if self.version == 1:
+            return marks
+        return marks + case_marks(text, quantities, self.notations.cased_units)
+
     def read(
-        self, words: Words, marks: Tensor, ids: Tensor, spellings: Entries, quantities: Quantities
+        self,
+        text: SplitText,
+        marks: Tensor,
+        ids: Tensor,
+        spellings: Entries,
+        quantities: Quantities,
     ) -> Tokens:
         details = spelling_details(spellings)
-        return read_tokens(words, marks, ids, details, quantities, self.question_words)
+        numbers = Numbers(text, quantities, self.notations(), self.version)
+        return read_tokens(text.words, marks, ids, details, numbers, self.question_words)
 
     def forward(self, view: ViewAnalysis, batches: list[tuple[Padded, Padded]]) -> list[Layout]:
         """Each batch, given its two sides, with the words that are respelled made the same."""

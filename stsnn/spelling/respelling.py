@@ -59,6 +59,7 @@ def _spans(read: ReadWords, is_own: Tensor, found: Candidates) -> Tensor:
     """(candidates,): how many long words the short one stands for. A later rule prevails."""
     short, long = _spelled(read, found.shorts), _spelled(read, found.longs)
     is_open = take(is_own, found.short_cells) & ~has(short.flags, spelling_flags.MARKED)
+    is_open = is_open & ~has(short.flags | long.flags, spelling_flags.COMBINED)
     initials = take(read.details.initials, take(read.ids, torch.stack([found.shorts, found.longs])))
     is_plain = is_open & (initials[0] == initials[1]) & ~has(short.flags, spelling_flags.NUMBER)
     is_plain = is_plain & ~has(long.flags, spelling_flags.MARKED) & (short.lengths <= 24)

@@ -6,9 +6,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from stsnn.spelling.numbers import read_numbers
+from stsnn.spelling.numbers import Numbers, read_numbers
 from stsnn.tables import spelling_flags
-from stsnn.tables.quantities import Quantities
 from stsnn.tables.spellings import SpellingDetails
 from stsnn.text.words import Words
 
@@ -34,7 +33,7 @@ def read_tokens(
     marks: Tensor,
     ids: Tensor,
     spellings: SpellingDetails,
-    quantities: Quantities,
+    numbers: Numbers,
     question_words: int,
 ) -> Tokens:
     """`marks` are from `counted_marks`."""
@@ -42,7 +41,7 @@ def read_tokens(
     flags = spellings.flags.index_select(0, ids) | ((marks != 0).int() * spelling_flags.MARKED)
     if ids.size(0) == 0:
         return Tokens(keys, flags)
-    read_numbers(words, quantities, keys, flags)
+    read_numbers(numbers, keys, flags)
 
     sizes = words.word_offsets.diff()
     opens = has(flags[words.word_offsets[:-1].clamp(max=ids.size(0) - 1)], spelling_flags.OPENER)

@@ -45,6 +45,8 @@ def read_quantities(ids: Tensor, word_offsets: Tensor, cues: CueDetails) -> Quan
     after_tens = is_word[:-1] & (values[:-1] >= 20) & (values[1:] < 10)  # twenty five
     joins = (step == 1) & (is_scale[1:] | (is_word[1:] & (is_scale[:-1] | after_tens)))
     joins |= (step == 2) & follows_and[1:] & is_scale[:-1] & is_word[1:]  # hundred and five
+    joins &= is_scale[1:] | (values[1:] >= 1)  # a zero or a half would leave no trace
+    joins &= ~_repeats_scale(values, is_scale, joins)
     is_first = functional.pad(~joins, [1, 0], value=1.0)
 
     before = ragged.offsets_of(is_first)  # (number words + 1,): the numbers that start earlier
@@ -63,6 +65,22 @@ def read_quantities(ids: Tensor, word_offsets: Tensor, cues: CueDetails) -> Quan
     return Quantities(
         places, is_first, follows_and, totals, firsts, ids[firsts], _ranks(totals), offsets, most
     )
+
+
+def _repeats_scale(values: Tensor, is_scale: Tensor, joins: Tensor) -> Tensor:
+    """(number words - 1,): a scale that ends its number, as in `one hundred and two hundred`.
+
+    After a hundred the next scale must be thousands or more, and after those a smaller one of them.
+    """
+    chains = functional.pad((~joins).cumsum(0), [1, 0])
+    is_large = values >= 1000
+    counts = torch.stack([is_scale, is_scale & is_large]).cumsum(1)
+    following = torch.searchsorted(counts, counts + 1)
+    later = torch.where(is_large, following[1], following[0])
+    is_found = later < values.size(0)
+    later = later * is_found
+    repeats = torch.where(is_large, values[later] >= values, ~is_large[later])
+    return (is_scale & is_found & (chains[later] == chains) & repeats)[:-1] & ~is_scale[1:]
 
 
 def _read_out(values: Tensor, is_scale: Tensor) -> Tensor:

@@ -28,3 +28,4 @@ EXACT = 1 << 19  # only the same word, in the same order, will do
 SKIPPED = 1 << 20  # continues the word before it, or is mere punctuation
 LONG_FORM = 1 << 21  # the table lists words that it stands for
 ASKS = 1 << 22  # its text is short and opens as a question does
+COMBINED = 1 << 30  # its key stands for other words too, as that of the 5 in `5 million` does

@@ -20,7 +20,8 @@ def recode_signs(codes: Tensor, offsets: Tensor, rare: Rare, is_joined: Tensor) 
     is_open = is_mark & (rare.codes != kinds.COMMA) & ~closes & ~take(is_joined, rare.places)
     rows = selection.narrow(is_open)
     places = take(rare.places, rows)
-    window = window_at(codes, offsets, places, -2, 5)
+    window = window_at(codes, offsets, places, -4, 5)
+    is_minus, window = _is_minus(window), window[2:]
     earlier, before, mark, after, later = window[:5].unbind(0)
     follows_word, opens_word = before >= kinds.DIGIT, after >= kinds.DIGIT
     follows_digit = follows_word & (before < kinds.LETTER)
@@ -31,7 +32,7 @@ def recode_signs(codes: Tensor, offsets: Tensor, rare: Rare, is_joined: Tensor) 
     in_path = (after == kinds.SLASH) | ((after == kinds.PERIOD) & (later == kinds.SLASH))
     in_formula = follows_digit | (after == kinds.OPEN_BRACKET)
     is_plain = (
-        ((mark == kinds.HYPHEN) & follows_word & opens_word & ~subtracts)
+        ((mark == kinds.HYPHEN) & follows_word & opens_word & ~subtracts & ~is_minus)
         | ((mark == kinds.PERIOD) & ~in_path & (~opens_word | (before == kinds.PERIOD)))
         | ((mark == kinds.EXCLAMATION) & ~(in_formula | opens_word | (after == kinds.EQUALS)))
         | ((mark == kinds.APOSTROPHE) & ~in_formula)
@@ -42,6 +43,22 @@ def recode_signs(codes: Tensor, offsets: Tensor, rare: Rare, is_joined: Tensor) 
     signs.masked_fill_((mark == kinds.HYPHEN) & follows_word & ~opens_word, kinds.MINUS)
     is_sign = take(is_open, rows) & ~is_plain
     codes.index_copy_(0, places, torch.where(is_sign, signs, take(codes, places)))
+
+
+def _is_minus(window: Tensor) -> Tensor:
+    """For a hyphen between a letter and a digit: `1e-5`, `UTC-5`, `x-10`, `k-1`; not `F-16`.
+
+    `window` is (9, marks), with the mark in the middle.
+    """
+    is_digit = (window >= kinds.DIGIT) & (window < kinds.LETTER)
+    is_edge, letters = window < kinds.DIGIT, window - kinds.LETTER
+    is_variable = (letters == ord("n")) | (letters == ord("x")) | (letters == ord("y"))
+    is_zone = ((letters[1] == ord("u")) & (letters[2] == ord("t")) & (letters[3] == ord("c"))) | (
+        (letters[1] == ord("g")) & (letters[2] == ord("m")) & (letters[3] == ord("t"))
+    )
+    is_term = (letters[2] < 0) & (is_variable[3] | (is_edge[2] & (letters[3] >= 0) & is_edge[6]))
+    is_signed = (is_zone & (letters[0] < 0)) | (is_digit[2] & (letters[3] == ord("e"))) | is_term
+    return (is_signed & is_digit[5]) | (is_digit[3] & is_variable[5] & is_edge[6])
 
 
 def break_at_digits(continues: Tensor, codes: Tensor, offsets: Tensor, rare: Rare) -> None:

@@ -52,7 +52,22 @@ def number_runs(words, table):
             joins = after_scale or (after_tens and table.value(word) < 10)
         elif table.has(word, flag.NUMBER_WORD) and at == last + 2:
             joins = after_scale and table.has(words[at - 1], flag.AND)
+        joins = joins and (table.has(word, flag.SCALE) or table.value(word) >= 1)
         runs[-1:] = [[*runs[-1], at]] if joins else [*runs[-1:], [at]]
+
+    def ends_number(scale, *rest):
+        """As the first hundred of `one hundred and two hundred` does."""
+        if not (rest and table.has(scale, flag.SCALE)) or table.has(rest[0], flag.SCALE):
+            return False
+        later = [table.value(word) for word in rest if table.has(word, flag.SCALE)]
+        if table.value(scale) < 1000:
+            return bool(later) and later[0] < 1000
+        return next((value for value in later if value >= 1000), 0) >= table.value(scale)
+
+    chains, runs = runs, []
+    for chain in chains:
+        ends = [n + 1 for n in range(len(chain)) if ends_number(*(words[at] for at in chain[n:]))]
+        runs += [chain[start:end] for start, end in itertools.pairwise([0, *ends, len(chain)])]
 
     def read_out(run):
         groups = [table.value(run[0])]

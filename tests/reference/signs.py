@@ -15,6 +15,9 @@ from tests.reference.tables import MASK, word_hash
 SIGNS = {
     "range": r"(?<=\d)-(?=\d)",
     "subtraction": r"(?<![a-z\d][a-z])(?<=[a-z])-(?=[a-z](?![a-z\d]))",
+    "exponent or offset": r"(?:(?<=\de)|(?<=(?<![a-z])(?:utc|gmt)))-(?=\d)",
+    "variable": r"(?<=(?<![a-z])[nxy])-(?=\d)|(?<=\d)-(?=[nxy](?![a-z\d]))",
+    "letter less a digit": r"(?<=(?<![a-z\d])[a-z])-(?=\d(?![a-z\d]))",
     "minus": r"(?<=[a-z\d])-(?![a-z\d])",
     "loose hyphen": r"(?<![a-z\d])-",
     "path": r"\.(?=\.?/)",
@@ -59,8 +62,9 @@ def _pieces(characters):
     """The start, the end and the rule of each word in the folded text."""
     shape = "".join(map(plain.stand_in, characters))
     # Unlike the plain rules, these tell "=" from other symbols, and "!" from other marks.
+    others = {kinds.PUNCTUATION: "?", kinds.LETTER: "q"}  # nor is every foreign letter an x
     finer = "".join(
-        "=" if own == "=" else "?" if kind_of(own) == kinds.PUNCTUATION and own > "\x7f" else seen
+        "=" if own == "=" else others.get(kind_of(own), seen) if own > "\x7f" else seen
         for own, seen in zip(characters, shape, strict=True)
     )
     pieces, breaks = [], [match.start() for match in _DIGIT_BREAK.finditer(shape)]

@@ -6,7 +6,7 @@ from fractions import Fraction
 
 from stsnn.tables import spelling_flags as flag
 from tests.reference import tables
-from tests.reference.numbers import read_numbers
+from tests.reference.numbers import case_mark, read_numbers
 from tests.reference.signs import located_words
 from tests.reference.tables import MASK, signed, word_hash
 
@@ -99,16 +99,17 @@ class Reader:
 
     def read(self, text):
         tokens = Text()
-        for at, word in enumerate(located_words(text)):
+        for at, word in enumerate(words := located_words(text)):
             token = Token(word.spelling)
             token.at, token.flags = at, self.table.flags(word.spelling)
             mark = 0 if token.has(flag.ACCENTED) else word.mark()
+            self.reached["accent that does not count"] += word.mark() != mark
+            mark += case_mark(text, words, at, self.cues) if self.settings.version > 1 else 0
             token.key = signed(word_hash(self.table.standard(token)) + mark & MASK) | 1
             token.flags |= flag.MARKED if mark else 0
-            self.reached["accent that does not count"] += word.mark() != mark
             self.reached["standard spelling"] += self.table.standard(token) != token
             tokens.append(token)
-        read_numbers(tokens, self.cues, self.reached)
+        read_numbers(text, tokens, self.cues, self.settings.version, self.reached)
         if tokens and tokens[0].has(flag.OPENER):
             is_short = len(tokens) <= self.settings.question_words
             self.reached["asks" if is_short else "too long to ask"] += 1
@@ -178,6 +179,8 @@ class Reader:
     def _stands_for(self, short, words):
         """The rule by which `short` stands for the first few of `words`, and those."""
         first, standard = words[0], self.table.standard
+        if short.has(flag.COMBINED) or first.has(flag.COMBINED):
+            return "", []
         forms = self.table.long_forms[short] if short.has(flag.LONG_FORM) else []
         for form in sorted(forms, key=len, reverse=True):
             run = words[: len(form)]

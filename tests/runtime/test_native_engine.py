@@ -1,6 +1,7 @@
 """The native engine against the tensor modules, which define the model."""
 
 import random
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -12,11 +13,12 @@ from stsnn.runtime.extension import extension
 from stsnn.runtime.native_engine import NativeEngine
 from stsnn.runtime.pairs import as_pairs
 from stsnn.runtime.runner import Runner
-from tests.equivalence.test_cases import CASES, PARAGRAPH, REWORDED
+from tests.equivalence.test_cases import PARAGRAPH, REWORDED
 from tests.helpers import EDGE_PAIRS, random_pairs, shuffled_pairs
 from tests.spelled import GROUPS, phrase_pairs, spelled_pairs
 from tests.text.test_signs import seeded_texts
 
+CASES = Path(__file__).parents[1] / "cases"
 TOLERANCE = 1e-3
 WORDS = " ".join([PARAGRAPH, REWORDED, *map(" ".join, GROUPS)]).replace(".", "").split()
 # Where a draw of code points ends, so that each script and plane gets its share
