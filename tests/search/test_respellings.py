@@ -25,7 +25,7 @@ RESPELLINGS = [
     ("wifi", "wi-fi"), ("dept", "department"), ("recieve", "receive"), ("colour", "color"),
     ("lab", "laboratory"), ("ASAP", "as soon as possible"), ("Jan", "January"),
 ]  # fmt: skip
-SHORT, MOTORS, MILLS = "GM", "General Motors", "General Mills"
+SHORT, MOTORS, MILLS = "GMW", "General Motor Works", "General Mill Works"
 
 
 def without_other_candidates(monkeypatch):
@@ -120,7 +120,7 @@ def test_the_cache_serves_just_what_deduplication_merges(default):
 def test_a_short_form_that_fits_two_unlike_texts_merges_with_neither(default, either_size):
     assert default.deduplicate([SHORT, MOTORS, MOTORS.lower(), "Oats"]).kept == [0, 3]
     for texts in map(list, itertools.permutations([SHORT, MOTORS, MILLS])):
-        assert default.deduplicate([*texts, "gm"]).removed == {3: texts.index(SHORT)}
+        assert default.deduplicate([*texts, SHORT.lower()]).removed == {3: texts.index(SHORT)}
         for cut in (1, 2):
             assert default.deduplicate(texts[cut:], against=texts[:cut]).removed == {}
         assert default.index(texts[1:]).search(texts[:1], 1, equivalent=True) == [[]]
