@@ -16,6 +16,15 @@ bool is_be(const Side& side, int32_t at) {
   return at >= 0 && has(side.cues[at], cue::BE) && !has(side.flags[at], LONG_FORM);
 }
 
+// A light word has both FILLER and NAME_PART in the table, and is filler before a preposition.
+Flags stored_at(const Side& side, size_t at) {
+  constexpr Flags LIGHT = FILLER | NAME_PART;
+  const Flags stored = side.words[at]->flags;
+  if ((stored & LIGHT) != LIGHT) return stored;
+  return stored ^
+         (has(flags_at(side, static_cast<int32_t>(at) + 1), PREPOSITION) ? NAME_PART : LIGHT);
+}
+
 Flags time_of(const Side& side, int32_t at) {
   const Flags stored = side.words[at]->flags;
   const bool is_auxiliary = has(stored, FILLER);
@@ -40,7 +49,7 @@ void Equivalence::read_words(const Pair& pair, size_t side) {
   for (int32_t at = 0; at < size; ++at) {
     if (has(own.flags[at], passed)) continue;
     Place& place = places[at];
-    const bool is_filler = has(own.words[at]->flags, FILLER) && !has(own.flags[at], AS_LETTERS);
+    const bool is_filler = has(stored_at(own, at), FILLER) && !has(own.flags[at], AS_LETTERS);
     place.time = time_of(own, at);
     place.is_content = !is_filler && place.time != FUTURE;
     place.is_capitalised = place.is_content && has(own.flags[at], CAPITAL);
@@ -51,7 +60,7 @@ void Equivalence::read_words(const Pair& pair, size_t side) {
   for (int32_t at = 1; at < size; ++at) {
     const Place& before = places[at - 1];
     const bool is_proper = before.is_capitalised || has(own.flags[at - 1], NAME | UNKNOWN);
-    places[at].ends_name = has(own.words[at]->flags, NAME_PART) && before.is_content &&
+    places[at].ends_name = has(stored_at(own, at), NAME_PART) && before.is_content &&
                            (is_proper || !has(flags_at(own, at - 2), ARTICLE));
   }
 }
@@ -94,7 +103,7 @@ bool Equivalence::changes_tense(const Pair& pair, size_t side, size_t word,
   const Side& other = pair.sides[1 - side];
   Flags times = other.words[place.partner]->flags;
   for (int32_t at = std::max(place.partner - 2, 0); at < place.partner; ++at) {
-    if (has(other.words[at]->flags, FILLER)) times |= places_[1 - side][at].time;
+    if (has(stored_at(other, at), FILLER)) times |= places_[1 - side][at].time;
   }
   return !has(times, place.time);
 }
@@ -108,7 +117,7 @@ bool Equivalence::changes_name(const Model& model, const Pair& pair, size_t side
   if (place.partner < 0) return false;
   return (place.is_capitalised && places_[1 - side][place.partner].is_capitalised &&
           change.synonymy < model.settings.least_synonymy) ||
-         (place.ends_name && has(pair.sides[1 - side].words[place.partner]->flags, NAME_PART));
+         (place.ends_name && has(stored_at(pair.sides[1 - side], place.partner), NAME_PART));
 }
 
 bool Equivalence::trades_names(const Pair& pair, size_t side, size_t word) const {

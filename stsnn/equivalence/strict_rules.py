@@ -18,7 +18,7 @@ from stsnn.text.ragged import take
 class Reading(NamedTuple):
     """What each word is in its own text: (words, pairs) each."""
 
-    stored: Tensor  # its flags in the spelling table
+    stored: Tensor  # its flags in the spelling table; a light word has `FILLER` or neither
     time: Tensor  # `PAST`, `FUTURE`, or 0 for the present and for no verb
     is_content: Tensor  # it counts, and is no filler
     is_capitalised: Tensor  # and not just for opening its text
@@ -28,6 +28,9 @@ class Reading(NamedTuple):
 
 def read(details: SpellingDetails, own: PairedWords) -> Reading:
     stored = take(details.flags, own.ids)
+    is_light = (stored & word_flags.LIGHT) == word_flags.LIGHT
+    is_light_here = has(_shifted(own.flags, -1), spelling_flags.PREPOSITION)
+    stored = stored ^ (is_light * (word_flags.LIGHT - is_light_here * word_flags.FILLER))
     time = _times(stored, own) * (own.keys != 0)
     is_filler = has(stored, word_flags.FILLER) & ~has(own.flags, word_flags.AS_LETTERS)
     is_content = (own.keys != 0) & ~is_filler & (time != word_flags.FUTURE)

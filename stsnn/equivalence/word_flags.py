@@ -5,6 +5,7 @@ PAST = 1 << 26  # lived, eaten, was. With FUTURE, past unless its text asks: cou
 FUTURE = 1 << 27  # will. Without FILLER, only before an infinitive: going
 FILLER = 1 << 28  # adding it narrows nothing: please, the, is
 NAME_PART = 1 << 29  # ends the name of a street or a business: road, store
+LIGHT = FILLER | NAME_PART  # both bits: filler only before a preposition, as in `a kind of`
 STORED = PAST | FUTURE | FILLER | NAME_PART
 
 # A token has the same bits for how it is written.

@@ -44,6 +44,10 @@ added | Blue Sky | Blue Sky (Remix)
 added | cancel the order | cancel the last order
 added | IT support | support
 added | vitamin A tablets | vitamin tablets
+added | my standing order | my order
+| a cat sitting on a mat | a cat on a mat
+| a kind of mat | a mat
+added | How do I sign? | How do I sign up?
 added | a cheap red car | a red car abroad
 | A man played a guitar | A man was playing a guitar
 | A man ate the cake | The cake was eaten by a man

@@ -67,6 +67,10 @@ class StrictRules:
         for text, other in [(left, right), (right, left)]:
             for token in text:
                 token.text, token.other = text, other
+                if token.flags & kind.LIGHT == kind.LIGHT:
+                    after = _beside(token, 1)
+                    is_light = bool(after) and after.has(flag.PREPOSITION)
+                    token.flags = token.flags & ~kind.LIGHT | kind.FILLER * is_light
                 token.time = self._time(token) if token.counts else None
                 is_filler = token.has(kind.FILLER) and not token.is_letters
                 token.is_content = token.counts and not is_filler and token.time != "future"

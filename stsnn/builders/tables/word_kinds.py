@@ -23,8 +23,9 @@ can ca would 'd should may might must
 i me my mine myself you u your ur yours yourself he him his himself she her hers herself it its
 itself we us our ours ourselves they them their theirs themselves someone somebody something
 and & or but so as then also just really actually simply basically currently
-of to for in on at by with from into onto upon about over through across along around up down out
+of to for in on at by with from into onto upon about over through across along around
 """
+_LIGHT = "kind sort type piece sit sits sitting stand stands standing"
 # A title is replaced only by its own spellings.
 _TITLES = "mr mrs ms mx mister madam mme mlle sir dame jr sr"
 _STREETS = """
@@ -50,6 +51,7 @@ FLAGGED = {
         f"{_PAST_AUXILIARIES} {_FUTURE_AUXILIARIES} could {_COURTESIES} {_GRAMMAR}".split()
     ),
     word_flags.NAME_PART: f"{_STREETS} {_PLACES}".split(),
+    word_flags.LIGHT: _LIGHT.split(),
     spelling_flags.DECISIVE: _TITLES.split(),
 }
 
