@@ -45,6 +45,12 @@ dog bites man | man bites dog | man is bitten by dog | dog is bitten by man | ma
 not hot | hot not | cold | hot | warm | failed
 why | when | how | is | ?
 counterrevolutionariness | counterrevolutionarinesses | counterrevolutionarines
+not able | notable | no table
+Norway, OR | Norway, Oregon | or | Oregon | Norway or Sweden | Norway
+A.N. Zorblat | an Zorblat | Zorblat | A. Zorblat | I.N. Zorblat | A.N.Zorblat
+Zörblat | Zorblat | zörblat | Zòrblat | nórway | norway | Йод | Иод
+site #8 | site 8 | site number 8 | x# 8 | site # | site number
+hi how hot? | hi how hot | hi dog how hot | hi hi is hot | hi dog is hot? | hi dog is hot
 zorblat | quindled | 東 | 🙂
 """
 GROUPS = [line.split(" | ") for line in _PHRASES.strip().splitlines()]
@@ -54,7 +60,8 @@ _FLAGGED = {
         department maximum max mix human resources hr hot rain date of birth cannot can ca not never
         feb february you chapter five two hundred and one thousand kg kilograms meter dollars cafe
         papa norway sweden holland netherlands under below on to from dog bites man is bitten by
-        cold warm failed why when how counterrevolutionariness counterrevolutionarinesses""",
+        cold warm failed why when how counterrevolutionariness counterrevolutionarinesses
+        able notable or oregon an hi number""",
     0: "5 cant mum",
     flag.SHORT: "max",
     flag.INITIALS: "hr",
@@ -62,7 +69,7 @@ _FLAGGED = {
     flag.UNIT: "kg kilograms meter dollars $",
     flag.DECISIVE: "under below why when how february $",
     flag.PREPOSITION: "under below on in to from of by",
-    flag.ARTICLE: "a the",
+    flag.ARTICLE: "a an the",
     flag.FUNCTION: "a the of and in",
     flag.OPENER: "why when how is can",
     flag.ACCENTED: "cafe",
@@ -71,6 +78,9 @@ _FLAGGED = {
     flag.QUESTION_MARK: "?",
     flag.LETTER: "x y m u v",
     flag.LOOSE_NUMBER: "one",
+    flag.SOLID: "notable",
+    flag.AFTER_NAME: "or",
+    flag.LEAD_IN: "hi #",
 }
 WORDS = sorted(set(" ".join(_FLAGGED.values()).split()))
 _STANDARDS = {
@@ -79,11 +89,19 @@ _STANDARDS = {
     "kg": "kilograms",
     "$": "dollars",
     "ca": "can",
+    "an": "a",
 }
 _LEMMAS = {"colours": "color", "colors": "color", "bitten": "bites"}
 _LONG_FORMS = [
     *("feb february", "cannot can not", "cant can not", "u you", "v 5", "m meter"),
-    *("mum mother", "y why", "mum mother in law", "mum dog bites man and dog is not hot"),
+    *(
+        "mum mother",
+        "y why",
+        "or oregon",
+        "# number",
+        "mum mother in law",
+        "mum dog bites man and dog is not hot",
+    ),
 ]
 _SYNONYMS = {"below under": 255, "holland netherlands": 255, "never not": 255, "hot warm": 200}
 _CLASSES = 7

@@ -42,23 +42,45 @@ void for_each_piece(const char32_t* word, size_t length, size_t buckets, Visit v
   }
 }
 
+// How; Hi, is; Good morning, is; Hi Jo, how. DECISIVE marks a question word, or a time of day.
+bool opens_question(const Token* tokens, size_t count) {
+  using namespace spelling;  // NOLINT(google-build-using-namespace)
+  const auto is = [&](size_t at, Flags kind) { return at < count && has(tokens[at].flags, kind); };
+  if (is(0, OPENER)) return true;
+  return is(0, LEAD_IN) && !is(0, DECISIVE) &&
+         (is(1, OPENER) || (is(2, OPENER) && (is(1, LEAD_IN) || is(2, DECISIVE))));
+}
+
+// Only in the Latin script are names typed without their accents. Unknown words are SHORT, as are
+// the rare ones that WordNet lacks.
+bool is_latin_name(Flags flags, const SplitWord& word, char32_t first) {
+  return first >= 'a' && first <= 'z' &&
+         (has(flags, spelling::NAME) || (has(flags, spelling::SHORT) && word.opens_with_capital));
+}
+
 // The flags that depend on a word's neighbours and on how its text opens.
 void set_context(Token* tokens, size_t count, size_t question_words) {
   using namespace spelling;  // NOLINT(google-build-using-namespace)
   constexpr Flags CODE = SIGN | NUMBER | LETTER;
-  const bool asks = count > 0 && count <= question_words && has(tokens[0].flags, OPENER);
+  const bool asks = count <= question_words && opens_question(tokens, count);
   for (size_t at = 0; at < count; ++at) {
     const Flags own = tokens[at].flags;
     const Flags before = at > 0 ? tokens[at - 1].flags : 0;
     const Flags after = at + 1 < count ? tokens[at + 1].flags : 0;
     const Flags beside = before | after;
     const bool is_plain = has(own, SOFT_SIGN) && !has(beside, CODE | SOFT_SIGN);
+    const bool is_number_sign =
+        (own & (LEAD_IN | WORD)) == LEAD_IN && has(after, NUMBER) && !has(before, CODE | ARTICLE);
+    const bool follows_name = has(before, NAME | UNKNOWN | NUMBER);
+    if (has(own, AFTER_NAME) && !follows_name) tokens[at].flags &= ~LONG_FORM;
     const bool is_exact =
+        (has(own, AFTER_NAME) && follows_name && after == 0) ||
         (has(own, CODE) && !has(own, LOOSE_NUMBER)) || (has(own, SOFT_SIGN) && !is_plain) ||
         (has(beside, SIGN) && !has(own, QUESTION_MARK)) ||
         (has(before, NUMBER) && has(own, UNIT)) ||
         (has(own, ARTICLE) && (after == 0 || has(after, FUNCTION | PREPOSITION | OPENER)));
-    tokens[at].flags |= (asks ? ASKS : 0U) | (is_plain ? SKIPPED : 0U) | (is_exact ? EXACT : 0U);
+    tokens[at].flags |=
+        (asks ? ASKS : 0U) | (is_plain || is_number_sign ? SKIPPED : 0U) | (is_exact ? EXACT : 0U);
   }
 }
 
@@ -159,11 +181,19 @@ void Analyser::append_to(const Model& model, Analysis& analysis) {
       analysis.composed_words.push_back(word);
     }
     Hash marks = has(word.flags, spelling::ACCENTED) ? 0 : split_.words[at].marks;
+    const bool has_accents = marks != 0;
     if (at > 0 && has(words_[at - 1].cues, cue::NUMBER) && model.settings.spelling_version > 1)
       marks += case_mark(split_, at);
     tokens[at].key = (word.key + marks) | 1U;
     tokens[at].flags =
         with_writing(word.flags, split_.words[at], at == 0) | (marks != 0 ? spelling::MARKED : 0U);
+    if (split_.words[at].is_dotted && has(word.flags, spelling::ARTICLE | spelling::PREPOSITION)) {
+      tokens[at].key = (word.hash + marks) | 1U;  // initials: A.N.
+      tokens[at].flags |= spelling::EXACT;
+    }
+    if (has_accents && model.settings.spelling_version >= 2 &&
+        is_latin_name(word.flags, split_.words[at], split_.characters[tokens[at].start]))
+      tokens[at].flags |= spelling::ACCENTED;
     own.identity += scramble(word.hash + marks) * quick_position_key(at);
     cues |= word.cues;
   }

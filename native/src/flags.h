@@ -53,6 +53,9 @@ enum : Flags {
   SKIPPED = 1U << 20U,
   LONG_FORM = 1U << 21U,
   ASKS = 1U << 22U,
+  SOLID = 1U << 23U,
+  AFTER_NAME = 1U << 24U,
+  LEAD_IN = 1U << 25U,
   // See stsnn/equivalence/word_flags.py. A word has the first four, and a token the others instead.
   PAST = 1U << 26U,
   FUTURE = 1U << 27U,

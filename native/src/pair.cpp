@@ -105,6 +105,8 @@ void Pair::respell(size_t side) {
   is_respelled_.assign(other.size, 0);
   for (const Respelling& found : respellings_[side]) {
     const Hash key = own.tokens[found.word].key;
+    constexpr Flags NUMBER_SIGN = spelling::LEAD_IN | spelling::SKIPPED;
+    const bool is_skipped = (own.tokens[found.word].flags & NUMBER_SIGN) == NUMBER_SIGN;
     own.is_own[found.word] = 0;
     for (size_t at = found.first; at < found.first + found.count; ++at) {
       if (is_respelled_[at] == 0 ||
@@ -113,7 +115,7 @@ void Pair::respell(size_t side) {
       }
       is_respelled_[at] = 1;
       other.is_own[at] = 0;
-      if (at > found.first) other.flags[at] |= spelling::SKIPPED;
+      if (is_skipped || at > found.first) other.flags[at] |= spelling::SKIPPED;
       const size_t row = side == 0 ? found.word : at;
       const auto column = static_cast<int32_t>(side == 0 ? at : found.word);
       if (column >= matrix.low[row] && column < matrix.high[row]) {

@@ -94,7 +94,7 @@ size_t guessed_words(const Side& own, size_t word, const Side& other, size_t fir
     if (const size_t count = initialled_words(letters, other, first); count > 0) return count;
   }
   if (has(ours, EXACT)) return 0;  // a path or a formula
-  if (full.size() < letters.size() && !has(theirs, ARTICLE)) {
+  if (full.size() < letters.size() && !has(theirs, ARTICLE) && !has(ours, SOLID)) {
     if (const size_t count = joined_words(letters, other, first); count > 0) return count;
   }
   if (!has(ours, SHORT | UNKNOWN) || other.is_own[first] == 0 || full.size() > MAX_LETTERS ||
@@ -118,14 +118,28 @@ void find_listed(const Listing& listing, const Side& own, size_t word, const Sid
   }
 }
 
+// A name stands for itself without its accents.
+void find_unaccented(const Side& own, size_t word, const Side& other, Span span,
+                     std::vector<Respelling>& found) {
+  for (size_t first = span.low; first < static_cast<size_t>(span.high); ++first) {
+    if (other.words[first]->hash == own.words[word]->hash &&
+        !has(other.flags[first], spelling::MARKED))
+      found.push_back({word, first, 1});
+  }
+}
+
 }  // namespace
 
 void find_respellings(const Model& model, const Side& own, const Side& other,
                       std::vector<Respelling>& found) {
   found.clear();
   for (size_t word = 0; word < own.size; ++word) {
-    if (own.is_own[word] == 0 || has(own.flags[word], spelling::MARKED)) continue;
+    if (own.is_own[word] == 0) continue;
     const Span span = span_within(model.settings.respelling_reach, word, own.size, other.size);
+    if (has(own.flags[word], spelling::MARKED)) {
+      if (has(own.flags[word], spelling::ACCENTED)) find_unaccented(own, word, other, span, found);
+      continue;
+    }
     if (has(own.flags[word], spelling::LONG_FORM)) {
       const Listing& listing = model.vocabulary.listings[own.words[word]->listing];
       find_listed(listing, own, word, other, span, found);

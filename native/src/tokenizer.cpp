@@ -102,6 +102,7 @@ void collect_words(const Code* codes, const uint8_t* roles, size_t count, bool b
     }
     const uint32_t start = used;
     const size_t first_code = at;
+    const bool is_dotted = codes[at + 1] == mark('.');
     const bool opens_with_capital = result.capitals[at] != 0;
     Hash hash = 0;
     Hash marks = 0;
@@ -126,7 +127,8 @@ void collect_words(const Code* codes, const uint8_t* roles, size_t count, bool b
                static_cast<uint16_t>(at),
                opens_with_capital,
                result.capitals[at - 1] != 0,
-               codes[at] == mark(',')};
+               codes[at] == mark(','),
+               is_dotted};
   }
   result.character_count = used;
   result.word_count = word - result.words.data();

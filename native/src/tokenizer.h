@@ -22,6 +22,7 @@ struct SplitWord {
   uint16_t first_code;  // where it lies in the folded text
   uint16_t end_code;
   bool opens_with_capital, ends_with_capital, is_before_comma;
+  bool is_dotted;  // a period follows its first character
 };
 
 // One text's words. It is reused from text to text, so that splitting allocates nothing.

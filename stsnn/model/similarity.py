@@ -176,9 +176,10 @@ class SimilarityModel(nn.Module):
             tokens: Tokens | None = None
             if self.spelling is not None:
                 table = entries[self.spelling.table]
-                marks = counted_marks(self.tokenizer.marks(text), ids, spelling_details(table))
-                marks = self.spelling.with_cases(marks, text, numbers[self.spelling.cues])
-                tokens = self.spelling.read(text, marks, ids, table, numbers[self.spelling.cues])
+                accents = counted_marks(self.tokenizer.marks(text), ids, spelling_details(table))
+                quantities = numbers[self.spelling.cues]
+                marks = self.spelling.with_cases(accents, text, quantities)
+                tokens = self.spelling.read(text, marks, accents, ids, table, quantities)
                 if self.reads_writing:
                     tokens = Tokens(tokens.keys, with_writing(tokens.flags, text))
                 spelled = Words(

@@ -57,13 +57,14 @@ class Spelling(nn.Module):
         self,
         text: SplitText,
         marks: Tensor,
+        accents: Tensor,
         ids: Tensor,
         spellings: Entries,
         quantities: Quantities,
     ) -> Tokens:
         details = spelling_details(spellings)
         numbers = Numbers(text, quantities, self.notations(), self.version)
-        return read_tokens(text.words, marks, ids, details, numbers, self.question_words)
+        return read_tokens(text, marks, accents, ids, details, numbers, self.question_words)
 
     def forward(self, view: ViewAnalysis, batches: list[tuple[Padded, Padded]]) -> list[Layout]:
         """Each batch, given its two sides, with the words that are respelled made the same."""

@@ -60,7 +60,8 @@ def _spans(read: ReadWords, is_own: Tensor, found: Candidates) -> Tensor:
     short, long = _spelled(read, found.shorts), _spelled(read, found.longs)
     is_open = take(is_own, found.short_cells) & ~has(short.flags, spelling_flags.MARKED)
     is_open = is_open & ~has(short.flags | long.flags, spelling_flags.COMBINED)
-    initials = take(read.details.initials, take(read.ids, torch.stack([found.shorts, found.longs])))
+    ids = take(read.ids, torch.stack([found.shorts, found.longs]))
+    initials = take(read.details.initials, ids)
     is_plain = is_open & (initials[0] == initials[1]) & ~has(short.flags, spelling_flags.NUMBER)
     is_plain = is_plain & ~has(long.flags, spelling_flags.MARKED) & (short.lengths <= 24)
     is_prose = is_plain & ~has(short.flags, spelling_flags.EXACT)  # no path or formula
@@ -70,6 +71,7 @@ def _spans(read: ReadWords, is_own: Tensor, found: Candidates) -> Tensor:
     )
     gap, is_brief = long.lengths - short.lengths, (short.lengths >= 2) & (short.lengths <= 6)
     may_join, may_be_initials = _quick_tests(read, found)
+    may_join = may_join & ~has(short.flags, spelling_flags.SOLID)
     typos, joins, abbreviations, initialled, listed = [
         rows.squeeze(1)
         for rows in selection.find_each(
@@ -83,7 +85,10 @@ def _spans(read: ReadWords, is_own: Tensor, found: Candidates) -> Tensor:
         )
     ]
 
-    spans, characters = torch.zeros_like(gap), read.words.characters
+    name = spelling_flags.MARKED | spelling_flags.ACCENTED
+    lacks_accents = ((short.flags & name) == name) & ~has(long.flags, spelling_flags.MARKED)
+    lacks_accents &= take(is_own, found.short_cells) & (ids[0] == ids[1])
+    spans, characters = lacks_accents.long(), read.words.characters
     if typos.size(0) > 0:
         _prevail(spans, typos, rules.is_typo(characters, _at(short, typos), _at(long, typos)))
     if joins.size(0) > 0:
@@ -154,7 +159,11 @@ def respelled(long: Tokens, short: Tokens, found: Respellings) -> Tokens:
     keys = long.keys.flatten().scatter_reduce(
         0, cells, short.keys[found.shorts, found.pairs], "amax", include_self=False
     )
-    marked = take(long.flags, cells) | ((~found.is_first).int() * spelling_flags.SKIPPED)
+    number_sign = spelling_flags.LEAD_IN | spelling_flags.SKIPPED
+    is_skipped = (short.flags[found.shorts, found.pairs] & number_sign) == number_sign
+    marked = take(long.flags, cells) | (
+        (is_skipped | ~found.is_first).int() * spelling_flags.SKIPPED
+    )
     flags = long.flags.flatten().scatter_reduce(0, cells, marked, "amax")
     return Tokens(keys.view_as(long.keys), flags.view_as(long.flags))
 

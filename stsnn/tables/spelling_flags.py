@@ -13,12 +13,15 @@ PREPOSITION = 64
 ARTICLE = 128
 FUNCTION = 256  # initials may pass over it: of, the, and
 OPENER = 512  # can open a question: how, does
-ACCENTED = 1024  # English writes it with and without accents: cafe
+ACCENTED = 1024  # English writes it with and without accents: cafe; or, if MARKED, it is a name
 SIGN = 2048  # an operator or a symbol: > / + @
 SOFT_SIGN = 4096  # mere punctuation, unless it stands beside a sign, a number or a letter: ( : -
 QUESTION_MARK = 8192
 LETTER = 16384  # a single letter that is no word: b, c
 LOOSE_NUMBER = 32768  # a number word that often is no number: one
+SOLID = 1 << 23  # never two words run together: notable, nowhere
+AFTER_NAME = 1 << 24  # has its long forms only after a name or a number: Portland, OR
+LEAD_IN = 1 << 25  # may stand before a question (hello); or, if it is no word, a number (#)
 
 # These are not stored, but set as a text is read.
 UNKNOWN = 1 << 16

@@ -5,12 +5,14 @@ import re
 from fractions import Fraction
 
 from stsnn.tables import spelling_flags as flag
+from stsnn.text.unicode import fold_character, is_capital
 from tests.reference import tables
 from tests.reference.numbers import case_mark, read_numbers
 from tests.reference.signs import located_words
 from tests.reference.tables import MASK, signed, word_hash
 
 CODE = flag.SIGN | flag.NUMBER | flag.LETTER
+NAMED = flag.NAME | flag.UNKNOWN | flag.NUMBER
 
 
 class Token(str):
@@ -104,13 +106,15 @@ class Reader:
             token.at, token.flags = at, self.table.flags(word.spelling)
             mark = 0 if token.has(flag.ACCENTED) else word.mark()
             self.reached["accent that does not count"] += word.mark() != mark
+            has_accents = mark != 0
             mark += case_mark(text, words, at, self.cues) if self.settings.version > 1 else 0
             token.key = signed(word_hash(self.table.standard(token)) + mark & MASK) | 1
             token.flags |= flag.MARKED if mark else 0
             self.reached["standard spelling"] += self.table.standard(token) != token
+            self._read_writing(token, mark, has_accents, text[word.start :])
             tokens.append(token)
         read_numbers(text, tokens, self.cues, self.settings.version, self.reached)
-        if tokens and tokens[0].has(flag.OPENER):
+        if self._opens_question(tokens):
             is_short = len(tokens) <= self.settings.question_words
             self.reached["asks" if is_short else "too long to ask"] += 1
             for token in tokens:
@@ -118,7 +122,30 @@ class Reader:
         flags = [0, *(token.flags for token in tokens), 0]
         for token, before, after in zip(tokens, flags, flags[2:], strict=False):
             token.flags |= self._by_context(token, before, after)
+            if token.has(flag.AFTER_NAME) and not before & NAMED:
+                self.reached["no code"] += 1
+                token.flags &= ~flag.LONG_FORM
         return tokens
+
+    def _read_writing(self, token, mark, has_accents, written):
+        """`written` is the text from the token on."""
+        is_function = token.has(flag.ARTICLE | flag.PREPOSITION)
+        if is_function and "".join(map(fold_character, written))[1:2] == ".":
+            self.reached["dotted initials"] += 1
+            token.key = signed(word_hash(token) + mark & MASK) | 1
+            token.flags |= flag.EXACT
+        is_name = token.has(flag.NAME) or (token.has(flag.SHORT) and is_capital(written[0]))
+        if self.settings.version >= 2 and has_accents and is_name and "a" <= token[0] <= "z":
+            token.flags |= flag.ACCENTED
+
+    def _opens_question(self, tokens):
+        first, second, third = [*(token.flags for token in tokens), 0, 0, 0][:3]
+        if first & flag.OPENER or not first & flag.LEAD_IN or first & flag.DECISIVE:
+            return bool(first & flag.OPENER)
+        may_be_third = second & flag.LEAD_IN or third & flag.DECISIVE
+        opens = bool(second & flag.OPENER or (may_be_third and third & flag.OPENER))
+        self.reached["greeting"] += opens
+        return opens
 
     def _by_context(self, token, before, after):
         beside = before | after
@@ -130,11 +157,16 @@ class Reader:
             "unit": before & flag.NUMBER and token.has(flag.UNIT),
             "lone article": token.has(flag.ARTICLE)
             and (not after or after & (flag.FUNCTION | flag.PREPOSITION | flag.OPENER)),
+            "closing code": token.has(flag.AFTER_NAME) and before & NAMED and not after,
         }
         reasons = [name for name, applies in exact.items() if applies]
         is_skipped = is_soft and not in_code
         self.reached.update(reasons if len(reasons) == 1 else [])
         self.reached["mere punctuation"] += is_skipped
+        is_lead_in = token.has(flag.LEAD_IN) and not token.has(flag.WORD)
+        if is_lead_in and after & flag.NUMBER and not before & (CODE | flag.ARTICLE):
+            self.reached["number sign"] += 1
+            is_skipped = True
         return flag.EXACT * bool(reasons) | flag.SKIPPED * is_skipped
 
     def read_pair(self, left, right):
@@ -149,13 +181,18 @@ class Reader:
 
         # Every rule sees the keys as they were read, so all are found before any is applied.
         found = [(short, short.key, run) for side in sides for short, run in self._runs(*side)]
+        signs = {
+            id(word)
+            for word in [*left, *right]
+            if word.has(flag.LEAD_IN) and word.has(flag.SKIPPED)
+        }
         taken = set()
         for short, key, run in sorted(found, key=lambda item: item[1]):
             for word in run:
                 self.reached["several stand for one"] += id(word) in taken and word.key != key
                 taken.add(id(word))
                 word.key = key
-                word.flags |= flag.SKIPPED * (word is not run[0])
+                word.flags |= flag.SKIPPED * (word is not run[0] or id(short) in signs)
                 word.same.add(short.at)
                 short.same.add(word.at)
 
@@ -167,7 +204,7 @@ class Reader:
         return left, right
 
     def _runs(self, text, other):
-        for short in (token for token in text if not token.same and not token.has(flag.MARKED)):
+        for short in (token for token in text if not token.same):
             near = within(self.settings.respelling_reach, short.at, text, other)
             for at in range(len(other)):
                 rule, run = self._stands_for(short, other[at:])
@@ -179,6 +216,9 @@ class Reader:
     def _stands_for(self, short, words):
         """The rule by which `short` stands for the first few of `words`, and those."""
         first, standard = words[0], self.table.standard
+        if short.has(flag.MARKED):
+            fits = short.has(flag.ACCENTED) and first == short and not first.has(flag.MARKED)
+            return "name without accents", [first] * fits
         if short.has(flag.COMBINED) or first.has(flag.COMBINED):
             return "", []
         forms = self.table.long_forms[short] if short.has(flag.LONG_FORM) else []
@@ -199,7 +239,9 @@ class Reader:
         for run in (words[:2], words[:3]):
             may_join = not first.has(flag.ARTICLE) and not short.has(flag.EXACT)
             if len(run) > 1 and "".join(run) == short and may_join:
-                return f"joined {len(run)}", run
+                if not short.has(flag.SOLID):
+                    return f"joined {len(run)}", run
+                self.reached["solid"] += 1
         if short.has(flag.EXACT) or first.has(flag.EXACT):
             self.reached["no typo in a code"] += bool(slip(short, first))
             return "", []

@@ -1,27 +1,36 @@
 """Keys, flags and respellings against their oracle."""
 
+import dataclasses
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from torch.testing import assert_close
 
+import stsnn
 from scripts.benchmarks.cuda_branches import cuda_branches
+from stsnn.builders.assemble import parts_of
+from stsnn.model.similarity import SimilarityModel
 from stsnn.spelling.respelling import counted_words, is_only_respelled
+from stsnn.storage.arrays import read_stored
+from stsnn.storage.checkpoint import load_checkpoint, save_checkpoint
+from stsnn.storage.manifest import find_checkpoint
 from stsnn.text.strings import split_strings
+from tests.engines import require
 from tests.helpers import EDGE_PAIRS, tensors
 from tests.reference import spelling as oracle
 from tests.spelled import SPELLING, batch_of, make_spelled_model, phrase_pairs, spelled_pairs
 
 PAIRS = EDGE_PAIRS + phrase_pairs() + spelled_pairs(700) + spelled_pairs(20, 1, max_phrases=25)
 TOKEN_RULES = {
-    "lone article",
+    *("lone article", "dotted initials", "greeting", "number sign", "closing code", "no code"),
     *("standard spelling", "accent that does not count", "asks", "too long to ask"),
     *("number", "number of several words", "and in a number"),
     *("opaque number", "fraction", "leading zero"),
     *("code", "soft sign in a code", "beside a sign", "unit", "mere punctuation"),
 }
 PAIR_RULES = {
-    *("listed 1", "listed 2", "listed 3", "listed 8"),
+    *("listed 1", "listed 2", "listed 3", "listed 8", "solid", "name without accents"),
     *("joined 2", "joined 3", "initials", "initials with gaps"),
     *("abbreviation", "swapped", "lost", "added", "changed", "no typo in a code", "another name"),
     *("several stand for one", "both ask", "beyond reach", "beyond respelling reach"),
@@ -30,7 +39,7 @@ PAIR_RULES = {
 
 @pytest.fixture(scope="module")
 def model():
-    return make_spelled_model()
+    return make_spelled_model(type="respelling-2")
 
 
 @pytest.fixture(scope="module")
@@ -91,6 +100,22 @@ def test_cudas_branches_give_the_same(model):
     )
 
 
+def test_the_engines_agree(model, tmp_path):
+    """On `default`, with the small table that meets every rule."""
+    require("native")
+    shipped = load_checkpoint(find_checkpoint("default"))
+    parts = {name: part for name, (part, _) in parts_of(shipped).items()}
+    parts["table.spellings"] = model.tables["spellings"]
+    rules = shipped.model.config.spelling | {"type": "respelling-2"}
+    changed = SimilarityModel(dataclasses.replace(shipped.model.config, spelling=rules), parts)
+    changed.head.load_state_dict(shipped.model.head.state_dict())
+    save_checkpoint(dataclasses.replace(shipped, model=changed), tmp_path / "model")
+    stored = read_stored(tmp_path / "model")
+    native, tensor = (stsnn.Scorer(stored, engine) for engine in ("native", "tensor"))
+    assert_close(native.predict(PAIRS), tensor.predict(PAIRS), atol=1e-3, rtol=0)
+    assert_close(native.equivalence(PAIRS), tensor.equivalence(PAIRS), atol=1e-3, rtol=0)
+
+
 def test_other_rows_and_swapping_the_texts_change_nothing(model):
     pairs = PAIRS[::9]
     together = respelled(model, pairs)
@@ -124,6 +149,22 @@ def test_other_rows_and_swapping_the_texts_change_nothing(model):
         ("Norway", "Norwey", False),
         ("café", "cafe", True),
         ("papá", "papa", False),
+        ("Zörblat", "Zorblat", True),
+        ("nórway", "norway", True),
+        ("zörblat", "zorblat", False),
+        ("Zörblat", "Zòrblat", False),
+        ("Йод", "Иод", False),
+        ("5 Mb", "5 mb", False),
+        ("not able", "notable", False),
+        ("Norway, OR", "Norway, Oregon", True),
+        ("dog or", "dog Oregon", False),
+        ("A.N. Zorblat", "A. Zorblat", False),
+        ("site #8", "site 8", True),
+        ("site #8", "site number 8", True),
+        ("x# 8", "x 8", False),
+        ("hi, how hot?", "hi, how hot", True),
+        ("hi dog, how hot?", "hi dog, how hot", True),
+        ("hi, dog is hot?", "hi, dog is hot", False),
         ("(site)", "site", True),
         ("site :)", "site :(", False),
         ("how hot?", "how hot", True),
@@ -134,6 +175,11 @@ def test_other_rows_and_swapping_the_texts_change_nothing(model):
 )
 def test_what_is_only_respelled(model, left, right, expected):
     assert model.compare(*tensors([(left, right)])).is_respelled.tolist() == [expected]
+
+
+def test_a_names_accents_count_in_version_1():
+    found = make_spelled_model(type="respelling-1").compare(*tensors([("Zörblat", "Zorblat")]))
+    assert found.is_respelled.tolist() == [False]
 
 
 @pytest.mark.parametrize(("word", "limit"), [("color", "reach"), ("colro", "respelling_reach")])

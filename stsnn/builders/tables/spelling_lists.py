@@ -1,5 +1,6 @@
 """The closed classes and the conventional short forms that the spelling table holds."""
 
+from stsnn.builders.tables import short_forms
 from stsnn.tables import spelling_flags
 
 # Each unit's names. The first is its standard spelling.
@@ -34,17 +35,20 @@ _DAYS = "monday tuesday wednesday thursday friday saturday sunday"
 # Words that have other readings too, so they stand for these only against a text that has them
 _LONG_FORMS = """
 i 1; v 5; x 10; m meter; g gram; l liter; h hour; s seconds; w watt; c celsius; f fahrenheit; in
-inch; min minute; mo month; ms millisecond; gal gallon; cal calorie; ha hectare; £ pound; #
-number; no number; 's is; 'd would; u you; ur your; sept september; tues tuesday; thur thursday;
+inch; min minute; mo month; ms millisecond; gal gallon; cal calorie; ha hectare; £ pound; # number;
+# no; no number; 's is; 'd would; u you; ur your; sept september; tues tuesday; thur thursday;
 thurs thursday; cannot can not; cant can not; dont do not; doesnt does not; didnt did not; isnt is
-not; arent are not; wasnt was not; werent were not; wont will not; wouldnt would not; couldnt
-could not; shouldnt should not; hasnt has not; havent have not; im i am; ive i have; youre you
-are; theyre they are; whats what 's; thats that 's; percent per cent; % per cent; ≥ > =; ≤ < =;
-gonna going to; wanna want to; gotta got to; eg for example; ie that is; xmas christmas
+not; arent are not; wasnt was not; werent were not; wont will not; wouldnt would not; couldnt could
+not; shouldnt should not; hasnt has not; havent have not; im i am; ive i have; youre you are;
+theyre they are; whats what 's; thats that 's; percent per cent; % per cent; ≥ > =; ≤ < =; gonna
+going to; wanna want to; gotta got to; eg for example; ie that is; xmas christmas;
+xray x ray; vneck v neck; uturn u turn
 """
-LONG_FORMS = {name[:3]: [name] for name in f"{_MONTHS} {_DAYS}".split() if name != "may"} | {
-    words[0]: words[1:] for words in map(str.split, _LONG_FORMS.split(";"))
-}
+LONG_FORMS = short_forms.merged(
+    {name[:3]: [[name]] for name in f"{_MONTHS} {_DAYS}".split() if name != "may"},
+    *({short: [form]} for short, *form in map(str.split, _LONG_FORMS.split(";"))),
+    short_forms.CONVENTIONAL,
+)
 
 # Each group's words may replace one another, although they are decisive or prepositions.
 _SYNONYMS = """
@@ -77,16 +81,19 @@ FLAGGED = {
         f"{_PLACED} {_MONTHS.replace(' may', '')} {_DAYS} {_QUESTION_WORDS} "
         "today tomorrow yesterday tonight morning afternoon evening noon midnight "
         "north south east west unless $ € £ ¥ ₹ ¢ % ° #"
-    ).split(),
+    ).split()
+    + short_forms.DECISIVE,
     spelling_flags.PREPOSITION: f"{_PLACED} {_VAGUE}".split(),
     spelling_flags.ARTICLE: ["a", "an", "the"],
     spelling_flags.FUNCTION: "a an the of and & for in on to at by with".split(),
     spelling_flags.OPENER: f"{_AUXILIARIES} {_QUESTION_WORDS} what whats which".split(),
-    spelling_flags.SHORT: (
-        "min max temp prof gen gov sen rep rev capt col inc corp co dept univ ave apt est "
-        "fig vol ed sec ref doc app admin info ad"
+    spelling_flags.SHORT: ("max temp dept univ est fig vol ed ref doc app admin info ad").split(),
+    spelling_flags.INITIALS: ["it", "who"],
+    spelling_flags.AFTER_NAME: short_forms.AFTER_NAME,
+    spelling_flags.LEAD_IN: (
+        "# hi hello hey hiya howdy greetings good morning afternoon evening please pls plz "
+        "sorry thanks ok okay"
     ).split(),
-    spelling_flags.INITIALS: "us it who hr mph rpm psi pm".split(),
     spelling_flags.ACCENTED: (
         "cafe cafes resume naive cliche fiance fiancee facade decor creme brulee entree puree "
         "saute sauteed souffle jalapeno pinata deja matinee protege debut elite role"
@@ -97,6 +104,12 @@ FLAGGED = {
     spelling_flags.LETTER: [*"bcdefghjklmnopqrstuvwxyz"],
     spelling_flags.LOOSE_NUMBER: ["one"],
 }
+
+# Words of other languages whose accents tell them from another word, so that they are no names
+ACCENTS_COUNT = """
+ano anos si el tu te mas esta este como que cuando donde quien papa mama bebe ou sur du des
+tache peche mur schon bar mutter vater bruder zahlen konnte wurde hatte fur avo pais nos por
+""".split()
 
 # British and American spellings: a pattern, and what takes its place
 VARIANT_RULES = [

@@ -9,8 +9,10 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 import torch
+from torch.nn.utils.rnn import pad_sequence
 
 from stsnn.builders.tables import spelling_lists
+from stsnn.builders.tables.compounds import Compounds
 from stsnn.builders.tables.word_kinds import add_word_kinds
 from stsnn.builders.tables.word_usage import WordUsage
 from stsnn.stored import pack_spellings
@@ -35,13 +37,18 @@ def build_spellings(wordnet: Any, usage: WordUsage, own_classes: int) -> Spellin
                 written[name.lower()].add(name)
     listed = {
         *itertools.chain(*lists.FLAGGED.values(), *lists.SAME_WORDS, *lists.SYNONYMS),
-        *itertools.chain(lists.LONG_FORMS, *lists.LONG_FORMS.values()),
+        *lists.LONG_FORMS,
+        *lists.ACCENTS_COUNT,
     }
+    spelled_out = {word for forms in lists.LONG_FORMS.values() for form in forms for word in form}
     bases = {word: _base_form(word, wordnet) for word in [*usage.counts, *written]}
     in_wordnet = {word for word, base in bases.items() if base in written}
     others = (word for word in usage.counts if word not in in_wordnet)
     words = sorted(
-        in_wordnet | listed | {word for word in others if _is_rightly_spelled(word, usage)}
+        in_wordnet
+        | listed
+        | spelled_out
+        | {word for word in others if _is_rightly_spelled(word, usage)}
     )
     rows = {word: row for row, word in enumerate(words)}
 
@@ -51,6 +58,14 @@ def build_spellings(wordnet: Any, usage: WordUsage, own_classes: int) -> Spellin
     }
     for word in listed:
         flags[word] = spelling_flags.WORD * word.isalpha() | (flags[word] & spelling_flags.INITIALS)
+    for word in spelled_out - listed:
+        flags[word] = flags[word] & ~spelling_flags.SHORT if word.isalpha() else 0
+    for word in itertools.chain(lists.LONG_FORMS, *lists.UNITS):  # no meaning is guessed for these
+        flags[word] &= ~spelling_flags.INITIALS
+    compounds = Compounds(wordnet, usage)
+    for word in words:
+        if compounds.is_solid(word, bases.get(word, word), word in in_wordnet):
+            flags[word] |= spelling_flags.SOLID
     for flag, group in lists.FLAGGED.items():
         for word in group:
             flags[word] |= flag
@@ -60,7 +75,13 @@ def build_spellings(wordnet: Any, usage: WordUsage, own_classes: int) -> Spellin
     standards |= {word: group[0] for group in lists.SAME_WORDS for word in group}
     lemmas = {word: bases[word] for word in in_wordnet if bases[word] in rows and len(word) > 2}
     lemmas |= {word: word for word in itertools.chain(*lists.SYNONYMS)}
-    long_forms = dict(_clippings(written, usage, wordnet)) | lists.LONG_FORMS
+    long_forms = {word: [form] for word, form in _clippings(written, usage, wordnet)}
+    long_forms |= lists.LONG_FORMS
+    form_rows = [
+        torch.tensor([rows[word] for word in (short, *form)])
+        for short, forms in long_forms.items()
+        for form in forms
+    ]
     levels = _synonym_levels(
         {lemmas.get(word, word) for word in usage.counts} & set(written), flags, wordnet
     )
@@ -84,9 +105,7 @@ def build_spellings(wordnet: Any, usage: WordUsage, own_classes: int) -> Spellin
         ),
         standards=torch.tensor([rows[standards.get(word, word)] for word in words]).int(),
         lemmas=torch.tensor([rows[lemmas.get(word, word)] for word in words]).int(),
-        long_forms=torch.tensor(
-            [[*map(rows.__getitem__, [word, *long]), -1][:3] for word, long in long_forms.items()]
-        ).int(),
+        long_forms=pad_sequence(form_rows, batch_first=True, padding_value=-1).int(),
         row_sizes=torch.bincount(cells[:, 0], minlength=len(words)),
         columns=cells[:, 1],
         levels=cells[:, 2].to(torch.uint8),

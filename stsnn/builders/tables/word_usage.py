@@ -1,31 +1,36 @@
-"""How a corpus writes each word: how often, with capitals, and with accents."""
+"""How a corpus writes each word: how often, with capitals, with accents, and in two parts."""
 
 import collections
 import dataclasses
 import re
 import unicodedata
 from collections.abc import Iterable
+from typing import Any
 
 _WORD = re.compile(r"[^\W\d_]+")
+_NEIGHBOURS = re.compile(r"\b([a-z]+)([ -])(?=([a-z]+)\b)")
 
 
-def _counter() -> collections.Counter[str]:
+def _counter() -> collections.Counter[Any]:
     return collections.Counter()
 
 
 @dataclasses.dataclass
 class WordUsage:
-    """By ASCII word in lower case. The last three count only where a word's case is its own."""
+    """By ASCII word in lower case. `cased` and the next two count where its case is its own."""
 
     counts: collections.Counter[str] = dataclasses.field(default_factory=_counter)
     accented: collections.Counter[str] = dataclasses.field(default_factory=_counter)
     cased: collections.Counter[str] = dataclasses.field(default_factory=_counter)
     capitalised: collections.Counter[str] = dataclasses.field(default_factory=_counter)
     upper_case: collections.Counter[str] = dataclasses.field(default_factory=_counter)
+    # By two neighbours that the corpus also writes as one word
+    spaced: collections.Counter[tuple[str, str]] = dataclasses.field(default_factory=_counter)
+    hyphenated: collections.Counter[tuple[str, str]] = dataclasses.field(default_factory=_counter)
 
 
 def count_usage(sentences: Iterable[str]) -> WordUsage:
-    usage = WordUsage()
+    usage, sentences = WordUsage(), list(sentences)
     for sentence in sentences:
         written = _WORD.findall(sentence)
         # Neither a title nor all in lower case
@@ -44,4 +49,8 @@ def count_usage(sentences: Iterable[str]) -> WordUsage:
                 if not word.islower():
                     usage.capitalised[plain] += 1
                     usage.upper_case[plain] += word.isupper()
+    for sentence in sentences:
+        for first, gap, second in _NEIGHBOURS.findall(sentence.lower()):
+            if first + second in usage.counts:
+                (usage.spaced if gap == " " else usage.hyphenated)[first, second] += 1
     return usage

@@ -1,5 +1,6 @@
 import pytest
 
+from stsnn.builders.tables.compounds import Compounds
 from stsnn.builders.tables.spellings import build_spellings, class_count
 from stsnn.builders.tables.word_usage import count_usage
 from stsnn.tables import spelling_flags
@@ -58,4 +59,19 @@ def test_variants_units_lemmas_and_clippings(table, words):
     )
     assert [standards[word] for word in ("colour", "kg", "tour")] == ["color", "kilogram", "tour"]
     assert lemmas["dogs"] == "dog"
-    assert [words.index("lab"), words.index("laboratory"), -1] in stored["long_forms"].tolist()
+    forms = {" ".join(words[at] for at in row if at >= 0) for row in stored["long_forms"].tolist()}
+    assert {"lab laboratory", "st street", "st saint", "dc district of columbia"} <= forms
+
+
+def test_no_other_meaning_is_guessed_for_a_conventional_short_form(table, words):
+    guessed = spelling_flags.SHORT | spelling_flags.INITIALS
+    for word in ("mn", "co", "on", "rd", "mar", "kg", "gen"):
+        assert not table.flags[words.index(word)] & guessed, word
+
+
+def test_only_compounds_that_are_written_both_ways_may_be_split(wordnet):
+    corpus = ["he is not able to come in now here", "notable"] * 5 + ["a run-off, a runoff"] * 2
+    compounds = Compounds(few_senses(wordnet, ["healthcare", "set_up"]), count_usage(corpus))
+    joined = ["healthcare", "setup", "runoff", "toothbrush", "nonprofit", "threefold", "login"]
+    solid = ["notable", "nowhere", "inactive", "maybe", "carpet", "together", "resign", "mango"]
+    assert [word for word in joined + solid if compounds.is_solid(word, word, True)] == solid
