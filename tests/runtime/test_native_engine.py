@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
+from scripts.accuracy.data import CASES
 from stsnn.builders.corpora.held_out import tab_separated
 from stsnn.runtime.chunks import MAX_TEXT_BYTES
 from stsnn.runtime.extension import extension
