@@ -26,7 +26,7 @@ TOKEN_RULES = {
     *("lone article", "dotted initials", "greeting", "number sign", "closing code", "no code"),
     *("standard spelling", "accent that does not count", "asks", "too long to ask"),
     *("number", "number of several words", "and in a number"),
-    *("opaque number", "fraction", "leading zero"),
+    *("opaque number", "fraction", "leading zero", "ordinal"),
     *("code", "soft sign in a code", "beside a sign", "unit", "mere punctuation"),
 }
 PAIR_RULES = {
