@@ -49,8 +49,11 @@ bool is_minus(const Code* code) {
   const auto is = [code](int at, char32_t letter) { return code[at] == (LETTER | letter); };
   const auto is_variable = [&is](int at) { return is(at, 'n') || is(at, 'x') || is(at, 'y'); };
   if (!is_digit(code[1])) return is_digit(code[-1]) && is_variable(1) && !is_wordy(code[2]);
-  const bool is_zone =
-      (is(-3, 'u') && is(-2, 't') && is(-1, 'c')) || (is(-3, 'g') && is(-2, 'm') && is(-1, 't'));
+  static constexpr const char* ZONES[] = {"utc", "gmt", "est", "edt", "cst", "cdt",
+                                          "mst", "mdt", "pst", "pdt", "cet"};
+  const bool is_zone = std::any_of(std::begin(ZONES), std::end(ZONES), [&is](const char* zone) {
+    return is(-3, zone[0]) && is(-2, zone[1]) && is(-1, zone[2]);
+  });
   return (is_zone && !is_letter(code[-4])) || (is_digit(code[-2]) && is(-1, 'e')) ||
          (is_variable(-1) && !is_letter(code[-2])) ||
          (is_letter(code[-1]) && !is_wordy(code[-2]) && !is_wordy(code[2]));
@@ -67,7 +70,7 @@ bool is_sign(const Code* code) {
              (is_letter(before) && is_letter(after) && !is_wordy(code[-2]) && !is_wordy(code[2])) ||
              is_minus(code);
     case mark('.'):
-      return (is_wordy(after) && before != mark('.')) ||
+      return (is_wordy(after) && before != mark('.')) || (is_digit(code[-2]) && is_digit(after)) ||
              code[after == mark('.') ? 2 : 1] == mark('/');
     case mark('!'): return in_formula || is_wordy(after) || after == (SYMBOL | U'=');
     case mark('\''): return in_formula;

@@ -6,20 +6,17 @@ import torch
 from torch import Tensor, nn
 
 from stsnn.spelling.numerals import Numerals, characters_at, is_unsigned, power_of_ten
-from stsnn.text import ragged
+from stsnn.text import ragged, selection
 from stsnn.text.hashing import hash_words
 from stsnn.text.ragged import take
 from stsnn.text.splitting import SplitText
 
-# A letter for each class of word. Of numbers: a year, a month and a day of two digits, any day, an
-# hour, a time on the 24-hour clock, a mantissa and an exponent. `_WORDS` lists the others.
-_CLASSES = "YmdDHCXnMP-/+eotOTB"
 _ORDINALS = """first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth
     thirteenth fourteenth fifteenth sixteenth seventeenth eighteenth nineteenth twentieth
     thirtieth"""
 _MONTHS = """january jan, february feb, march mar, april apr, may, june jun, july jul, august aug,
     september sep sept, october oct, november nov, december dec"""
-# Each word's class and amount
+# Each word's class and amount. O is an ordinal, T a frequency, and P half of the day.
 _WORDS = {
     **{
         name: ("M", month)
@@ -67,9 +64,9 @@ class Notations(nn.Module):
         cases = [sum(letter.isupper() << at for at, letter in enumerate(unit)) for unit in units]
         tensors = {
             "hashes": hashes,
-            "classes": torch.tensor([_bit(name) for name, _ in _WORDS.values()])[order],
+            "classes": torch.tensor([class_bits(name) for name, _ in _WORDS.values()])[order],
             "amounts": torch.tensor([amount for _, amount in _WORDS.values()])[order],
-            "patterns": torch.tensor([[*map(_bit, row)] for row in rows]).t().unsqueeze(2),
+            "patterns": torch.tensor([[*map(class_bits, row)] for row in rows]).t().unsqueeze(2),
             "weights": weights.t() * signs,
             "cased_units": (_hashes(units) + torch.tensor(cases)).sort()[0],
         }
@@ -80,8 +77,16 @@ class Notations(nn.Module):
         return Lists(self.hashes, self.classes, self.amounts, self.patterns, self.weights)
 
 
-def _bit(name: str) -> int:
-    return 0 if name == " " else 1 << _CLASSES.index(name)
+def class_bits(names: str) -> int:
+    """A letter names each class of word, and a space none.
+
+    Of numbers: a year, a month and a day of two digits, any day, an hour, a time on the 24-hour
+    clock, a mantissa and an exponent. `_WORDS` lists the others.
+    """
+    bits = 0
+    for name in names.strip():
+        bits |= 1 << "YmdDHCXnMP-/+eotOTB".index(name)
+    return bits
 
 
 def _centred(pattern: str) -> str:
@@ -116,18 +121,6 @@ def look_around(text: SplitText, numerals: Numerals, lists: Lists) -> Around:
     return Around(places, is_inside, classes, amounts)
 
 
-def is_ordinal_word(around: Around) -> Tensor:
-    return around.classes[3] == 1 << 16
-
-
-def is_frequency(around: Around) -> Tensor:
-    return around.classes[3] == 1 << 17
-
-
-def follows_between(around: Around) -> Tensor:
-    return around.classes[2] == 1 << 18
-
-
 class Matches(NamedTuple):
     """(number words,) each, for the patterns whose key they take."""
 
@@ -149,34 +142,43 @@ def match_patterns(
     is_free: Tensor,
 ) -> Matches:
     """`values` are those of the words' numbers. Only the words that are `is_free` may match."""
-    own, amounts, minutes = _classes(text, numerals, values, is_loose | is_frequency(around))
+    is_no_day = is_loose | (around.classes[3] == class_bits("T"))
+    own, amounts, minutes = _classes(text, numerals, values, is_no_day)
+    # Each pattern but the 24-hour clock has a listed word other than "of" and "the". Few have one.
+    is_near = (around.classes & class_bits("MP-/e")).amax(0) != 0
+    rows = selection.narrow((own != 0) & (is_near | ((own & class_bits("C")) != 0)))
+    places = around.places.index_select(1, rows)
     spread = torch.zeros_like(text.words.hashes)
     spread.index_copy_(0, numerals.places, (own | (amounts << 8)) * is_free)
-    near = take(spread, around.places) * around.is_inside
-    classes, amounts = around.classes | (near & 0xFF), around.amounts + (near >> 8)
+    near = take(spread, places) * around.is_inside.index_select(1, rows)
+    classes = around.classes.index_select(1, rows) | (near & 0xFF)
+    amounts = around.amounts.index_select(1, rows) + (near >> 8)
 
-    fits = ((classes.unsqueeze(1) & lists.patterns) == lists.patterns).all(0)  # (patterns, words)
-    is_match, chosen = fits.max(0)
-    pattern = lists.patterns.squeeze(2).index_select(1, chosen) * is_match
+    lacking = (~classes.unsqueeze(1) & lists.patterns).sum(0)  # (patterns, rows)
+    least, chosen = (lacking != 0).long().min(0)
+    pattern = lists.patterns.squeeze(2).index_select(1, chosen) * (least == 0)
     # A word goes to the first pattern that wants it, and then to the first in the text.
-    ranks = (chosen * spread.size(0) + numerals.places).expand_as(pattern)
-    claims = ranks.masked_fill(pattern == 0, 1 << 62)
-    spread.fill_(1 << 62).scatter_reduce_(0, around.places.flatten(), claims.flatten(), "amin")
-    pattern = pattern * ((take(spread, around.places) == ranks) | (pattern == 0)).all(0)
+    ranks = (chosen * spread.size(0) + places[3]).expand_as(pattern)
+    claims = ranks.masked_fill(pattern == 0, 1 << 62).flatten()
+    spread.scatter_reduce_(0, places.flatten(), claims, "amin", include_self=False)
+    pattern = pattern * ((take(spread, places) == ranks) | (pattern == 0)).all(0)
 
     sums = (lists.weights.index_select(1, chosen) * amounts).sum(0)
+    sums = torch.zeros_like(own).index_copy_(0, rows, sums)
+    kind = torch.zeros_like(own).index_copy_(0, rows, pattern[3])
+    covers = torch.zeros_like(around.is_inside).index_copy_(1, rows, pattern != 0)
     shifts = sums - numerals.decimals
-    is_power = (pattern[3] == 1 << 6) & (shifts.abs() <= 18)
+    is_power = (kind == class_bits("X")) & (shifts.abs() <= 18)
     powers = numerals.whole.double() * power_of_ten(shifts) / power_of_ten(-shifts)
-    is_date, is_time = (pattern[3] & 0b1001) != 0, (pattern[3] & 0b110000) != 0
-    minutes = torch.where(pattern[3] == 1 << 4, minutes % 720, minutes)
+    is_date, is_time = (kind & class_bits("YD")) != 0, (kind & class_bits("HC")) != 0
+    minutes = torch.where(kind == class_bits("H"), minutes % 720, minutes)
     return Matches(
         is_date,
         is_time,
         is_power,
         sums + minutes * is_time,
         torch.where(numerals.is_negative, -powers, powers),
-        (pattern != 0) & (is_date | is_time | is_power),
+        covers & (is_date | is_time | is_power),
     )
 
 

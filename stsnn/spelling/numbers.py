@@ -44,9 +44,10 @@ def read_numbers(numbers: Numbers, keys: Tensor, flags: Tensor) -> None:
     if numbers.version == 1:  # which has no other way to read `10:00 am`
         has_colon = has_colon & ~(is_alone & (numerals.decimals == 2))
     has_and = _in_number(quantities.follows_and & ~is_first, owners)
-    is_hidden = numerals.is_odd | has_colon | (notations.follows_between(around) & has_and)
+    has_ends = has_and & (around.classes[2] == notations.class_bits("B"))
+    is_hidden = numerals.is_odd | has_colon | has_ends
     if numbers.version > 1:
-        is_hidden = is_hidden | notations.is_frequency(around)
+        is_hidden = is_hidden | (around.classes[3] == notations.class_bits("T"))
     thousandths = values * 1000
     is_exact = torch.where(
         is_alone,
@@ -56,7 +57,7 @@ def read_numbers(numbers: Numbers, keys: Tensor, flags: Tensor) -> None:
     is_plain = (values.abs() < 1e15) & is_exact & ~_in_number(is_hidden, owners)
     by_value = number_keys(values * is_plain)
     if numbers.version > 1:
-        is_ordinal = numerals.is_ordinal | notations.is_ordinal_word(around)
+        is_ordinal = numerals.is_ordinal | (around.classes[3] == notations.class_bits("O"))
         by_value = by_value + 2 * _in_number(is_ordinal, owners)
     keys[places] = torch.where(is_plain, by_value, keys[places])
 

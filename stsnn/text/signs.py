@@ -30,10 +30,14 @@ def recode_signs(codes: Tensor, offsets: Tensor, rare: Rare, is_joined: Tensor) 
         & (torch.maximum(earlier, later) < kinds.DIGIT)
     )
     in_path = (after == kinds.SLASH) | ((after == kinds.PERIOD) & (later == kinds.SLASH))
+    # As in `1..5`
+    spans = (torch.minimum(earlier, after) >= kinds.DIGIT) & (
+        torch.maximum(earlier, after) < kinds.LETTER
+    )
     in_formula = follows_digit | (after == kinds.OPEN_BRACKET)
     is_plain = (
         ((mark == kinds.HYPHEN) & follows_word & opens_word & ~subtracts & ~is_minus)
-        | ((mark == kinds.PERIOD) & ~in_path & (~opens_word | (before == kinds.PERIOD)))
+        | ((mark == kinds.PERIOD) & ~in_path & (~opens_word | ((before == kinds.PERIOD) & ~spans)))
         | ((mark == kinds.EXCLAMATION) & ~(in_formula | opens_word | (after == kinds.EQUALS)))
         | ((mark == kinds.APOSTROPHE) & ~in_formula)
         # Inches, unless the quote may be one that closes a file's cell
@@ -53,9 +57,11 @@ def _is_minus(window: Tensor) -> Tensor:
     is_digit = (window >= kinds.DIGIT) & (window < kinds.LETTER)
     is_edge, letters = window < kinds.DIGIT, window - kinds.LETTER
     is_variable = (letters == ord("n")) | (letters == ord("x")) | (letters == ord("y"))
-    is_zone = ((letters[1] == ord("u")) & (letters[2] == ord("t")) & (letters[3] == ord("c"))) | (
-        (letters[1] == ord("g")) & (letters[2] == ord("m")) & (letters[3] == ord("t"))
-    )
+    earlier = letters[1:4].long().clamp(min=0)
+    last_three = (earlier[0] << 42) + (earlier[1] << 21) + earlier[2]
+    is_zone = torch.zeros_like(is_edge[0])
+    for zone in ["utc", "gmt", "est", "edt", "cst", "cdt", "mst", "mdt", "pst", "pdt", "cet"]:
+        is_zone |= last_three == (ord(zone[0]) << 42) + (ord(zone[1]) << 21) + ord(zone[2])
     is_term = (letters[2] < 0) & (is_variable[3] | (is_edge[2] & (letters[3] >= 0) & is_edge[6]))
     is_signed = (is_zone & (letters[0] < 0)) | (is_digit[2] & (letters[3] == ord("e"))) | is_term
     return (is_signed & is_digit[5]) | (is_digit[3] & is_variable[5] & is_edge[6])

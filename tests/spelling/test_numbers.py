@@ -29,6 +29,10 @@ IN_EVERY_VERSION = """
 1e5
 UTC-5 | utc\u22125
 UTC 5 | UTC5
+EST-7
+EST 7
+1..5
+1 5
 x-10
 x 10
 2 | two | 2.00

@@ -16,7 +16,7 @@ from tests.spelled import sign_tokenizer
 
 FRAGMENTS = [
     *"aAnsx0159  .,:-'’\"!=()/+?_$é東ßøǖが한\u0301\u0323\u0338\u094d\u200b\ufe0f\u00a0…≠¡\t\x01٣",
-    *["n't", "'re", ",000", "U.S.", "st", "nd", "rd", "th", "a" * 63, "1e-5", "UTC-", "-1"],
+    *["n't", "'re", ",000", "U.S.", "st", "nd", "rd", "th", "a" * 63, "1e-5", "UTC-", "-1", "1..5"],
 ]
 
 
@@ -58,6 +58,7 @@ def assert_as_the_oracle(texts):
         ("6' by 2\" wide", "6 ' by 2 \" wide"),
         ("It isn't John's", "it is not john 's"),
         ("1e-5 UTC-5 n-10 1-x k-1", "1 e - 5 utc - 5 n - 10 1 - x k - 1"),
+        ("EST-5 test-5 1..5", "est - 5 test 5 1 . 5"),
         ("COVID-19 F-16 3-D 5-year", "covid 19 f 16 3 d 5 year"),
         ("isn't-a", "is not - a"),
         ("...", ". . ."),
