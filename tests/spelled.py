@@ -51,6 +51,8 @@ A.N. Zorblat | an Zorblat | Zorblat | A. Zorblat | I.N. Zorblat | A.N.Zorblat
 Zörblat | Zorblat | zörblat | Zòrblat | nórway | norway | Йод | Иод
 site #8 | site 8 | site number 8 | x# 8 | site # | site number
 hi how hot? | hi how hot | hi dog how hot | hi hi is hot | hi dog is hot? | hi dog is hot
+St dog St | St dog Street | Saint dog St | St dog hot Street | Street dog St
+on Sat | on Saturday | dog sat | dog Saturday | Sat 5 | Saturday 5
 zorblat | quindled | 東 | 🙂
 """
 GROUPS = [line.split(" | ") for line in _PHRASES.strip().splitlines()]
@@ -61,13 +63,13 @@ _FLAGGED = {
         feb february you chapter five two hundred and one thousand kg kilograms meter dollars cafe
         papa norway sweden holland netherlands under below on to from dog bites man is bitten by
         cold warm failed why when how counterrevolutionariness counterrevolutionarinesses
-        able notable or oregon an hi number""",
+        able notable or oregon an hi number st street saint sat saturday""",
     0: "5 cant mum",
     flag.SHORT: "max",
     flag.INITIALS: "hr",
     flag.NAME: "norway sweden holland netherlands",
     flag.UNIT: "kg kilograms meter dollars $",
-    flag.DECISIVE: "under below why when how february $",
+    flag.DECISIVE: "under below why when how february $ st sat",
     flag.PREPOSITION: "under below on in to from of by",
     flag.ARTICLE: "a an the",
     flag.FUNCTION: "a the of and in",
@@ -79,7 +81,7 @@ _FLAGGED = {
     flag.LETTER: "x y m u v",
     flag.LOOSE_NUMBER: "one",
     flag.SOLID: "notable",
-    flag.AFTER_NAME: "or",
+    flag.AFTER_NAME: "or sat",
     flag.LEAD_IN: "hi #",
 }
 WORDS = sorted(set(" ".join(_FLAGGED.values()).split()))
@@ -98,6 +100,9 @@ _LONG_FORMS = [
         "mum mother",
         "y why",
         "or oregon",
+        "st street",
+        "st saint",
+        "sat saturday",
         "# number",
         "mum mother in law",
         "mum dog bites man and dog is not hot",

@@ -71,10 +71,12 @@ void set_context(Token* tokens, size_t count, size_t question_words) {
     const bool is_plain = has(own, SOFT_SIGN) && !has(beside, CODE | SOFT_SIGN);
     const bool is_number_sign =
         (own & (LEAD_IN | WORD)) == LEAD_IN && has(after, NUMBER) && !has(before, CODE | ARTICLE);
-    const bool follows_name = has(before, NAME | UNKNOWN | NUMBER);
-    if (has(own, AFTER_NAME) && !follows_name) tokens[at].flags &= ~LONG_FORM;
+    const bool is_placed = has(own, DECISIVE)
+                               ? has(before, PREPOSITION) || has(beside, NUMBER | DECISIVE)
+                               : has(before, NAME | UNKNOWN | NUMBER);
+    if (has(own, AFTER_NAME) && !is_placed) tokens[at].flags &= ~LONG_FORM;
     const bool is_exact =
-        (has(own, AFTER_NAME) && follows_name && after == 0) ||
+        (has(own, AFTER_NAME) && is_placed && after == 0) ||
         (has(own, CODE) && !has(own, LOOSE_NUMBER)) || (has(own, SOFT_SIGN) && !is_plain) ||
         (has(beside, SIGN) && !has(own, QUESTION_MARK)) ||
         (has(before, NUMBER) && has(own, UNIT)) ||
@@ -85,14 +87,16 @@ void set_context(Token* tokens, size_t count, size_t question_words) {
 }
 
 // How a word is written takes the place of the flags that equivalence reads from the table.
-Flags with_writing(Flags flags, const SplitWord& word, bool is_first) {
+Flags with_writing(Flags flags, const SplitWord& word, const char32_t* letters, bool is_first) {
   using namespace spelling;  // NOLINT(google-build-using-namespace)
   const bool is_letters = word.opens_with_capital &&
                           (word.length == 2 ? word.ends_with_capital
                                             : word.length == 1 && !is_first && has(flags, ARTICLE));
+  const bool ends_in_ing =
+      word.length >= 3 && std::equal(letters + word.length - 3, letters + word.length, U"ing");
   return (flags & ~(PAST | FUTURE | FILLER | NAME_PART)) |
          (word.opens_with_capital ? CAPITAL : 0U) | (is_letters ? AS_LETTERS : 0U) |
-         (word.is_before_comma ? BEFORE_COMMA : 0U);
+         (word.is_before_comma ? BEFORE_COMMA : 0U) | (ends_in_ing ? ENDS_IN_ING : 0U);
 }
 
 }  // namespace
@@ -186,7 +190,8 @@ void Analyser::append_to(const Model& model, Analysis& analysis) {
       marks += case_mark(split_, at);
     tokens[at].key = (word.key + marks) | 1U;
     tokens[at].flags =
-        with_writing(word.flags, split_.words[at], at == 0) | (marks != 0 ? spelling::MARKED : 0U);
+        with_writing(word.flags, split_.words[at], &split_.characters[tokens[at].start], at == 0) |
+        (marks != 0 ? spelling::MARKED : 0U);
     if (split_.words[at].is_dotted && has(word.flags, spelling::ARTICLE | spelling::PREPOSITION)) {
       tokens[at].key = (word.hash + marks) | 1U;  // initials: A.N.
       tokens[at].flags |= spelling::EXACT;

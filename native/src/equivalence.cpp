@@ -228,7 +228,8 @@ float Equivalence::cost(const Model& model, const Pair& pair, size_t side, size_
   const bool is_strict =
       model.settings.equivalence_version >= 2 &&
       (changes_tense(pair, side, word, change) || changes_name(model, pair, side, word, change) ||
-       trades_names(pair, side, word) || is_added(pair, side, word, change));
+       trades_names(pair, side, word) || is_added(pair, side, word, change) ||
+       adds_preposition(pair, side, word) || changes_number(pair, side, word, change));
   const bool is_decisive =
       (is_left_over &&
        (has(flags, EXACT | QUESTION_MARK | MARKED) || is_special || opposition >= 1)) ||

@@ -63,6 +63,11 @@ class Equivalence {
   [[nodiscard]] bool trades_names(const Pair& pair, size_t side, size_t word) const;
   [[nodiscard]] bool is_added(const Pair& pair, size_t side, size_t word,
                               const Change& change) const;
+  [[nodiscard]] bool is_gap_filled(const Pair& pair, size_t side, const Place& place) const;
+  [[nodiscard]] bool adds_preposition(const Pair& pair, size_t side, size_t word) const;
+  [[nodiscard]] bool changes_number(const Pair& pair, size_t side, size_t word,
+                                    const Change& change) const;
+  [[nodiscard]] int32_t match_of(size_t side, int32_t at) const;
 
   std::vector<Place> places_[2];
   Flags spare_times_[2] = {};   // of the words whose match has another

@@ -118,6 +118,22 @@ void find_listed(const Listing& listing, const Side& own, size_t word, const Sid
   }
 }
 
+// The short word of an address may be in both texts, if it stands where the long one does:
+// St Mary St, St Mary Street.
+void find_repeated(const Model& model, const Side& own, size_t word, const Side& other,
+                   std::vector<Respelling>& found) {
+  using namespace spelling;  // NOLINT(google-build-using-namespace)
+  constexpr Flags CONVENTIONAL = WORD | DECISIVE | LONG_FORM;
+  if ((own.flags[word] & (CONVENTIONAL | MARKED | COMBINED)) != CONVENTIONAL) return;
+  const Span span = span_within(model.settings.respelling_reach, word, own.size, other.size);
+  if (word < static_cast<size_t>(span.low) || word >= static_cast<size_t>(span.high) ||
+      has(other.flags[word], COMBINED) || other.is_own[word] == 0)
+    return;
+  const Listing& listing = model.vocabulary.listings[own.words[word]->listing];
+  if (const size_t count = listed_words(listing, other, word); count > 0)
+    found.push_back({word, word, count});
+}
+
 // A name stands for itself without its accents.
 void find_unaccented(const Side& own, size_t word, const Side& other, Span span,
                      std::vector<Respelling>& found) {
@@ -134,7 +150,10 @@ void find_respellings(const Model& model, const Side& own, const Side& other,
                       std::vector<Respelling>& found) {
   found.clear();
   for (size_t word = 0; word < own.size; ++word) {
-    if (own.is_own[word] == 0) continue;
+    if (own.is_own[word] == 0) {
+      find_repeated(model, own, word, other, found);
+      continue;
+    }
     const Span span = span_within(model.settings.respelling_reach, word, own.size, other.size);
     if (has(own.flags[word], spelling::MARKED)) {
       if (has(own.flags[word], spelling::ACCENTED)) find_unaccented(own, word, other, span, found);

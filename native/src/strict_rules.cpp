@@ -108,6 +108,16 @@ bool Equivalence::changes_tense(const Pair& pair, size_t side, size_t word,
   return !has(times, place.time);
 }
 
+bool Equivalence::changes_number(const Pair& pair, size_t side, size_t word,
+                                 const Change& change) const {
+  if (!change.same_lemma) return false;
+  const Side& own = pair.sides[side];
+  const Side& other = pair.sides[1 - side];
+  const int32_t partner = places_[side][word].partner;
+  return !has(stored_at(own, word) | stored_at(other, partner), PAST | FILLER) &&
+         !has(own.flags[word] | other.flags[partner], ENDS_IN_ING);
+}
+
 bool Equivalence::changes_name(const Model& model, const Pair& pair, size_t side, size_t word,
                                const Change& change) const {
   const auto& places = places_[side];
@@ -131,9 +141,38 @@ bool Equivalence::trades_names(const Pair& pair, size_t side, size_t word) const
          is_name(place.after);
 }
 
+int32_t Equivalence::match_of(size_t side, int32_t at) const {
+  return at < 0 ? -1 : places_[side][at].match;
+}
+
+// Whether the other text has a word of its own in the same gap.
+bool Equivalence::is_gap_filled(const Pair& pair, size_t side, const Place& place) const {
+  const auto& others = places_[1 - side];
+  const int32_t start = match_of(side, place.before);
+  const int32_t end = match_of(side, place.after);
+  const int32_t first = start < 0 ? -1 : others[start].after;
+  const int32_t last = end < 0 ? -1 : others[end].before;
+  const auto is_left_over = [&](int32_t at) { return at >= 0 && others[at].is_left_over(); };
+  const auto may_replace = [&](int32_t at) { return is_left_over(at) && others[at].is_content; };
+  if (first == last && is_left_over(first) &&
+      (others[first].is_content || has(pair.sides[1 - side].flags[first], PREPOSITION)))
+    return true;
+  return spare_words_[side] <= spare_words_[1 - side] && (may_replace(first) || may_replace(last));
+}
+
+bool Equivalence::adds_preposition(const Pair& pair, size_t side, size_t word) const {
+  const Side& own = pair.sides[side];
+  const Place& place = places_[side][word];
+  if (!place.is_left_over() || !has(own.flags[word], PREPOSITION)) return false;
+  const int32_t start = match_of(side, place.before);
+  const int32_t end = match_of(side, place.after);
+  return start >= 0 && places_[1 - side][start].after == end && (end >= 0 || place.after < 0) &&
+         !has(flags_at(own, place.after), NAME | DECISIVE);
+}
+
 bool Equivalence::is_added(const Pair& pair, size_t side, size_t word, const Change& change) const {
   const Place& place = places_[side][word];
-  if (!place.is_left_over() || !place.is_content) return false;
+  if (!place.is_left_over() || !place.is_content || is_gap_filled(pair, side, place)) return false;
   if (spare_words_[side] > spare_words_[1 - side] && !change.is_mutual) return true;
   if (place.partner < 0) return true;
   const bool is_alike = change.same_lemma || std::max(change.similarity, change.synonymy) >= 0.5F;

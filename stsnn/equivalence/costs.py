@@ -139,6 +139,8 @@ class Equivalence(nn.Module):
             | strict_rules.changes_name(own, ours, theirs, changes, self.least_synonymy)
             | (strict_rules.trades_names(own, ours, changes) & order_counts)
             | strict_rules.is_added(own, other, ours, theirs, changes)
+            | strict_rules.adds_preposition(own, other)
+            | strict_rules.changes_number(own, other, ours, theirs, changes)
         )
 
     def _spread(self, found: Differences, weights: list[Tensor], side: Side) -> Tensor:

@@ -1,4 +1,4 @@
-"""The exact rules that "equivalence-2" adds: tense, names and added words."""
+"""The exact rules that "equivalence-2" adds: tense, number, names and added words."""
 
 from typing import NamedTuple
 
@@ -84,6 +84,18 @@ def changes_tense(
     )
 
 
+def changes_number(
+    own: PairedWords, other: PairedWords, ours: Reading, theirs: Reading, changes: Changes
+) -> Tensor:
+    """(words, pairs): another form takes its place, and neither is a verb's `-ing` or past."""
+    partners = changes.partners
+    return (
+        changes.same_lemma
+        & ~has(ours.stored | at(theirs.stored, partners), word_flags.PAST | word_flags.FILLER)
+        & ~has(own.flags | at(other.flags, partners), word_flags.ENDS_IN_ING)
+    )
+
+
 def changes_name(
     own: PairedWords,
     ours: Reading,
@@ -122,7 +134,31 @@ def is_added(
     # `with a collar` for `wearing a collar`
     is_preposition = has(at(other.flags, changes.partners), spelling_flags.PREPOSITION)
     is_in_place |= is_preposition & ~changes.new_before & ~changes.new_after
-    return is_spare & ((has_more & ~changes.is_mutual) | ~(is_alike | is_in_place))
+    is_new = (has_more & ~changes.is_mutual) | ~(is_alike | is_in_place)
+
+    # The closest word may stand elsewhere, so the other text's word in the same gap counts too.
+    start, end = _match_of(own, own.before), _match_of(own, own.after)
+    first, last = at(other.after + 1, start) - 1, at(other.before + 1, end) - 1
+    may_replace = other.is_left_over & theirs.is_content
+    is_preposition = other.is_left_over & has(other.flags, spelling_flags.PREPOSITION)
+    is_replaced = (first == last) & at(may_replace | is_preposition, first)
+    is_replaced |= ~has_more & (at(may_replace, first) | at(may_replace, last))
+    return is_spare & is_new & ~is_replaced
+
+
+def adds_preposition(own: PairedWords, other: PairedWords) -> Tensor:
+    """(words, pairs): the other text has nothing in its place: `sign in`, `over 50`."""
+    start, end = _match_of(own, own.before), _match_of(own, own.after)
+    is_between = (start >= 0) & (at(other.after, start) == end) & ((end >= 0) | (own.after < 0))
+    # One may be left out before a name or a day: `open on Monday`.
+    is_optional = has(at(own.flags, own.after), spelling_flags.NAME | spelling_flags.DECISIVE)
+    is_preposition = has(own.flags, spelling_flags.PREPOSITION)
+    return own.is_left_over & is_preposition & is_between & ~is_optional
+
+
+def _match_of(own: PairedWords, places: Tensor) -> Tensor:
+    """Where the matches of the words at `places` are, or -1."""
+    return at(own.aligned.is_matched * (own.aligned.matches + 1), places) - 1
 
 
 def _times(stored: Tensor, own: PairedWords) -> Tensor:

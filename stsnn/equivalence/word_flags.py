@@ -12,3 +12,4 @@ STORED = PAST | FUTURE | FILLER | NAME_PART
 CAPITAL = 1 << 26  # its first letter is one
 AS_LETTERS = 1 << 27  # its capitals make it no article or pronoun: A.N., IT, vitamin A
 BEFORE_COMMA = 1 << 28
+ENDS_IN_ING = 1 << 29

@@ -23,11 +23,15 @@ def with_writing(flags: Tensor, text: SplitText) -> Tensor:
     )
     is_comma = torch.cat([text.codes == kinds.COMMA, is_capital.new_zeros([1])])
     is_comma.index_fill_(0, text.code_offsets, 0)  # one that opens the next text
+    ends_in_ing, ends = text.words.lengths >= 3, text.words.starts + text.words.lengths
+    for back, letter in enumerate("gni"):
+        ends_in_ing &= take(text.words.characters, (ends - 1 - back).clamp(min=0)) == ord(letter)
     return (
         (flags & (-1 - word_flags.STORED))
         | (is_capital.int() * word_flags.CAPITAL)
         | (is_letters.int() * word_flags.AS_LETTERS)
         | (take(is_comma, last + 1).int() * word_flags.BEFORE_COMMA)
+        | (ends_in_ing.int() * word_flags.ENDS_IN_ING)
     )
 
 

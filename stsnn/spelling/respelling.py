@@ -37,8 +37,15 @@ class Respellings(NamedTuple):
 
 def find_respellings(read: ReadWords, search: Search) -> list[Respellings]:
     """For each run of the search."""
-    rows = selection.narrow(take(search.is_own, search.candidates.short_cells))
-    found = _spans(read, search.is_own, chosen(search.candidates, rows))
+    # The short word of an address may be in both texts, if it stands where the long one does:
+    # St Mary St, St Mary Street
+    conventional = spelling_flags.WORD | spelling_flags.DECISIVE | spelling_flags.LONG_FORM
+    is_conventional = (take(read.flags, search.candidates.shorts) & conventional) == conventional
+    may_stand = take(search.is_own, search.candidates.short_cells) | (
+        is_conventional & (search.places[0] == search.places[1])
+    )
+    rows = selection.narrow(may_stand)
+    found = _spans(read, search.is_own, take(may_stand, rows), chosen(search.candidates, rows))
     spans = torch.zeros_like(search.candidates.shorts).index_copy_(0, rows, found)
     offsets, ends = ragged.offsets_of(spans), [0]
     for size in search.run_sizes:
@@ -55,14 +62,15 @@ def find_respellings(read: ReadWords, search: Search) -> list[Respellings]:
     ]
 
 
-def _spans(read: ReadWords, is_own: Tensor, found: Candidates) -> Tensor:
+def _spans(read: ReadWords, is_own: Tensor, may_stand: Tensor, found: Candidates) -> Tensor:
     """(candidates,): how many long words the short one stands for. A later rule prevails."""
     short, long = _spelled(read, found.shorts), _spelled(read, found.longs)
-    is_open = take(is_own, found.short_cells) & ~has(short.flags, spelling_flags.MARKED)
+    is_open = may_stand & ~has(short.flags, spelling_flags.MARKED)
     is_open = is_open & ~has(short.flags | long.flags, spelling_flags.COMBINED)
     ids = take(read.ids, torch.stack([found.shorts, found.longs]))
     initials = take(read.details.initials, ids)
-    is_plain = is_open & (initials[0] == initials[1]) & ~has(short.flags, spelling_flags.NUMBER)
+    is_plain = is_open & take(is_own, found.short_cells) & (initials[0] == initials[1])
+    is_plain = is_plain & ~has(short.flags, spelling_flags.NUMBER)
     is_plain = is_plain & ~has(long.flags, spelling_flags.MARKED) & (short.lengths <= 24)
     is_prose = is_plain & ~has(short.flags, spelling_flags.EXACT)  # no path or formula
     is_single = is_prose & take(is_own, found.long_cells) & (long.lengths <= 24)

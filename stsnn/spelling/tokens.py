@@ -101,14 +101,18 @@ def _with_context(flags: Tensor, word_offsets: Tensor) -> Tensor:
     )
     may_be_code = has(flags, spelling_flags.AFTER_NAME)
     follows_name = has(before, spelling_flags.NAME | spelling_flags.UNKNOWN | spelling_flags.NUMBER)
+    in_date = has(before, spelling_flags.PREPOSITION) | has(
+        before | after, spelling_flags.NUMBER | spelling_flags.DECISIVE
+    )
+    is_placed = torch.where(has(flags, spelling_flags.DECISIVE), in_date, follows_name)
     is_exact = (
         (has(flags, code) & ~has(flags, spelling_flags.LOOSE_NUMBER))
         | (is_soft & ~is_plain)
         | (has(before | after, spelling_flags.SIGN) & ~has(flags, spelling_flags.QUESTION_MARK))
         | (has(before, spelling_flags.NUMBER) & has(flags, spelling_flags.UNIT))
         | (has(flags, spelling_flags.ARTICLE) & ((after == 0) | has(after, opens_phrase)))  # gate A
-        | (may_be_code & follows_name & (after == 0))  # Portland, OR
+        | (may_be_code & is_placed & (after == 0))  # Portland, OR
     )
-    flags = flags & ~((may_be_code & ~follows_name).int() * spelling_flags.LONG_FORM)
+    flags = flags & ~((may_be_code & ~is_placed).int() * spelling_flags.LONG_FORM)
     skipped = (is_plain | is_number_sign).int() * spelling_flags.SKIPPED
     return flags | (is_exact.int() * spelling_flags.EXACT) | skipped

@@ -15,8 +15,8 @@ MAX_WORDS = 8  # in a long form
 Words = tuple[str, ...]  # folded
 
 # Stored bits of `tables.spelling_flags`, whose package imports torch
-WORD, SHORT, INITIALS, DECISIVE, ACCENTED = 1, 2, 4, 32, 1024
-_GUESSED = SHORT | INITIALS
+WORD, SHORT, INITIALS, DECISIVE, ACCENTED, AFTER_NAME = 1, 2, 4, 32, 1024, 1 << 24
+_GUESSED = SHORT | INITIALS | AFTER_NAME
 _SOURCE = {"name": "a glossary", "terms": "not stated"}
 
 

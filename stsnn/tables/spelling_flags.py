@@ -20,7 +20,9 @@ QUESTION_MARK = 8192
 LETTER = 16384  # a single letter that is no word: b, c
 LOOSE_NUMBER = 32768  # a number word that often is no number: one
 SOLID = 1 << 23  # never two words run together: notable, nowhere
-AFTER_NAME = 1 << 24  # has its long forms only after a name or a number: Portland, OR
+# Has its long forms only after a name or a number: Portland, OR. With DECISIVE it is a day, which
+# has them only after a preposition, or beside a number or another DECISIVE word: on Sat, Sat 5
+AFTER_NAME = 1 << 24
 LEAD_IN = 1 << 25  # may stand before a question (hello); or, if it is no word, a number (#)
 
 # These are not stored, but set as a text is read.

@@ -49,6 +49,12 @@ added | my standing order | my order
 | a kind of mat | a mat
 added | How do I sign? | How do I sign up?
 added | a cheap red car | a red car abroad
+number | Cancel my order | Cancel my orders
+added preposition | How do I sign? | How do I sign in?
+added preposition | It costs 50 dollars | It costs about 50 dollars
+| The shop is open Monday | The shop is open on Monday
+| a girl playing outside | a girl plays outside
+| Two dogs run down a beach | Two dogs run on the beach
 | A man played a guitar | A man was playing a guitar
 | A man ate the cake | The cake was eaten by a man
 | A man plays a guitar | A guitar is played by a man

@@ -15,6 +15,13 @@ CODE = flag.SIGN | flag.NUMBER | flag.LETTER
 NAMED = flag.NAME | flag.UNKNOWN | flag.NUMBER
 
 
+def is_placed(token, before, after):
+    """Whether a code or a day that is an everyday word too stands where it is a short form."""
+    if token.has(flag.DECISIVE):
+        return before & flag.PREPOSITION or (before | after) & (flag.NUMBER | flag.DECISIVE)
+    return before & NAMED
+
+
 class Token(str):
     """A word at its place `at`, with its `key` and `flags`.
 
@@ -122,7 +129,7 @@ class Reader:
         flags = [0, *(token.flags for token in tokens), 0]
         for token, before, after in zip(tokens, flags, flags[2:], strict=False):
             token.flags |= self._by_context(token, before, after)
-            if token.has(flag.AFTER_NAME) and not before & NAMED:
+            if token.has(flag.AFTER_NAME) and not is_placed(token, before, after):
                 self.reached["no code"] += 1
                 token.flags &= ~flag.LONG_FORM
         return tokens
@@ -157,7 +164,9 @@ class Reader:
             "unit": before & flag.NUMBER and token.has(flag.UNIT),
             "lone article": token.has(flag.ARTICLE)
             and (not after or after & (flag.FUNCTION | flag.PREPOSITION | flag.OPENER)),
-            "closing code": token.has(flag.AFTER_NAME) and before & NAMED and not after,
+            "closing code": token.has(flag.AFTER_NAME)
+            and is_placed(token, before, after)
+            and not after,
         }
         reasons = [name for name, applies in exact.items() if applies]
         is_skipped = is_soft and not in_code
@@ -204,10 +213,16 @@ class Reader:
         return left, right
 
     def _runs(self, text, other):
-        for short in (token for token in text if not token.same):
+        for short in text:
             near = within(self.settings.respelling_reach, short.at, text, other)
             for at in range(len(other)):
                 rule, run = self._stands_for(short, other[at:])
+                if short.same:
+                    is_conventional = all(map(short.has, (flag.WORD, flag.DECISIVE)))
+                    is_in_place = at == short.at and not other[at].same
+                    if not (is_conventional and is_in_place and rule.startswith("listed")):
+                        continue
+                    rule = "repeated short form"
                 if run:
                     self.reached[rule if at in near else "beyond respelling reach"] += 1
                 if run and at in near:

@@ -111,12 +111,31 @@ class StrictRules:
             or (partner.has(flag.PREPOSITION) and _new_neighbours(token) == 0)
         )
         is_mutual = bool(partner) and partner.partner is token
+        start, end = (word and word.match for word in (token.before, token.after))
+        first, last = start and start.after, end and end.before
+        rivals = [word for word in (first, last) if word and _is_left_over(word)]
+        is_gap_filled = any(
+            (word.is_content and ours <= theirs)
+            or (first is last and (word.is_content or word.has(flag.PREPOSITION)))
+            for word in rivals
+        )
+        is_between = start and (first is end if end else not first and not token.after)
         return found | {
+            "number": same_lemma
+            and not any(
+                word.has(kind.PAST | kind.FILLER) or word.endswith("ing")
+                for word in (token, partner)
+            ),
+            "added preposition": token.has(flag.PREPOSITION)
+            and is_between
+            and not (token.after and token.after.has(flag.NAME | flag.DECISIVE)),
             "capitals": all(map(self._is_capitalised, (token, partner)))
             and synonymy < self.judge.rules.least_synonymy,
             "end of a name": self._ends_name(token) and partner and partner.has(kind.NAME_PART),
             "start of a name": self._ends_name(_beside(token, 1)),
-            "added": token.is_content and ((ours > theirs and not is_mutual) or not is_replaced),
+            "added": token.is_content
+            and not is_gap_filled
+            and ((ours > theirs and not is_mutual) or not is_replaced),
         }
 
     def _time(self, token):

@@ -31,6 +31,7 @@ TOKEN_RULES = {
 }
 PAIR_RULES = {
     *("listed 1", "listed 2", "listed 3", "listed 8", "solid", "name without accents"),
+    "repeated short form",
     *("joined 2", "joined 3", "initials", "initials with gaps"),
     *("abbreviation", "swapped", "lost", "added", "changed", "no typo in a code", "another name"),
     *("several stand for one", "both ask", "beyond reach", "beyond respelling reach"),
@@ -158,6 +159,10 @@ def test_other_rows_and_swapping_the_texts_change_nothing(model):
         ("not able", "notable", False),
         ("Norway, OR", "Norway, Oregon", True),
         ("dog or", "dog Oregon", False),
+        ("on Sat", "on Saturday", True),
+        ("dog sat", "dog Saturday", False),
+        ("St dog St", "St dog Street", True),
+        ("Saint dog St", "Street dog St", False),
         ("A.N. Zorblat", "A. Zorblat", False),
         ("site #8", "site 8", True),
         ("site #8", "site number 8", True),

@@ -64,7 +64,7 @@ rev revision / revenue; gov government; gen generation; col column; pt part / pi
 relations / pull request; dc direct current; md medical doctor / managing director; po purchase
 order; hr human resources; pm prime minister; mph miles per hour; kph kilometers per hour; rpm
 revolutions per minute; psi pounds per square inch; kwh kilowatt hour; min minute / minimum; sec
-section / secretary; amp amplifier; id identification
+section / secretary; amp amplifier; ml machine learning; kb knowledge base; id identification
 """
 _CHAT = """
 u you; ur your / you are; r are; ya you; yr your; thx thank you; ty thank you / thanks; tks

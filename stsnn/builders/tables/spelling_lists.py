@@ -22,16 +22,19 @@ kelvin; mph; kph kmh; rpm; psi; pixel pixels px; piece pieces pcs; percent pct %
 usd $; euro euros eur €; gbp £; yen jpy ¥; rupee rupees inr ₹; cent cents ¢; pence; am; pm; bc bce
 """
 UNITS = [names.split() for names in _UNITS.split(";")]
+# No meaning is guessed for a unit's name, unless it is not the usual one: `GM` is seldom a gram.
+UNIT_NAMES = {name for names in UNITS for name in names} - {"gm", "mos", "ltr", "pcs"}
 
 _SAME_WORDS = """
 a an; am 'm; are 're; have 've; will 'll wo; can ca; and &; x ×; okay ok; versus vs; until till;
-toward towards; among amongst; while whilst; afterward afterwards; through thru; gray grey; please
+toward towards; among amongst; while whilst; afterward afterwards; through thru; please
 pls plz; thanks thx; mister mr; etcetera etc; - \u2212
 """
 SAME_WORDS = [names.split() for names in _SAME_WORDS.split(";")] + UNITS
 
 _MONTHS = "january february march april may june july august september october november december"
 _DAYS = "monday tuesday wednesday thursday friday saturday sunday"
+_WORDLIKE_DAYS = ["sat", "sun", "wed"]
 # Words that have other readings too, so they stand for these only against a text that has them
 _LONG_FORMS = """
 i 1; v 5; x 10; m meter; g gram; l liter; h hour; s seconds; w watt; c celsius; f fahrenheit; in
@@ -56,7 +59,7 @@ under below beneath underneath; above over; in inside within; in at; in into; to
 on upon; on onto; on atop; beside by alongside near; about around regarding concerning; about on;
 of for; of from; during in; through via; who whom; what which; not no never; nobody noone;
 everyone everybody; all every each; last previous; next following;
-in through; on at; on through; on along; across through; us usa america; uk britain
+in through; on at; on through; on along; on across; across through; us usa america; uk britain
 """
 SYNONYMS = [words.split() for words in _SYNONYMS.split(";")]
 
@@ -79,20 +82,21 @@ FLAGGED = {
     + "min mo ms gal cal ha".split(),
     spelling_flags.DECISIVE: (
         f"{_PLACED} {_MONTHS.replace(' may', '')} {_DAYS} {_QUESTION_WORDS} "
-        "today tomorrow yesterday tonight morning afternoon evening noon midnight "
+        "what whats today tomorrow yesterday tonight morning afternoon evening noon midnight "
         "north south east west unless $ € £ ¥ ₹ ¢ % ° #"
     ).split()
-    + short_forms.DECISIVE,
+    + short_forms.DECISIVE
+    + _WORDLIKE_DAYS,
     spelling_flags.PREPOSITION: f"{_PLACED} {_VAGUE}".split(),
     spelling_flags.ARTICLE: ["a", "an", "the"],
     spelling_flags.FUNCTION: "a an the of and & for in on to at by with".split(),
     spelling_flags.OPENER: f"{_AUXILIARIES} {_QUESTION_WORDS} what whats which".split(),
     spelling_flags.SHORT: ("max temp dept univ est fig vol ed ref doc app admin info ad").split(),
     spelling_flags.INITIALS: ["it", "who"],
-    spelling_flags.AFTER_NAME: short_forms.AFTER_NAME,
+    spelling_flags.AFTER_NAME: short_forms.AFTER_NAME + _WORDLIKE_DAYS,
     spelling_flags.LEAD_IN: (
         "# hi hello hey hiya howdy greetings good morning afternoon evening please pls plz "
-        "sorry thanks ok okay"
+        "sorry thanks ok okay excuse pardon"
     ).split(),
     spelling_flags.ACCENTED: (
         "cafe cafes resume naive cliche fiance fiancee facade decor creme brulee entree puree "

@@ -60,7 +60,7 @@ def build_spellings(wordnet: Any, usage: WordUsage, own_classes: int) -> Spellin
         flags[word] = spelling_flags.WORD * word.isalpha() | (flags[word] & spelling_flags.INITIALS)
     for word in spelled_out - listed:
         flags[word] = flags[word] & ~spelling_flags.SHORT if word.isalpha() else 0
-    for word in itertools.chain(lists.LONG_FORMS, *lists.UNITS):  # no meaning is guessed for these
+    for word in lists.LONG_FORMS.keys() | lists.UNIT_NAMES:  # no meaning is guessed for these
         flags[word] &= ~spelling_flags.INITIALS
     compounds = Compounds(wordnet, usage)
     for word in words:

@@ -19,13 +19,13 @@ _COURTESIES = (
 _GRAMMAR = """
 a an the some any this that these those there here which such own
 am 'm is 's are 're be being do does doing have 've has having get gets getting got
-can ca would 'd should may might must
+can ca would 'd should
 i me my mine myself you u your ur yours yourself he him his himself she her hers herself it its
 itself we us our ours ourselves they them their theirs themselves someone somebody something
-and & or but so as then also just really actually simply basically currently
+and & but so as while then also just really actually simply basically currently
 of to for in on at by with from into onto upon about over through across along around
 """
-_LIGHT = "kind sort type piece sit sits sitting stand stands standing"
+_LIGHT = "kind sort type piece bunch located situated sit sits sitting stand stands standing"
 # A title is replaced only by its own spellings.
 _TITLES = "mr mrs ms mx mister madam mme mlle sir dame jr sr"
 _STREETS = """
