@@ -114,7 +114,11 @@ bool Equivalence::changes_number(const Pair& pair, size_t side, size_t word,
   const Side& own = pair.sides[side];
   const Side& other = pair.sides[1 - side];
   const int32_t partner = places_[side][word].partner;
-  return !has(stored_at(own, word) | stored_at(other, partner), PAST | FILLER) &&
+  const auto key_before = [&](const Side& text, size_t at) {
+    return at == 0 || has(text.flags[at - 1], pair.passed_over()) ? 0 : text.keys[at - 1];
+  };
+  return key_before(own, word) == key_before(other, partner) &&
+         !has(stored_at(own, word) | stored_at(other, partner), PAST | FILLER) &&
          !has(own.flags[word] | other.flags[partner], ENDS_IN_ING);
 }
 

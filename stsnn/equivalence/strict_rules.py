@@ -87,10 +87,14 @@ def changes_tense(
 def changes_number(
     own: PairedWords, other: PairedWords, ours: Reading, theirs: Reading, changes: Changes
 ) -> Tensor:
-    """(words, pairs): another form takes its place, and neither is a verb's `-ing` or past."""
+    """(words, pairs): another form follows the same word, and neither is an `-ing` or a past.
+
+    `my order` is not `my orders`, but `an onion` may be `onions`.
+    """
     partners = changes.partners
     return (
         changes.same_lemma
+        & (_shifted(own.keys, 1) == at(_shifted(other.keys, 1), partners))
         & ~has(ours.stored | at(theirs.stored, partners), word_flags.PAST | word_flags.FILLER)
         & ~has(own.flags | at(other.flags, partners), word_flags.ENDS_IN_ING)
     )

@@ -53,6 +53,7 @@ number | Cancel my order | Cancel my orders
 added preposition | How do I sign? | How do I sign in?
 added preposition | It costs 50 dollars | It costs about 50 dollars
 | The shop is open Monday | The shop is open on Monday
+| Peel an onion | Peel onions
 | a girl playing outside | a girl plays outside
 | Two dogs run down a beach | Two dogs run on the beach
 | A man played a guitar | A man was playing a guitar

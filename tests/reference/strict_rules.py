@@ -122,6 +122,7 @@ class StrictRules:
         is_between = start and (first is end if end else not first and not token.after)
         return found | {
             "number": same_lemma
+            and _key_before(token) == _key_before(partner)
             and not any(
                 word.has(kind.PAST | kind.FILLER) or word.endswith("ing")
                 for word in (token, partner)
@@ -176,6 +177,11 @@ class StrictRules:
         earlier = _beside(before, -1)
         is_proper = self._is_capitalised(before) or before.has(flag.NAME | flag.UNKNOWN)
         return is_proper or not (earlier and earlier.has(flag.ARTICLE))
+
+
+def _key_before(token):
+    before = _beside(token, -1)
+    return before.key if before and before.counts else None
 
 
 def _beside(token, steps):
