@@ -46,7 +46,7 @@ float Equivalence::compute(const Model& model, const Pair& pair) {
   for (const size_t side : {0, 1}) find_neighbours(pair, side);
   find_partners(pair);
   is_inverted_ = false;
-  if (model.settings.equivalence_version >= 2) read(pair);
+  if (model.settings.equivalence_version >= 2) read(model, pair);
   float total = 0;
   for (const size_t side : {0, 1}) {
     find_crossings(pair, side);

@@ -53,8 +53,8 @@ class Equivalence {
   float cost(const Model& model, const Pair& pair, size_t side, size_t word);
 
   // In strict_rules.cpp
-  void read(const Pair& pair);
-  void read_words(const Pair& pair, size_t side);
+  void read(const Model& model, const Pair& pair);
+  void read_words(const Model& model, const Pair& pair, size_t side);
   [[nodiscard]] Flags unmatched_time(size_t side, const Place& place) const;
   [[nodiscard]] bool changes_tense(const Pair& pair, size_t side, size_t word,
                                    const Change& change) const;

@@ -25,6 +25,14 @@ Flags stored_at(const Side& side, size_t at) {
          (has(flags_at(side, static_cast<int32_t>(at) + 1), PREPOSITION) ? NAME_PART : LIGHT);
 }
 
+// The lowest level among the synonyms marks a particle that adds nothing to its verb: cut up.
+bool completes(const Model& model, const Side& side, int32_t at) {
+  if (at == 0 || has(flags_at(side, at + 1), PREPOSITION)) return false;
+  const float level =
+      model.vocabulary.synonyms.level(side.words[at]->lemma, side.words[at - 1]->lemma);
+  return level > 0 && level < 1.5F / 255;
+}
+
 Flags time_of(const Side& side, int32_t at) {
   const Flags stored = side.words[at]->flags;
   const bool is_auxiliary = has(stored, FILLER);
@@ -41,7 +49,7 @@ Flags time_of(const Side& side, int32_t at) {
 
 }  // namespace
 
-void Equivalence::read_words(const Pair& pair, size_t side) {
+void Equivalence::read_words(const Model& model, const Pair& pair, size_t side) {
   const Side& own = pair.sides[side];
   const Flags passed = pair.passed_over();
   const auto size = static_cast<int32_t>(own.size);
@@ -49,7 +57,8 @@ void Equivalence::read_words(const Pair& pair, size_t side) {
   for (int32_t at = 0; at < size; ++at) {
     if (has(own.flags[at], passed)) continue;
     Place& place = places[at];
-    const bool is_filler = has(stored_at(own, at), FILLER) && !has(own.flags[at], AS_LETTERS);
+    const bool is_filler = (has(stored_at(own, at), FILLER) && !has(own.flags[at], AS_LETTERS)) ||
+                           (place.is_left_over() && completes(model, own, at));
     place.time = time_of(own, at);
     place.is_content = !is_filler && place.time != FUTURE;
     place.is_capitalised = place.is_content && has(own.flags[at], CAPITAL);
@@ -65,8 +74,8 @@ void Equivalence::read_words(const Pair& pair, size_t side) {
   }
 }
 
-void Equivalence::read(const Pair& pair) {
-  for (const size_t side : {0, 1}) read_words(pair, side);
+void Equivalence::read(const Model& model, const Pair& pair) {
+  for (const size_t side : {0, 1}) read_words(model, pair, side);
   bool may_be_inverted = true;
   size_t commas = 0;
   for (const size_t side : {0, 1}) {

@@ -11,7 +11,7 @@ from stsnn.equivalence.alignment import at
 from stsnn.equivalence.words import Changes, PairedWords
 from stsnn.spelling.tokens import has
 from stsnn.tables import cue_flags, spelling_flags
-from stsnn.tables.spellings import SpellingDetails
+from stsnn.tables.spellings import SpellingDetails, synonymy
 from stsnn.text.ragged import take
 
 
@@ -29,10 +29,13 @@ class Reading(NamedTuple):
 def read(details: SpellingDetails, own: PairedWords) -> Reading:
     stored = take(details.flags, own.ids)
     is_light = (stored & word_flags.LIGHT) == word_flags.LIGHT
-    is_light_here = has(_shifted(own.flags, -1), spelling_flags.PREPOSITION)
-    stored = stored ^ (is_light * (word_flags.LIGHT - is_light_here * word_flags.FILLER))
+    precedes_preposition = has(_shifted(own.flags, -1), spelling_flags.PREPOSITION)
+    stored = stored ^ (is_light * (word_flags.LIGHT - precedes_preposition * word_flags.FILLER))
     time = _times(stored, own) * (own.keys != 0)
     is_filler = has(stored, word_flags.FILLER) & ~has(own.flags, word_flags.AS_LETTERS)
+    level = synonymy(details, own.ids, _shifted(own.ids, 1)) * 255
+    completes = own.is_left_over & (level.round() == word_flags.COMPLETES)
+    is_filler |= completes & ~precedes_preposition  # but `cut up to 50` is not `cut to 50`
     is_content = (own.keys != 0) & ~is_filler & (time != word_flags.FUTURE)
 
     has_capital = is_content & has(own.flags, word_flags.CAPITAL)

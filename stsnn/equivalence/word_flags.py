@@ -8,6 +8,9 @@ NAME_PART = 1 << 29  # ends the name of a street or a business: road, store
 LIGHT = FILLER | NAME_PART  # both bits: filler only before a preposition, as in `a kind of`
 STORED = PAST | FUTURE | FILLER | NAME_PART
 
+# The lowest level among the synonyms marks a particle that adds nothing to its verb: cut up
+COMPLETES = 1
+
 # A token has the same bits for how it is written.
 CAPITAL = 1 << 26  # its first letter is one
 AS_LETTERS = 1 << 27  # its capitals make it no article or pronoun: A.N., IT, vitamin A

@@ -54,6 +54,8 @@ added preposition | How do I sign? | How do I sign in?
 added preposition | It costs 50 dollars | It costs about 50 dollars
 | The shop is open Monday | The shop is open on Monday
 | Peel an onion | Peel onions
+| She is cutting up the meat | She is cutting the meat
+added | prices cut up to half | prices cut to half
 | a girl playing outside | a girl plays outside
 | Two dogs run down a beach | Two dogs run on the beach
 | A man played a guitar | A man was playing a guitar
@@ -98,6 +100,18 @@ PAIRS = [
 ]
 
 
+def with_completions(table, rows):
+    size, stored = len(rows), table.stored_tensors()
+    keys, levels = (values[1:].tolist() for values in (table.synonyms.keys, table.synonyms.levels))
+    cells = dict(zip(keys, levels, strict=True))
+    for pair in word_kinds.COMPLETIONS:
+        first, second = sorted(map(rows.get, pair))
+        cells[first * size + second] = word_flags.COMPLETES
+    keys, levels = torch.tensor(sorted(cells.items())).unbind(1)
+    stored["row_sizes"] = torch.bincount(keys // size, minlength=size)
+    return type(table)(**stored | {"columns": keys % size, "levels": levels.byte()})
+
+
 @pytest.fixture(scope="module")
 def checkpoint():
     shipped = load_checkpoint(find_checkpoint("default"))
@@ -106,6 +120,7 @@ def checkpoint():
     rows = {word: row for row, word in enumerate(table.synonyms.vocabulary.words())}
     for flag, words in [*word_kinds.FLAGGED.items(), (word_flags.PAST, PASTS)]:
         table.flags[[rows[word] for word in words if word in rows]] |= flag
+    parts["table.spellings"] = with_completions(table, rows)
     config = shipped.model.config
     rules = config.equivalence | {"type": "equivalence-2"}
     model = SimilarityModel(dataclasses.replace(config, equivalence=rules), parts)

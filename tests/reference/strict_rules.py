@@ -73,6 +73,7 @@ class StrictRules:
                     token.flags = token.flags & ~kind.LIGHT | kind.FILLER * is_light
                 token.time = self._time(token) if token.counts else None
                 is_filler = token.has(kind.FILLER) and not token.is_letters
+                is_filler = is_filler or self._completes(token)
                 token.is_content = token.counts and not is_filler and token.time != "future"
         turns = [[token for token in text if _turns_back(token)] for text in (left, right)]
         self.is_inverted = (
@@ -138,6 +139,12 @@ class StrictRules:
             and not is_gap_filled
             and ((ours > theirs and not is_mutual) or not is_replaced),
         }
+
+    def _completes(self, token):
+        before, after = _beside(token, -1), _beside(token, 1)
+        if not before or not _is_left_over(token) or (after and after.has(flag.PREPOSITION)):
+            return False
+        return round(255 * self.judge.table.synonymy(token, before)) == kind.COMPLETES
 
     def _time(self, token):
         def cued(steps, cue):

@@ -13,8 +13,9 @@ from torch.nn.utils.rnn import pad_sequence
 
 from stsnn.builders.tables import spelling_lists
 from stsnn.builders.tables.compounds import Compounds
-from stsnn.builders.tables.word_kinds import add_word_kinds
+from stsnn.builders.tables.word_kinds import COMPLETIONS, add_word_kinds
 from stsnn.builders.tables.word_usage import WordUsage
+from stsnn.equivalence import word_flags
 from stsnn.stored import pack_spellings
 from stsnn.tables import spelling_flags
 from stsnn.tables.spellings import Spellings
@@ -87,6 +88,11 @@ def build_spellings(wordnet: Any, usage: WordUsage, own_classes: int) -> Spellin
     )
     for group in lists.SYNONYMS:
         levels |= dict.fromkeys(itertools.combinations(sorted(group), 2), _SURE)
+    levels |= {
+        (min(pair), max(pair)): word_flags.COMPLETES
+        for pair in COMPLETIONS
+        if rows.keys() >= set(pair)
+    }
     cells = torch.tensor(sorted((rows[a], rows[b], level) for (a, b), level in levels.items()))
 
     signs = [word for word in words if not word.isalpha()]

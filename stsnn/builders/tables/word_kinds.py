@@ -26,6 +26,12 @@ and & but so as while then also just really actually simply basically currently
 of to for in on at by with from into onto upon about over through across along around
 """
 _LIGHT = "kind sort type piece bunch located situated sit sits sitting stand stands standing"
+_COMPLETED = {
+    "up": "chop clean climb cut eat fill finish fold slice tidy",
+    "down": "crouch kneel lie sit",
+}
+# Verbs, and the particles that add nothing to them
+COMPLETIONS = [(verb, word) for word, verbs in _COMPLETED.items() for verb in verbs.split()]
 # A title is replaced only by its own spellings.
 _TITLES = "mr mrs ms mx mister madam mme mlle sir dame jr sr"
 _STREETS = """
