@@ -208,4 +208,4 @@ class Contents:
     def respelled(self, queries: pa.LargeStringArray, found: Fingerprints) -> NDArray[np.int64]:
         """As `candidates`: the rows that share a fingerprint with a query."""
         pairs = self.respellings.holding(with_bytes(wanted_terms(found), queries))
-        return pairs[self.is_findable.values[pairs & 0xFFFFFFFF]]
+        return np.asarray(pairs[self.is_findable.values[pairs & 0xFFFFFFFF]])

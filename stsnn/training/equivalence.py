@@ -101,7 +101,7 @@ def tune_equivalence(
     # For each check, a fit from each split. The first are the parent.
     runs = (_descend(Costs(model), own + anchors, yes_share, generator) for own in trains)
     checks = list(zip(*runs, strict=True))
-    labels, costs, figures = np.repeat(np.float32([1, 0]), counts), [], []
+    labels, costs, figures = np.repeat(np.array([1, 0], np.float32), counts), [], []
     for fits in checks:
         each = ([fit(side).detach() for side in own] for fit, own in zip(fits, held, strict=True))
         yes, no = map(torch.cat, zip(*each, strict=True))
