@@ -19,18 +19,21 @@ LINES = (RELEASED / "pairs.tsv").read_text(encoding="utf-8").splitlines()[1:]
 PAIRS = [line.split("\t")[1:] for line in LINES]
 EXPECTED = safetensors.numpy.load_file(RELEASED / "expected.safetensors")
 MODELS = ["plain", "groups", "yes_no"]
+# The one pinned row of a kind that docs/checkpoints.md lists under "Corrected readings"
+CORRECTED = ["Im at the station", "I am at the station"]
 
 
 def assert_as_released(scorer, name):
     def check(found, key, **tolerances):
         is_close = np.isclose(found, EXPECTED[key], **tolerances).reshape(len(PAIRS), -1).all(1)
-        assert [PAIRS[row] for row in np.flatnonzero(~is_close)] == [], key
+        assert [PAIRS[row] for row in np.flatnonzero(~is_close)] in ([], [CORRECTED]), key
 
     tables = "plain" if name == "yes_no" else name  # that fit moves no table of words
     check(scorer.features(PAIRS), f"{tables}.features", atol=1e-4, rtol=1e-4)
     check(scorer.predict(PAIRS), f"{name}.scores", atol=1e-4)
     # Relative, as each decisive word divides an equivalence that is near 0 already.
     check(scorer.equivalence(PAIRS), f"{name}.equivalences", rtol=1e-3, atol=1e-30)
+    assert scorer.equivalence([CORRECTED])[0] == 1
     vectors = scorer.encode([left for left, _ in PAIRS[::2]])
     assert_allclose(vectors, EXPECTED[f"{tables}.vectors"], atol=1e-5)
 
