@@ -25,9 +25,11 @@ from stsnn.stored import pack_spellings
 from stsnn.tables import cue_flags
 from stsnn.tables.affect import Affect
 from stsnn.tables.contexts import Contexts
+from stsnn.tables.contextual import ContextualVectors, stored_window
 from stsnn.tables.cues import Cues
 from stsnn.tables.integer_vectors import IntegerVectors
 from stsnn.tables.networks import WordNetworkWeights
+from stsnn.tables.pooling import Window
 from stsnn.tables.vectors import WordVectors
 from stsnn.tables.word_pairs import WordPairs
 from stsnn.tables.wordnet import WordNet
@@ -109,6 +111,16 @@ def make_table(dimensions=8, buckets=64):
     )
 
 
+def make_contextual_vectors(table=None, classes=7, inputs=3, units=5):
+    """`table`, with a random window layer."""
+    stored, generator = (table or make_table()).stored_tensors(), torch.Generator().manual_seed(5)
+    words, dimensions = stored["vectors"].shape
+    shapes = [(3 * classes, units), (inputs, units), (units,), (units,), (units, dimensions)]
+    weights = [torch.randn(shape, generator=generator) / units**0.5 for shape in shapes]
+    window = Window(torch.randint(1, classes, [words + 1], generator=generator), *weights)
+    return ContextualVectors(**stored | stored_window(window))
+
+
 def make_integer_vectors(words=KNOWN):
     generator = torch.Generator().manual_seed(3)
     return IntegerVectors(
@@ -177,6 +189,7 @@ def make_tables():
     words, spellings = len(KNOWN), pack_spellings(KNOWN)
     return {
         "word_vectors": make_table(),
+        "contextual_vectors": make_contextual_vectors(),
         "word_pairs": make_word_pairs(generator),
         "cues": make_cues(),
         "contexts": Contexts(spellings, torch.randint(256, (words, 3), generator=generator).byte()),

@@ -3,6 +3,7 @@
 from stsnn.tables.affect import Affect
 from stsnn.tables.base import Table
 from stsnn.tables.contexts import Contexts
+from stsnn.tables.contextual import ContextualVectors
 from stsnn.tables.cues import Cues
 from stsnn.tables.distributional import Distributional
 from stsnn.tables.integer_vectors import IntegerVectors
@@ -15,6 +16,7 @@ from stsnn.tables.wordnet import WordNet
 TABLE_TYPES: dict[str, type[Table]] = {
     "affect": Affect,
     "contexts": Contexts,
+    "contextual_vectors": ContextualVectors,
     "cues": Cues,
     "distributional": Distributional,
     "integer_vectors": IntegerVectors,

@@ -22,4 +22,4 @@ class Affect(Table):
     def forward(self, lexicon: Lexicon) -> Entries:
         rows = self.vocabulary(lexicon.hashes)
         weights = (rows >= 0).float()
-        return Entries(rows, self.ratings[rows] * weights.unsqueeze(1), weights, [])
+        return Entries(rows, self.ratings[rows] * weights.unsqueeze(1), weights, [], [])

@@ -19,6 +19,7 @@ class Entries(NamedTuple):
     vectors: Tensor  # (ids, dimensions): zeros for padding; no dimensions if the table has none
     weights: Tensor  # (ids,): how much the word counts in a sentence; 0 for padding
     details: list[Tensor]  # anything else that the table's own `similarities` needs
+    window: list[Tensor]  # the fields of a `pooling.Window`, or none
 
 
 class Table(StoredModule):
@@ -57,7 +58,7 @@ class Table(StoredModule):
 def plain_entries(rows: Tensor, lexicon: Lexicon, details: list[Tensor]) -> Entries:
     """For a table without vectors, in which all words count alike."""
     weights = (lexicon.lengths > 0).float()
-    return Entries(rows, weights.new_zeros([rows.size(0), 0]), weights, details)
+    return Entries(rows, weights.new_zeros([rows.size(0), 0]), weights, details, [])
 
 
 def cosine_matrix(

@@ -59,7 +59,7 @@ class Distributional(Table):
         rows = self.vocabulary(lexicon.hashes)
         vectors = functional.normalize(self.vectors[rows]) * (rows >= 0).unsqueeze(1)
         return Entries(
-            rows, vectors, (lexicon.lengths > 0).float(), [self.rank_angles[rows].float()]
+            rows, vectors, (lexicon.lengths > 0).float(), [self.rank_angles[rows].float()], []
         )
 
     def distances(self, entries: Entries, left_ids: Tensor, right_ids: Tensor) -> list[Tensor]:

@@ -61,7 +61,7 @@ class IntegerVectors(Table):
         scales = rounded_roots(squares.clamp(min=1.0)).reciprocal() * (squares > 0)
         scales = torch.where(rows < 0, scales * self.unknown_scale, scales)
         weights = self.log_weights[rows].exp() * (lexicon.lengths > 0)
-        return Entries(rows, whole, weights, [scales])
+        return Entries(rows, whole, weights, [scales], [])
 
     def similarities(
         self, entries: Entries, left_ids: Tensor, right_ids: Tensor

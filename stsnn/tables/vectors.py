@@ -54,6 +54,10 @@ class WordVectors(Table):
             vectors.requires_grad_(False).data = quantising.pack(vectors.data)
 
     def forward(self, lexicon: Lexicon) -> Entries:
+        return self.look_up(lexicon)
+
+    def look_up(self, lexicon: Lexicon) -> Entries:
+        """For subclasses too, as TorchScript has no `super`."""
         rows = self.vocabulary(lexicon.hashes)
         unknown, composed = pieces.compose(
             lexicon, rows < 0, self.piece_vectors, self.piece_weights
@@ -61,7 +65,7 @@ class WordVectors(Table):
         vectors = self.vectors.index_select(0, rows.clamp(min=0)).to(composed.dtype)
         vectors.index_copy_(0, unknown, composed)
         weights = self.log_weights[rows].exp() * (lexicon.lengths > 0)
-        return Entries(rows, functional.normalize(vectors, eps=1e-6), weights, [])
+        return Entries(rows, functional.normalize(vectors, eps=1e-6), weights, [], [])
 
     def similarities(
         self, entries: Entries, left_ids: Tensor, right_ids: Tensor

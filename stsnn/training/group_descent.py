@@ -88,7 +88,8 @@ class _Mover:
     def _words(self, used: Tensor, shifts: Tensor) -> Entries:
         weights = self.start.weights[used] * shifts[:, -1].exp()
         vectors = functional.normalize(self.start.vectors[used] + shifts[:, :-1])
-        return Entries(self.start.rows[used], vectors, weights, [])
+        window = [classes[used] for classes in self.start.window[:1]] + self.start.window[1:]
+        return Entries(self.start.rows[used], vectors, weights, [], window)
 
 
 def _centroids(

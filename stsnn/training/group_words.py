@@ -15,6 +15,7 @@ from stsnn.runtime.pairs import text_sizes
 from stsnn.storage.arrays import Arrays
 from stsnn.stored import pack_spellings
 from stsnn.tables import quantising
+from stsnn.tables.contextual import ContextualVectors
 from stsnn.tables.integer_vectors import IntegerVectors
 from stsnn.tables.vectors import WordVectors
 from stsnn.text import ragged
@@ -59,6 +60,7 @@ class Start(NamedTuple):
     rows: Tensor  # (ids,): -1 for an unknown word
     vectors: Tensor  # (ids, dimensions), of unit length
     weights: Tensor  # (ids,)
+    window: list[Tensor]  # as in `Entries`; the fit leaves it as it is
 
 
 class Moves(NamedTuple):
@@ -107,7 +109,11 @@ def look_up(table: WordVectors | IntegerVectors, bags: Bags) -> Start:
         fields = words.hashes, words.characters, words.starts, words.lengths
         entries = table(Lexicon(*(field.to(bags.ids.device) for field in fields)))
         parts.append((entries.rows, functional.normalize(entries.vectors), entries.weights))
-    return Start(*(torch.cat(field).detach() for field in zip(*parts, strict=True)))
+    rows, vectors, weights = (torch.cat(field).detach() for field in zip(*parts, strict=True))
+    window = []
+    if isinstance(table, ContextualVectors):
+        window = table.window(table.window_classes[rows].int(), table.window_rows)
+    return Start(rows, vectors, weights, window)
 
 
 def movable_ids(start: Start, frequencies: Tensor) -> Tensor:
@@ -137,6 +143,8 @@ def moved_table(arrays: Arrays, bags: Bags, start: Start, moves: Moves, strength
         return table
 
     added = [bags.spellings[at] for at in moves.ids.cpu().numpy()[is_new]]
+    if (classes := arrays.get("window_classes")) is not None:  # new words keep the unknown's class
+        arrays = arrays | {"window_classes": np.pad(classes, (0, len(added)), "edge")}
     return arrays | {
         "spellings": np.append(arrays["spellings"], pack_spellings(["", *added]).numpy()),
         "vectors": updated(arrays["vectors"], vectors),

@@ -57,6 +57,8 @@ def specs():
         if "table" in parameters:
             reads = kind("any").reads
             plain = [{"type": name, "table": t} for t in tables if reads in tables[t].provides]
+            if not kind.reads_sentence_vectors:  # its word similarities are its parent's
+                plain = [spec for spec in plain if spec["table"] != "contextual_vectors"]
         if name == "word_network":  # with any other table, rounding may pick the partners
             plain = [{"type": name, "table": "integer_vectors"}]
         yield from plain
@@ -223,7 +225,8 @@ def test_sends_finite_gradients_to_its_table(spec, pairs):
     temperature = 0.1 if spec["type"] == "soft_containment" else 0.0
     features = model.compare(*tensors(pairs), 0, temperature).features
     assert features.requires_grad == (
-        spec.get("table") in ("word_vectors", "integer_vectors", "affect", "distributional")
+        spec.get("table")
+        in ("word_vectors", "contextual_vectors", "integer_vectors", "affect", "distributional")
     )
     if features.requires_grad:
         features.sum().backward()

@@ -77,6 +77,8 @@ def alignment(left, right, table):
 
 
 def _centroid(words, table):
+    if hasattr(table, "sentence_vector"):
+        return table.sentence_vector(words)
     return weighted_sum(
         [table.vector(word) for word in words], [table.weight(word) for word in words]
     )

@@ -191,6 +191,33 @@ class WordVectors(Table):
         return cosine(self.vector(first), self.vector(second))
 
 
+class ContextualVectors(WordVectors):
+    def __init__(self, module, measure="similarity"):
+        super().__init__(module, measure)
+        self.stored = {name: tensor.tolist() for name, tensor in module.stored_tensors().items()}
+
+    def sentence_vector(self, words):
+        if not words:
+            return []
+        stored = self.stored
+        vectors, weights = [self.vector(word) for word in words], list(map(self.weight, words))
+        plain = weighted_sum(vectors, weights)[: len(stored["sum_weights"])]
+        shared = self._product([value / math.hypot(*plain) for value in plain], "sum")
+        classes = [0, *(stored["window_classes"][self.rows.get(word, -1)] for word in words), 0]
+        hidden = []
+        for at in range(len(words)):
+            rows = [stored["window_rows"][3 * classes[at + slot] + slot] for slot in range(3)]
+            columns = zip(*rows, shared, stored["window_biases"], strict=True)
+            hidden.append([max(0, sum(column)) for column in columns])
+            weights[at] *= 2 / (1 + math.exp(-np.dot(hidden[at], stored["gate_weights"])))
+        added = self._product(weighted_sum(hidden, weights), "output")
+        return weighted_sum([*vectors, added], [*weights, 1])
+
+    def _product(self, vector, name):
+        scales = zip(vector, self.stored[f"{name}_scales"], strict=True)
+        return weighted_sum(self.stored[f"{name}_weights"], [a * b for a, b in scales])
+
+
 class IntegerVectors(WordVectors):
     """In float32, step by step, as the table promises the same bits on every engine."""
 
