@@ -40,9 +40,9 @@ endif()
 
 add_library(stsnn_engine STATIC
   src/analysis.cpp src/comparer.cpp src/dispatch.cpp src/equivalence.cpp src/model.cpp
-  src/notations.cpp src/numbers.cpp
-  src/model_file.cpp src/pair.cpp src/pair_features.cpp src/quantities.cpp src/respelling.cpp
-  src/strict_rules.cpp src/tensors.cpp src/tokenizer.cpp src/vocabulary.cpp src/word_order.cpp)
+  src/model_file.cpp src/notations.cpp src/numbers.cpp src/pair.cpp src/pair_features.cpp
+  src/pooling.cpp src/quantities.cpp src/respelling.cpp src/strict_rules.cpp src/tensors.cpp
+  src/tokenizer.cpp src/vocabulary.cpp src/window.cpp src/word_order.cpp)
 target_include_directories(stsnn_engine PUBLIC src)
 # A fused multiply-add would round word vectors and numbers otherwise than the tensor modules do.
 target_compile_options(stsnn_engine PRIVATE

@@ -9,15 +9,6 @@
 namespace stsnn {
 namespace {
 
-void add_row(const Kernels& kernels, const Tensor& table, size_t row, float factor, float* sum) {
-  const size_t width = table.columns;
-  if (table.type == Type::INT8) {
-    kernels.add_int8(sum, table.as<int8_t>() + row * width, factor, width);
-  } else {
-    kernels.add_floats(sum, table.as<float>() + row * width, factor, width);
-  }
-}
-
 // A mapped row need not start a cache line, so it may reach into one more.
 // Inlined, as GCC drops a call to a function that only prefetches.
 [[gnu::always_inline]] inline void prefetch_row(const Tensor& table, size_t row) {
@@ -143,6 +134,8 @@ void Analyser::look_up(const Model& model) {
             ? vocabulary.words[found_[at]]
             : vocabulary.unknown(split.hash, &split_.characters[split.start], split.length);
     prefetch_row(vocabulary.vectors, std::max(word.vector_row, 0));
+    for (size_t byte = 0; byte < 3 * model.window.units; byte += 64)
+      __builtin_prefetch(model.window.rows_of(word.vector_row) + byte);
     prefetch_row(model.narrow_vectors, std::max(word.network_row, 0));
     __builtin_prefetch(&vocabulary.match_vectors[std::max(word.match_row, 0)]);
   }
@@ -225,29 +218,18 @@ void Analyser::compose(const Model& model, size_t at, const Tensor& pieces, cons
     buckets_.push_back(bucket);
   });
   for (const size_t bucket : buckets_)
-    add_row(model.kernels, pieces, bucket, weights != nullptr ? weights[bucket] : 1, sum);
+    add_row(model.kernels, pieces, bucket, weights != nullptr ? weights[bucket] : 1, sum,
+            pieces.columns);
 }
 
 void Analyser::sum_vectors(const Model& model, float* direction) {
   const Vocabulary& vocabulary = model.vocabulary;
-  const Kernels& kernels = model.kernels;
-  const size_t width = model.dimensions();
-  sum_.resize(width);
-  float* sum = sum_.data();
-  std::fill_n(sum, width, 0.0F);
   for (size_t at = 0; at < split_.word_count; ++at) {
-    if (const Word& word = words_[at]; word.vector_row >= 0) {
-      add_row(kernels, vocabulary.vectors, word.vector_row, word.vector_factor, sum);
-      continue;
-    }
-    composed_.assign(width, 0);
-    compose(model, at, vocabulary.piece_vectors, vocabulary.piece_weights, composed_.data());
-    const float length = std::sqrt(kernels.dot(composed_.data(), composed_.data(), width));
-    kernels.add_floats(sum, composed_.data(), vocabulary.unknown_weight / std::max(length, 1e-6F),
-                       width);
+    if (words_[at].vector_row >= 0) continue;
+    compose(model, at, vocabulary.piece_vectors, vocabulary.piece_weights,
+            pooling_.add_composed(model.dimensions()));
   }
-  const float scale = 1 / std::max(std::sqrt(kernels.dot(sum, sum, width)), 1e-12F);
-  kernels.add_floats(direction, sum, scale, width);
+  pooling_.pool(model, words_.data(), split_.word_count, direction);
 }
 
 Hash number_hash(const Analysis& analysis, size_t text) {

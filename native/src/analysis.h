@@ -6,6 +6,7 @@
 
 #include "model.h"
 #include "numbers.h"
+#include "pooling.h"
 
 namespace stsnn {
 
@@ -65,7 +66,7 @@ class Analyser {
   std::vector<NumberRun> runs_;
   std::vector<Numeral> numerals_;
   std::vector<size_t> buckets_;
-  std::vector<float> sum_, composed_;
+  Pooling pooling_;
 };
 
 // The steps after `split`.

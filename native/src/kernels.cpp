@@ -2,6 +2,10 @@
 // might share: the linker could give that file this one's instructions.
 #include "kernels.h"
 
+#ifdef __SSE2__
+#include <immintrin.h>  // its functions are always inlined
+#endif
+
 namespace stsnn {
 namespace {
 
@@ -262,11 +266,81 @@ void head_units(const float* features, size_t count, const float* slopes, const 
   }
 }
 
+void window_units(float* __restrict hidden, const int8_t* __restrict first,
+                  const int8_t* __restrict second, const int8_t* __restrict third,
+                  const float* __restrict shared, size_t units) {
+  for (size_t unit = 0; unit < units; ++unit) {
+    const auto rows = static_cast<int16_t>(first[unit] + second[unit] + third[unit]);
+    hidden[unit] = larger(shared[unit] + static_cast<float>(rows), 0.0F);
+  }
+}
+
+// Each lane gets the dot product of two bytes with the two 16-bit halves of its `factors`.
+Integers multiply_pairs(const int8_t* bytes, Integers factors) {
+  // NOLINTBEGIN(portability-simd-intrinsics): vector types have no such operation
+#if defined(__AVX512F__)
+  const auto sums =
+      _mm512_madd_epi16(_mm512_cvtepi8_epi16(load<__m256i>(bytes)), load<__m512i>(&factors));
+#elif defined(__AVX2__)
+  const auto sums =
+      _mm256_madd_epi16(_mm256_cvtepi8_epi16(load<__m128i>(bytes)), load<__m256i>(&factors));
+#elif defined(__SSE2__)
+  const __m128i narrow = _mm_cvtsi64_si128(load<int64_t>(bytes));
+  const auto sums =
+      _mm_madd_epi16(_mm_srai_epi16(_mm_unpacklo_epi8(narrow, narrow), 8), load<__m128i>(&factors));
+#else
+  using Pairs = int16_t __attribute__((vector_size(2 * LANES)));
+  const auto pairs = __builtin_convertvector(load<Pairs>(bytes), Integers);
+  const Integers sums =
+      (((pairs & 0xFF) ^ 0x80) - 0x80) * (((factors & 0xFFFF) ^ 0x8000) - 0x8000) +
+      (pairs >> 8) * (factors >> 16);
+#endif
+  // NOLINTEND(portability-simd-intrinsics)
+  return load<Integers>(&sums);
+}
+
+void add_product(float* sum, const float* vector, const float* scales, size_t rows,
+                 const int8_t* matrix, size_t blocks) {
+  float scaled[MAX_UNITS + MAX_LANES];
+  for (size_t row = 0; row < rows; ++row) scaled[row] = vector[row] * scales[row];
+  store(scaled + rows, Floats{});
+  Floats most = Floats{} + 1e-30F;
+  for (size_t row = 0; row < rows; row += LANES) {
+    const auto values = load<Floats>(scaled + row);
+    most = larger(larger(values, -values), most);
+  }
+  const float step = largest_lane<float>(most) / 32767;
+  using Halves = int16_t __attribute__((vector_size(2 * LANES)));
+  int16_t factors[MAX_UNITS + MAX_LANES];
+  for (size_t row = 0; row < rows; row += LANES) {
+    const Floats values = load<Floats>(scaled + row) * (1 / step);
+    const Floats rounded = values < 0.0F ? values - 0.5F : values + 0.5F;
+    store(factors + row,
+          __builtin_convertvector(__builtin_convertvector(rounded, Integers), Halves));
+  }
+
+  constexpr size_t VECTORS = BLOCK_COLUMNS / LANES;
+  for (size_t block = 0; block < blocks; ++block, sum += BLOCK_COLUMNS) {
+    Integers sums[VECTORS] = {};
+    for (size_t row = 0; row < rows; row += 2, matrix += 2 * BLOCK_COLUMNS) {
+      const Integers both = Integers{} + load<int32_t>(factors + row);
+#pragma GCC unroll 16
+      for (size_t at = 0; at < VECTORS; ++at)
+        sums[at] += multiply_pairs(matrix + 2 * LANES * at, both);
+    }
+#pragma GCC unroll 16
+    for (size_t at = 0; at < VECTORS; ++at) {
+      store(sum + at * LANES,
+            load<Floats>(sum + at * LANES) + __builtin_convertvector(sums[at], Floats) * step);
+    }
+  }
+}
+
 }  // namespace
 
 extern const Kernels STSNN_KERNELS;
 const Kernels STSNN_KERNELS = {STSNN_KERNELS_NAME, add<int8_t>,  add<float>,     dot,
                                similarities,       best_matches, link_strengths, word_network,
-                               head_units};
+                               head_units,         window_units, add_product};
 
 }  // namespace stsnn

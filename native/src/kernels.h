@@ -9,6 +9,8 @@ namespace stsnn {
 constexpr size_t MATCH_DIMENSIONS = 64;  // narrower vectors are padded with zeros
 constexpr size_t MAX_LANES = 16;         // arrays that kernels touch have this much spare room
 constexpr size_t NETWORK_OUTPUTS = 4;
+constexpr size_t MAX_UNITS = 512;     // more rows could overflow the sums of `add_product`
+constexpr size_t BLOCK_COLUMNS = 64;  // of a matrix for `add_product`
 
 // Word similarities. Row i has columns low[i] to before high[i], at cells[i * stride]. It has
 // zeros on both sides, as far as the neighbouring rows reach, and there is a row of zeros at each
@@ -65,6 +67,13 @@ struct Kernels {
   // tanh of `shifts` plus `features` times `slopes`, (features, units). `units` is in whole lanes.
   void (*head_units)(const float* features, size_t count, const float* slopes, const float* shifts,
                      size_t units, float* hidden);
+  // The rectified sum of three rows and `shared`.
+  void (*window_units)(float* hidden, const int8_t* first, const int8_t* second,
+                       const int8_t* third, const float* shared, size_t units);
+  // Adds `vector` times `scales`, rounded to 16 bits, times an int8 matrix. The matrix is (blocks,
+  // pairs of rows, BLOCK_COLUMNS, 2), so that one instruction multiplies two rows.
+  void (*add_product)(float* sum, const float* vector, const float* scales, size_t rows,
+                      const int8_t* matrix, size_t blocks);
 };
 
 // The best that this processor has, or that of the name. Null if it lacks that one.

@@ -78,6 +78,7 @@ Model::Model(const Tensors& tensors, const Kernels& chosen_kernels)
       settings(tensors),
       tokenizer(tensors),
       vocabulary(tensors),
+      window(tensors, vocabulary.vectors),
       narrow_vectors(tensors.floats("network.vectors", vocabulary.network_words + 1, ANY)),
       network(read_network(tensors, narrow_vectors.columns)),
       feature_count(FEATURES_BESIDE_LEVELS + settings.levels),

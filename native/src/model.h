@@ -7,6 +7,7 @@
 #include "tensors.h"
 #include "tokenizer.h"
 #include "vocabulary.h"
+#include "window.h"
 
 namespace stsnn {
 
@@ -53,6 +54,7 @@ struct Model {
   Settings settings;
   Tokenizer tokenizer;
   Vocabulary vocabulary;
+  Window window;
   Tensor narrow_vectors;
   Network network;
   size_t feature_count;

@@ -26,11 +26,11 @@ float length_of(const Element* vector, size_t dimensions) {
   return std::sqrt(static_cast<float>(squares));
 }
 
+}  // namespace
+
 float weight_of(const Tensor& log_weights, size_t row) {
   return std::exp(std::min(log_weights.as<float>()[row], 30.0F));
 }
-
-}  // namespace
 
 float round_vector(const float* vector, size_t dimensions, MatchVector& rounded) {
   float most = 1e-12F;

@@ -108,6 +108,8 @@ class Vocabulary {
   float unknown_match_weight_ = 0;
 };
 
+float weight_of(const Tensor& log_weights, size_t row);
+
 // Rounds to whole numbers up to 127, bit for bit as `IntegerVectors` does. Gives 1 over the length.
 float round_vector(const float* vector, size_t dimensions, MatchVector& rounded);
 

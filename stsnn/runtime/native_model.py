@@ -23,6 +23,10 @@ _TENSORS = {f"table.{name}": tensors for name, (_, tensors) in _TABLES.items()} 
     "head": "slopes shifts weight bias",
 }
 _OPTIONAL: dict[str, set[str]] = {}  # by part, the tensors that earlier models lack
+_WINDOW = (
+    "window_classes window_rows window_biases gate_weights "
+    "sum_weights sum_scales output_weights output_scales"
+)
 _MATCHES = {"table": "matches", "measure": "similarity"}
 # What the engine has fused, in order. An option of None may be any number, and is a setting.
 _FEATURES: list[dict[str, Any]] = [
@@ -40,7 +44,7 @@ _FEATURES: list[dict[str, Any]] = [
 
 
 class _Versions(NamedTuple):
-    """The names of a rule set, from version 1 on. The version is a setting."""
+    """The names of a rule set or a type of table, from version 1 on. The version is a setting."""
 
     setting: str
     names: tuple[str, ...]
@@ -48,8 +52,10 @@ class _Versions(NamedTuple):
 
 _RESPELLING = _Versions("spelling_version", ("respelling-1", "respelling-2"))
 _EQUIVALENCE = _Versions("equivalence_version", ("equivalence-1", "equivalence-2"))
+_VECTORS = _Versions("vectors_version", ("word_vectors", "contextual_vectors"))
 _CONFIG = {
-    "tables": {name: {"type": kind} for name, (kind, _) in _TABLES.items()},
+    "tables": {name: {"type": kind} for name, (kind, _) in _TABLES.items()}
+    | {"vectors": {"type": _VECTORS}},
     "features": [feature | {"form": "surface", "words": "all"} for feature in _FEATURES],
     "head": {"type": "additive", "groups": ..., "units": None},
     "annotator": False,
@@ -72,7 +78,11 @@ def native_arrays(stored: StoredCheckpoint) -> Arrays | None:
         part: set(arrays) - _OPTIONAL.get(part, set()) for part, arrays in stored.parts.items()
     }
     required = {part: set(tensors.split()) for part, tensors in _TENSORS.items()}
-    if not _fits(config, _CONFIG, "", settings) or names != required:
+    if not _fits(config, _CONFIG, "", settings):
+        return None
+    if settings.pop(_VECTORS.setting) > 1:  # the engine tells by the tensors
+        required["table.vectors"] |= set(_WINDOW.split())
+    if names != required:
         return None
     arrays = {f"settings.{name}": np.array([value], np.float64) for name, value in settings.items()}
     for part, own in stored.parts.items():
