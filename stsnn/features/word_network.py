@@ -7,7 +7,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from stsnn.features.base import MatrixFeature, PairBatch, Side, best_matches, by_id
-from stsnn.tables.products import dense
+from stsnn.tables.products import add_product, dense
 from stsnn.text.ragged import take
 
 INPUTS = 12  # beside the two words' narrow vectors
@@ -105,10 +105,7 @@ def _layers(inputs: Tensor, ids: Tensor, partner_ids: Tensor, details: list[Tens
     shares, input_weights, output_weights, output_biases = details
     rows = torch.stack([ids.flatten(), partner_ids.flatten() + shares.size(0) // 2], 1)
     hidden = functional.embedding_bag(rows, shares, mode="sum")
-    if hidden.is_cuda:
-        hidden = dense(inputs.flatten(1).t(), input_weights, hidden)
-    else:
-        hidden.addmm_(inputs.flatten(1).t(), input_weights)  # in place spares a copy
+    hidden = add_product(hidden, inputs.flatten(1).t(), input_weights)
     outputs = dense(output_weights, hidden.relu_().t(), output_biases.unsqueeze(1))
     return outputs.view(4, ids.size(0), ids.size(1))
 

@@ -66,8 +66,13 @@ def _side(view: ViewAnalysis, padded: Padded, is_shared: Tensor) -> Side:
     mask = ids > 0
     vectors = {name: summed.index_select(0, texts) for name, summed in view.vectors.items()}
     for name, entries in view.unsummed.items():
-        offsets = torch.arange(texts.size(0) + 1, device=texts.device) * ids.size(0)
-        vectors[name] = sentence_vectors(entries, ids.t().flatten(), offsets)
+        if len(entries.window) > 0 and not ids.is_cuda:  # padding costs as much as a word
+            words = ids.t().masked_select(mask.t())
+            offsets = ragged.offsets_of(padded.lengths)
+        else:
+            words = ids.t().flatten()
+            offsets = torch.arange(texts.size(0) + 1, device=texts.device) * ids.size(0)
+        vectors[name] = sentence_vectors(entries, words, offsets)
     return Side(
         texts=texts,
         ids=ids,

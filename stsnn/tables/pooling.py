@@ -7,7 +7,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from stsnn.tables.base import Entries
-from stsnn.tables.products import dense, product
+from stsnn.tables.products import add_product, dense, product
 
 
 class Window(NamedTuple):
@@ -40,16 +40,12 @@ def sentence_vectors(
         return _sums(entries.vectors, ids, offsets, weights)
 
     classes, rows, sum_weights, biases, gate_weights, output_weights = entries.window
-    plain = _sums(entries.vectors[:, : sum_weights.size(0)], ids, offsets, weights)
-    shared = dense(functional.normalize(plain, eps=1e-6), sum_weights, biases)  # (texts, units)
-    texts = torch.repeat_interleave(offsets.diff(), output_size=ids.size(0))
-    units = functional.embedding_bag(_slots(classes.index_select(0, ids), texts), rows, mode="sum")
-    units = units.add_(shared.index_select(0, texts)).relu_()  # (words, units)
-
-    weights = weights * 2 * product(units, gate_weights).sigmoid()
-    words = torch.arange(ids.size(0), dtype=ids.dtype, device=ids.device)
-    pooled = _sums(units, words, offsets, weights)
-    return dense(pooled, output_weights, _sums(entries.vectors, ids, offsets, weights))
+    directions = _directions(entries.vectors, sum_weights.size(0), ids, offsets, weights)
+    slots = _slots(classes.index_select(0, ids), word_offsets.long())
+    pooled, weights = _pool(
+        rows, gate_weights, dense(directions, sum_weights, biases), slots, offsets, 2 * weights
+    )
+    return add_product(_sums(entries.vectors, ids, offsets, weights), pooled, output_weights)
 
 
 def _sums(vectors: Tensor, ids: Tensor, offsets: Tensor, weights: Tensor) -> Tensor:
@@ -58,8 +54,57 @@ def _sums(vectors: Tensor, ids: Tensor, offsets: Tensor, weights: Tensor) -> Ten
     )
 
 
-def _slots(classes: Tensor, texts: Tensor) -> Tensor:
+def _directions(
+    vectors: Tensor, width: int, ids: Tensor, offsets: Tensor, weights: Tensor
+) -> Tensor:
+    """(texts, width): the first dimensions of each plain sum, at unit length."""
+    # To sum a slice is to copy it out of the whole table, which pays only by narrowing a gradient.
+    plain = _sums(vectors[:, :width] if vectors.requires_grad else vectors, ids, offsets, weights)
+    return functional.normalize(plain[:, :width], eps=1e-6)
+
+
+def _slots(classes: Tensor, offsets: Tensor) -> Tensor:
     """(words, 3): the rows that the word before, the word itself and the word after add."""
-    before = classes.roll(1) * (functional.pad(texts, [1, 0], value=-1.0)[:-1] == texts)
-    after = classes.roll(-1) * (functional.pad(texts, [0, 1], value=-1.0)[1:] == texts)
-    return torch.stack([3 * before, 3 * classes + 1, 3 * after + 2], 1)
+    firsts = 3 * classes
+    before = functional.pad(firsts, [1, 0]).index_fill_(0, offsets, 0)[:-1]
+    after = functional.pad(firsts, [0, 1]).index_fill_(0, offsets, 0)[1:]
+    return torch.stack([before, firsts + 1, after + 2], 1)
+
+
+def _pool(
+    rows: Tensor,
+    gate_weights: Tensor,
+    shared: Tensor,  # (texts, units): what the whole text adds
+    slots: Tensor,
+    offsets: Tensor,
+    weights: Tensor,
+) -> tuple[Tensor, Tensor]:
+    """The units' weighted sums, (texts, units), and the gated weights, (words,)."""
+    texts = torch.repeat_interleave(offsets.diff(), output_size=slots.size(0))
+    words = torch.arange(slots.size(0), dtype=offsets.dtype, device=offsets.device)
+    # On a CPU, a few texts' units at a time stay in cache. But each block would make a whole
+    # gradient of its inputs, and its bounds would cost a GPU a wait.
+    firsts, starts = [0, shared.size(0)], [0, slots.size(0)]
+    if not (slots.is_cuda or rows.requires_grad or shared.requires_grad):
+        firsts, starts = _blocks(offsets, max(1, (1 << 18) // rows.size(1)))
+
+    pooled: list[Tensor] = []
+    gated: list[Tensor] = []
+    for index in range(len(firsts) - 1):
+        start, end = starts[index], starts[index + 1]
+        units = functional.embedding_bag(slots[start:end], rows, mode="sum")  # (words, units)
+        units = units.add_(shared.index_select(0, texts[start:end])).relu_()
+        gated.append(weights[start:end] * product(units, gate_weights).sigmoid())
+        own = offsets[firsts[index] : firsts[index + 1] + 1] - start
+        pooled.append(_sums(units, words[: end - start], own, gated[-1]))
+    return (torch.cat(pooled), torch.cat(gated)) if len(pooled) > 1 else (pooled[0], gated[0])
+
+
+def _blocks(offsets: Tensor, words: int) -> tuple[list[int], list[int]]:
+    """The bounds of runs of whole texts with about so many `words`: among texts, and among words."""
+    marks = torch.arange(0, max(1, int(offsets[-1])), words, dtype=offsets.dtype)
+    firsts = torch.searchsorted(offsets[:-1], marks).unique_consecutive()
+    bounds = torch.cat([firsts, firsts.new_full([1], offsets.size(0) - 1)])
+    among_texts: list[int] = bounds.tolist()
+    among_words: list[int] = offsets[bounds].long().tolist()
+    return among_texts, among_words

@@ -23,6 +23,11 @@ def dense(first: Tensor, second: Tensor, bias: Tensor) -> Tensor:
     return product(first, second) + bias if first.is_cuda else torch.addmm(bias, first, second)
 
 
+def add_product(total: Tensor, first: Tensor, second: Tensor) -> Tensor:
+    """`total + first @ second`, in place."""
+    return total.add_(product(first, second)) if first.is_cuda else total.addmm_(first, second)
+
+
 def _high(values: Tensor) -> Tensor:
     """Half precision has 11 bits too. The whole gradient passes through the rest."""
     return values.detach().half().to(values.dtype)

@@ -109,7 +109,8 @@ def word_marks(text: SplitText, positions: Tensor, keys: Tensor) -> Tensor:
 
 def word_ends(text: SplitText) -> tuple[Tensor, Tensor]:
     """Where each word's first and last characters are in `text.codes`."""
-    return text.places[text.words.starts], text.places[text.words.starts + text.words.lengths - 1]
+    starts = text.words.starts
+    return ragged.take(text.places, starts), ragged.take(text.places, starts + text.words.lengths - 1)
 
 
 def word_spans(text: SplitText) -> Tensor:
