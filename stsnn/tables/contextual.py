@@ -36,6 +36,7 @@ class ContextualVectors(WordVectors):
         **window: Tensor,
     ) -> None:
         super().__init__(spellings, vectors, log_weights, piece_vectors, piece_weights)
+        _check(window, *vectors.shape)
         for name in ContextualVectors.__annotations__:
             self.register_buffer(name, window[name])
 
@@ -62,6 +63,34 @@ class ContextualVectors(WordVectors):
             self.gate_weights,
             self.output_weights * self.output_scales.unsqueeze(1),
         ]
+
+
+def _check(window: dict[str, Tensor], words: int, dimensions: int) -> None:
+    """A wrong tensor would otherwise fail only on some text, or broadcast and not fail at all."""
+    if missing := ContextualVectors.__annotations__.keys() - window.keys():
+        raise ValueError(f"the window layer lacks {min(missing)}")
+    classes = len(window["window_rows"]) // 3
+    units, inputs = window["window_rows"].size(-1), len(window["sum_weights"])
+    expected = {
+        "window_classes": (torch.int16, [words + 1]),
+        "window_rows": (torch.int8, [3 * classes, units]),
+        "window_biases": (torch.float32, [units]),
+        "gate_weights": (torch.float32, [units]),
+        "sum_weights": (torch.int8, [min(inputs, dimensions), units]),
+        "sum_scales": (torch.float32, [inputs]),
+        "output_weights": (torch.int8, [units, dimensions]),
+        "output_scales": (torch.float32, [units]),
+    }
+    for name, (dtype, shape) in expected.items():
+        found = window[name]
+        is_of_type = found.is_floating_point() if dtype.is_floating_point else found.dtype == dtype
+        if not is_of_type or list(found.shape) != shape:
+            raise ValueError(f"{name} is {found.dtype} {list(found.shape)}, not {dtype} {shape}")
+        if found.numel() == 0 or (found.is_floating_point() and not found.isfinite().all()):
+            raise ValueError(f"{name} is empty or not finite")
+    lowest, highest = map(int, window["window_classes"].aminmax())
+    if lowest < 0 or highest >= classes:
+        raise ValueError(f"window_classes has a class outside 0 to {classes - 1}")
 
 
 def stored_window(window: Window) -> dict[str, Tensor]:
