@@ -53,16 +53,16 @@ def plan_batches(extents: Extents, left: Tensor, right: Tensor, max_pairs: int) 
 
 
 def in_groups(plans: list[Plan]) -> list[list[Plan]]:
-    """The batches that are laid out together, and so share their waits; on a CPU, each alone."""
+    """The batches that are laid out together, and so share waits and many small operations."""
     groups: list[list[Plan]] = []
     room = 0  # in cells, each of which holds a few bytes until its batch is done
     for plan in plans:
         cells = plan.rows.size(0) * (plan.widths[0] + 4) * (plan.widths[1] + 4)
-        if plan.rows.is_cuda and cells <= room:
+        if cells <= room:
             groups[-1].append(plan)
         else:
             groups.append([plan])
-            room = 1 << 28
+            room = 1 << 28 if plan.rows.is_cuda else 3 << 20
         room -= cells
     return groups
 

@@ -85,8 +85,9 @@ def _pool(
     # On a CPU, a few texts' units at a time stay in cache. But each block would make a whole
     # gradient of its inputs, and its bounds would cost a GPU a wait.
     firsts, starts = [0, shared.size(0)], [0, slots.size(0)]
-    if not (slots.is_cuda or rows.requires_grad or shared.requires_grad):
-        firsts, starts = _blocks(offsets, max(1, (1 << 18) // rows.size(1)))
+    block, is_trained = (1 << 18) // rows.size(1) + 1, rows.requires_grad or shared.requires_grad
+    if slots.size(0) > block and not slots.is_cuda and not is_trained:
+        firsts, starts = _blocks(offsets, block)
 
     pooled: list[Tensor] = []
     gated: list[Tensor] = []
@@ -101,10 +102,10 @@ def _pool(
 
 
 def _blocks(offsets: Tensor, words: int) -> tuple[list[int], list[int]]:
-    """The bounds of runs of whole texts with about so many `words`: among texts, and among words."""
-    marks = torch.arange(0, max(1, int(offsets[-1])), words, dtype=offsets.dtype)
-    firsts = torch.searchsorted(offsets[:-1], marks).unique_consecutive()
-    bounds = torch.cat([firsts, firsts.new_full([1], offsets.size(0) - 1)])
+    """The bounds, among texts and among words, of runs of whole texts of about `words` words."""
+    marks = torch.arange(0, int(offsets[-1]), words, dtype=offsets.dtype, device=offsets.device)
+    firsts = torch.searchsorted(offsets, marks)
+    bounds = torch.cat([firsts, firsts.new_full([1], offsets.size(0) - 1)]).unique_consecutive()
     among_texts: list[int] = bounds.tolist()
     among_words: list[int] = offsets[bounds].long().tolist()
     return among_texts, among_words

@@ -110,7 +110,9 @@ def word_marks(text: SplitText, positions: Tensor, keys: Tensor) -> Tensor:
 def word_ends(text: SplitText) -> tuple[Tensor, Tensor]:
     """Where each word's first and last characters are in `text.codes`."""
     starts = text.words.starts
-    return ragged.take(text.places, starts), ragged.take(text.places, starts + text.words.lengths - 1)
+    return ragged.take(text.places, starts), ragged.take(
+        text.places, starts + text.words.lengths - 1
+    )
 
 
 def word_spans(text: SplitText) -> Tensor:

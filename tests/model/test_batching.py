@@ -40,9 +40,10 @@ def test_a_gpus_batches_are_few_and_not_mostly_padding():
     assert sizes.square().sum() >= sum(len(rows) * a * b for rows, (a, b) in plans) / 2
 
 
-def test_only_a_gpu_lays_batches_out_together_and_within_a_bound():
+def test_batches_are_laid_out_together_within_a_bound():
     plans = [Plan(torch.arange(25), [1600, 1600])] * 6
     assert [len(group) for group in in_groups(plans)] == [1] * 6
+    assert [len(group) for group in in_groups([Plan(torch.arange(3000), [12, 12])] * 6)] == [4, 2]
     with cuda_branches():
         assert [len(group) for group in in_groups(plans)] == [4, 2]
 
