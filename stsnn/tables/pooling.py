@@ -105,7 +105,7 @@ def _blocks(offsets: Tensor, words: int) -> tuple[list[int], list[int]]:
     """The bounds, among texts and among words, of runs of whole texts of about `words` words."""
     marks = torch.arange(0, int(offsets[-1]), words, dtype=offsets.dtype, device=offsets.device)
     firsts = torch.searchsorted(offsets, marks)
-    bounds = torch.cat([firsts, firsts.new_full([1], offsets.size(0) - 1)]).unique_consecutive()
+    bounds = torch.unique(torch.cat([firsts, firsts.new_full([1], offsets.size(0) - 1)]))
     among_texts: list[int] = bounds.tolist()
     among_words: list[int] = offsets[bounds].long().tolist()
     return among_texts, among_words
