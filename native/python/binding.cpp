@@ -94,12 +94,12 @@ Texts analyse(const OwnedModel& owned, const std::vector<TextColumn>& columns) {
   for (const auto view : views) bytes += view.size();
   const auto analysis = std::make_shared<Analysis>();
   analysis->reserve(views.size(), bytes, owned.model.dimensions());
-  Analyser analysers[2];
-  for (size_t start = 0; start < views.size(); start += std::size(analysers)) {
-    const size_t count = std::min(std::size(analysers), views.size() - start);
-    for (size_t at = 0; at < count; ++at) analysers[at].split(owned.model, views[start + at]);
-    finish_analysing(owned.model, analysers, count, *analysis);
+  Analyser analyser;
+  for (const auto view : views) {
+    if (analyser.is_full()) analyser.finish(owned.model, *analysis);
+    analyser.add(owned.model, view);
   }
+  analyser.finish(owned.model, *analysis);
   Texts texts{&owned.model, {analysis}, std::vector<TextAt>(views.size())};
   for (size_t row = 0; row < views.size(); ++row) texts.rows[row] = {analysis.get(), row};
   return texts;

@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "notations.h"
 #include "quantities.h"
+#include "scratch.h"
 
 namespace stsnn {
 namespace {
@@ -109,127 +111,138 @@ void Analysis::reserve(size_t count, size_t bytes, size_t dimensions) {
   characters.reserve(bytes);
 }
 
-void Analyser::split(const Model& model, std::string_view text) {
-  model.tokenizer.split(text, split_);
-  for (size_t at = 0; at < split_.word_count; ++at)
-    model.vocabulary.prefetch_slot(split_.words[at].hash);
+void Analyser::add(const Model& model, std::string_view text) {
+  make_room(splits_, texts_ + 1);
+  SplitText& split = splits_[texts_];
+  model.tokenizer.split(text, split);
+  for (size_t at = 0; at < split.word_count; ++at)
+    model.vocabulary.prefetch_slot(split.words[at].hash);
+  ++texts_;
+  bytes_ += text.size();
 }
 
-void Analyser::prefetch_words(const Model& model) const {
-  for (size_t at = 0; at < split_.word_count; ++at)
-    model.vocabulary.prefetch_word(split_.words[at].hash);
-}
-
-void Analyser::look_up(const Model& model) {
-  const Vocabulary& vocabulary = model.vocabulary;
-  if (words_.size() < split_.word_count) {
-    words_.resize(split_.word_count);
-    found_.resize(split_.word_count);
+void Analyser::finish(const Model& model, Analysis& analysis) {
+  const size_t texts = std::exchange(texts_, 0);
+  bytes_ = 0;
+  size_t starts[BATCH_TEXTS + 1] = {};
+  for (size_t text = 0; text < texts; ++text) {
+    const SplitText& split = splits_[text];
+    starts[text + 1] = starts[text] + split.word_count;
+    for (size_t at = 0; at < split.word_count; ++at)
+      model.vocabulary.prefetch_word(split.words[at].hash);
   }
-  for (size_t at = 0; at < split_.word_count; ++at) {
-    const SplitWord& split = split_.words[at];
-    found_[at] = vocabulary.find(split.hash);
-    const Word& word = words_[at] =
-        found_[at] >= 0
-            ? vocabulary.words[found_[at]]
-            : vocabulary.unknown(split.hash, &split_.characters[split.start], split.length);
-    prefetch_row(vocabulary.vectors, std::max(word.vector_row, 0));
-    for (size_t byte = 0; byte < 3 * model.window.units; byte += 64)
-      __builtin_prefetch(model.window.rows_of(word.vector_row) + byte);
+  make_room(words_, starts[texts]);
+  make_room(found_, starts[texts]);
+  for (size_t text = 0; text < texts; ++text) look_up(model, splits_[text], starts[text]);
+  composed_.clear();
+  analysis.tokens.resize(analysis.tokens.size() + starts[texts]);
+  for (size_t text = 0; text < texts; ++text) append(model, splits_[text], starts[text], analysis);
+
+  const size_t used = analysis.vectors.size();
+  analysis.vectors.resize(used + texts * model.dimensions());
+  pooling_.pool(model, words_.data(), starts, texts, composed_.data(),
+                analysis.vectors.data() + used);
+}
+
+// The text's words are the batch's from `first` on.
+void Analyser::look_up(const Model& model, const SplitText& split, size_t first) {
+  const Vocabulary& vocabulary = model.vocabulary;
+  for (size_t at = 0; at < split.word_count; ++at) {
+    const SplitWord& own = split.words[at];
+    const int32_t found = found_[first + at] = vocabulary.find(own.hash);
+    Word& word = words_[first + at];
+    if (found >= 0) {
+      word = vocabulary.words[found];
+    } else {
+      word = vocabulary.unknown(own.hash, &split.characters[own.start], own.length);
+    }
+    if (model.window.units > 0) __builtin_prefetch(&model.window.entry(word.vector_row));
     prefetch_row(model.narrow_vectors, std::max(word.network_row, 0));
     __builtin_prefetch(&vocabulary.match_vectors[std::max(word.match_row, 0)]);
   }
 }
 
-void finish_analysing(const Model& model, Analyser* analysers, size_t count, Analysis& analysis) {
-  for (size_t at = 0; at < count; ++at) analysers[at].prefetch_words(model);
-  for (size_t at = 0; at < count; ++at) analysers[at].look_up(model);
-  for (size_t at = 0; at < count; ++at) analysers[at].append_to(model, analysis);
-}
-
-void Analyser::append_to(const Model& model, Analysis& analysis) {
-  const size_t count = split_.word_count;
+// All but the sentence vector. The tokens already have their room.
+void Analyser::append(const Model& model, const SplitText& split, size_t first,
+                      Analysis& analysis) {
+  const Vocabulary& vocabulary = model.vocabulary;
+  const size_t count = split.word_count;
+  Word* words = words_.data() + first;
+  const size_t first_token =
+      analysis.texts.empty() ? 0 : analysis.texts.back().first_token + analysis.texts.back().tokens;
   Analysis::Text own{0,
-                     analysis.tokens.size(),
+                     first_token,
                      analysis.characters.size(),
                      analysis.quantities.size(),
                      static_cast<uint16_t>(count),
                      0,
-                     split_.is_blank};
-  analysis.characters.insert(analysis.characters.end(), split_.characters.data(),
-                             split_.characters.data() + split_.character_count);
-  analysis.tokens.resize(own.first_token + count);
+                     split.is_blank};
+  analysis.characters.insert(analysis.characters.end(), split.characters.data(),
+                             split.characters.data() + split.character_count);
 
   Token* tokens = analysis.tokens.data() + own.first_token;
   Flags cues = 0;
   for (size_t at = 0; at < count; ++at) {
-    Word& word = words_[at];
-    tokens[at].word = found_[at];
-    tokens[at].start = split_.words[at].start;
-    tokens[at].length = split_.words[at].length;
+    Word& word = words[at];
+    if (word.vector_row >= 0) {
+      prefetch_row(vocabulary.vectors, word.vector_row);
+    } else {
+      composed_.resize(composed_.size() + model.dimensions());
+      compose(model, split, at, vocabulary.piece_vectors, vocabulary.piece_weights,
+              &composed_[composed_.size() - model.dimensions()]);
+    }
+    tokens[at].word = found_[first + at];
+    tokens[at].start = split.words[at].start;
+    tokens[at].length = split.words[at].length;
     if (word.match_row < 0) {
       const Tensor& pieces = model.vocabulary.match_pieces;
       float sum[MATCH_DIMENSIONS] = {};
-      compose(model, at, pieces, nullptr, sum);
+      compose(model, split, at, pieces, nullptr, sum);
       word.match_scale =
           round_vector(sum, pieces.columns, analysis.composed_vectors.emplace_back());
       word.match_scale *= model.vocabulary.unknown_scale;
       tokens[at].word = ~static_cast<int32_t>(analysis.composed_words.size());
       analysis.composed_words.push_back(word);
     }
-    Hash marks = has(word.flags, spelling::ACCENTED) ? 0 : split_.words[at].marks;
+    Hash marks = has(word.flags, spelling::ACCENTED) ? 0 : split.words[at].marks;
     const bool has_accents = marks != 0;
-    if (at > 0 && has(words_[at - 1].cues, cue::NUMBER) && model.settings.spelling_version > 1)
-      marks += case_mark(split_, at);
+    if (at > 0 && has(words[at - 1].cues, cue::NUMBER) && model.settings.spelling_version > 1)
+      marks += case_mark(split, at);
     tokens[at].key = (word.key + marks) | 1U;
     tokens[at].flags =
-        with_writing(word.flags, split_.words[at], &split_.characters[tokens[at].start], at == 0) |
+        with_writing(word.flags, split.words[at], &split.characters[tokens[at].start], at == 0) |
         (marks != 0 ? spelling::MARKED : 0U);
-    if (split_.words[at].is_dotted && has(word.flags, spelling::ARTICLE | spelling::PREPOSITION)) {
+    if (split.words[at].is_dotted && has(word.flags, spelling::ARTICLE | spelling::PREPOSITION)) {
       tokens[at].key = (word.hash + marks) | 1U;  // initials: A.N.
       tokens[at].flags |= spelling::EXACT;
     }
     if (has_accents && model.settings.spelling_version >= 2 &&
-        is_latin_name(word.flags, split_.words[at], split_.characters[tokens[at].start]))
+        is_latin_name(word.flags, split.words[at], split.characters[tokens[at].start]))
       tokens[at].flags |= spelling::ACCENTED;
     own.identity += scramble(word.hash + marks) * quick_position_key(at);
     cues |= word.cues;
   }
   if (has(cues, cue::NUMBER)) {
-    read_quantities(model.vocabulary, words_.data(), split_.characters.data(), tokens, count,
-                    analysis.quantities, runs_);
-    read_numbers(model.settings.spelling_version, split_, runs_, tokens, numerals_);
+    read_quantities(vocabulary, words, split.characters.data(), tokens, count, analysis.quantities,
+                    runs_);
+    read_numbers(model.settings.spelling_version, split, runs_, tokens, numerals_);
   }
   own.quantities = static_cast<uint16_t>(analysis.quantities.size() - own.first_quantity);
   set_context(tokens, count, model.settings.question_words);
-
-  analysis.vectors.resize(analysis.vectors.size() + model.dimensions());
-  sum_vectors(model, &*(analysis.vectors.end() - static_cast<ptrdiff_t>(model.dimensions())));
   analysis.texts.push_back(own);
 }
 
 // Adds the vectors of a word's pieces to `sum`. Without `weights`, each counts 1.
-void Analyser::compose(const Model& model, size_t at, const Tensor& pieces, const float* weights,
-                       float* sum) {
-  buckets_.clear();
-  const SplitWord& word = split_.words[at];
-  for_each_piece(&split_.characters[word.start], word.length, pieces.rows, [&](size_t bucket) {
+void Analyser::compose(const Model& model, const SplitText& split, size_t at, const Tensor& pieces,
+                       const float* weights, float* sum) {
+  const SplitWord& word = split.words[at];
+  make_room(pieces_, 3 * word.length);
+  size_t count = 0;
+  for_each_piece(&split.characters[word.start], word.length, pieces.rows, [&](size_t bucket) {
     prefetch_row(pieces, bucket);
-    buckets_.push_back(bucket);
+    pieces_[count++] = row_of(pieces, bucket, weights != nullptr ? weights[bucket] : 1);
   });
-  for (const size_t bucket : buckets_)
-    add_row(model.kernels, pieces, bucket, weights != nullptr ? weights[bucket] : 1, sum,
-            pieces.columns);
-}
-
-void Analyser::sum_vectors(const Model& model, float* direction) {
-  const Vocabulary& vocabulary = model.vocabulary;
-  for (size_t at = 0; at < split_.word_count; ++at) {
-    if (words_[at].vector_row >= 0) continue;
-    compose(model, at, vocabulary.piece_vectors, vocabulary.piece_weights,
-            pooling_.add_composed(model.dimensions()));
-  }
-  pooling_.pool(model, words_.data(), split_.word_count, direction);
+  model.kernels.add_rows(sum, pieces_.data(), count, pieces.columns);
 }
 
 Hash number_hash(const Analysis& analysis, size_t text) {

@@ -45,32 +45,36 @@ struct Analysis {
   std::vector<MatchVector> composed_vectors;
 };
 
-// Holds only scratch memory, so each thread needs its own. The tables are larger than a cache, so
-// each step asks for the memory that the next will read: run a step on several analysers in turn.
+// Analyses texts in batches. The tables are larger than a cache, so each step runs over the whole
+// batch and prefetches what the next will read. Holds only scratch memory, so each thread needs its
+// own.
 class Analyser {
  public:
-  // Throws a TextError.
-  void split(const Model& model, std::string_view text);
-  void prefetch_words(const Model& model) const;
-  void look_up(const Model& model);
-  void append_to(const Model& model, Analysis& analysis);
+  // For a batch that is not full, or one text more if its size is odd. Throws a TextError.
+  void add(const Model& model, std::string_view text);
+  [[nodiscard]] bool is_full() const { return texts_ >= BATCH_TEXTS || bytes_ >= BATCH_BYTES; }
+  // Appends the batch's texts, and starts a new batch.
+  void finish(const Model& model, Analysis& analysis);
 
  private:
-  void compose(const Model& model, size_t at, const Tensor& pieces, const float* weights,
-               float* sum);
-  void sum_vectors(const Model& model, float* direction);
+  static constexpr size_t BATCH_BYTES = 2048;  // more would not stay in cache from step to step
 
-  SplitText split_;
-  std::vector<Word> words_;
-  std::vector<int32_t> found_;  // each word's position in the vocabulary, or -1
+  void look_up(const Model& model, const SplitText& split, size_t first);
+  void append(const Model& model, const SplitText& split, size_t first, Analysis& analysis);
+  void compose(const Model& model, const SplitText& split, size_t at, const Tensor& pieces,
+               const float* weights, float* sum);
+
+  std::vector<SplitText> splits_;
+  size_t texts_ = 0;
+  size_t bytes_ = 0;
+  std::vector<Word> words_;      // of all the batch's texts
+  std::vector<int32_t> found_;   // each word's position in the vocabulary, or -1
+  std::vector<float> composed_;  // (words without a vector in the table, dimensions)
+  std::vector<Row> pieces_;
   std::vector<NumberRun> runs_;
   std::vector<Numeral> numerals_;
-  std::vector<size_t> buckets_;
   Pooling pooling_;
 };
-
-// The steps after `split`.
-void finish_analysing(const Model& model, Analyser* analysers, size_t count, Analysis& analysis);
 
 // Equal for texts with the same numbers, less those that a letter can stand for.
 Hash number_hash(const Analysis& analysis, size_t text);

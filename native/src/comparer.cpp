@@ -13,10 +13,11 @@ void Comparer::take(const Model& model, std::string_view left, std::string_view 
   take_each(model, 1, [&](size_t /*row*/) { return TextPair{left, right}; }, [](size_t /*row*/) {});
 }
 
-void Comparer::split(const Model& model, const TextPair& texts, Analyser (&analysers)[2]) {
+void Comparer::add(const Model& model, const TextPair& texts) {
+  static_assert(BATCH_TEXTS % 2 == 0, "a batch that is not full must have room for a pair");
   for (const size_t side : {0, 1}) {
     try {
-      analysers[side].split(model, texts[side]);
+      analyser_.add(model, texts[side]);
     } catch (const TextError& error) {
       throw TextError(std::string(side == 0 ? "the first text " : "the second text ") +
                       error.what());
@@ -37,16 +38,16 @@ float Comparer::score() {
   if (const float ruled = score_by_rule(); ruled >= 0) return ruled;
   const Head& head = model_->head;
   values_.resize(1 + model_->feature_count);
-  hidden_.resize(head.units);
   values_[0] = 1;  // the gate of a group that has none
   features_.compute(*model_, pair_, &values_[1]);
-  model_->kernels.head_units(&values_[1], model_->feature_count, head.slopes.data(),
-                             head.shifts.data(), head.units, hidden_.data());
-  for (size_t unit = 0; unit < head.gates.size(); ++unit) {
-    hidden_[unit] = (hidden_[unit] - head.resting[unit]) * values_[head.gates[unit]];
+  const size_t count = model_->feature_count;
+  float score = head.bias;
+  const float* slopes = head.slopes.data();
+  for (const HeadUnits& units : head.blocks) {
+    if (const float gate = values_[units.gate]; gate != 0)
+      score += gate * model_->kernels.head_units(units, slopes, &values_[1], count);
+    slopes += count * MAX_LANES;
   }
-  const float score =
-      head.bias + model_->kernels.dot(hidden_.data(), head.weights.data(), head.units);
   return std::min(std::max(0.0F, score), model_->settings.highest_score);
 }
 

@@ -19,29 +19,24 @@ class Comparer {
   void take(const Model& model, std::string_view left, std::string_view right);
 
   // As that `take`, and then `visit(row)`, for each of `count` pairs. `texts_of(row)` gives a pair
-  // of views. The next pair is split early, so that its words are in cache by the time they are
-  // read.
+  // of views. The texts are analysed in batches, so it is called ahead of `visit`.
   template <typename TextsOf, typename Visit>
   void take_each(const Model& model, size_t count, TextsOf texts_of, Visit visit) {
-    if (count > 0) split(model, texts_of(0), analysers_[0]);
-    for (size_t row = 0; row < count; ++row) {
-      auto& own = analysers_[row % 2];
-      auto& next = analysers_[1 - row % 2];
-      for (Analyser& analyser : own) analyser.look_up(model);
-      std::exception_ptr next_error;  // it waits, so that this row still gets its result
+    for (size_t first = 0, end = 0; first < count; first = end) {
+      std::exception_ptr error;  // it waits, so that the rows before it still get their results
       try {
-        if (row + 1 < count) split(model, texts_of(row + 1), next);
-      } catch (const TextError&) {
-        next_error = std::current_exception();
+        for (; end < count && !analyser_.is_full(); ++end) add(model, texts_of(end));
+      } catch (...) {
+        error = std::current_exception();
       }
       analysis_.clear();
-      for (Analyser& analyser : own) analyser.append_to(model, analysis_);
-      if (row + 1 < count && !next_error) {
-        for (const Analyser& analyser : next) analyser.prefetch_words(model);
+      analyser_.finish(model, analysis_);
+      for (size_t row = first; row < end; ++row) {
+        const size_t left = 2 * (row - first);
+        take(model, TextAt{&analysis_, left}, TextAt{&analysis_, left + 1});
+        visit(row);
       }
-      take(model, TextAt{&analysis_, 0}, TextAt{&analysis_, 1});
-      visit(row);
-      if (next_error) std::rethrow_exception(next_error);
+      if (error) std::rethrow_exception(error);
     }
   }
 
@@ -51,7 +46,7 @@ class Comparer {
   void head_inputs(float* values);
 
  private:
-  static void split(const Model& model, const TextPair& texts, Analyser (&analysers)[2]);
+  void add(const Model& model, const TextPair& texts);
   // The score that a rule gives, or -1.
   [[nodiscard]] float score_by_rule() const;
 
@@ -59,8 +54,8 @@ class Comparer {
   Pair pair_;
   Features features_;
   Equivalence equivalence_;
-  std::vector<float> values_, hidden_;
-  Analyser analysers_[2][2];
+  std::vector<float> values_;
+  Analyser analyser_;
   Analysis analysis_;
 };
 

@@ -42,4 +42,8 @@ struct HugePageAllocator {
 template <typename T>
 using LargeTable = std::vector<T, HugePageAllocator<T>>;
 
+// The same allocator starts a small array on a cache line, so that no vector load spans two.
+template <typename T>
+using Aligned = LargeTable<T>;
+
 }  // namespace stsnn

@@ -18,17 +18,6 @@ int version(const Tensors& tensors, const char* name) {
              : 1;
 }
 
-Network read_network(const Tensors& tensors, size_t narrow_dimensions) {
-  const size_t inputs = NETWORK_SCALARS + 2 * narrow_dimensions;
-  const Tensor& hidden = tensors.floats("network.hidden_weights", ANY, inputs);
-  return {inputs,
-          hidden.rows,
-          hidden.as<float>(),
-          tensors.floats("network.hidden_biases", hidden.rows).as<float>(),
-          tensors.floats("network.output_weights", NETWORK_OUTPUTS, hidden.rows).as<float>(),
-          tensors.floats("network.output_biases", NETWORK_OUTPUTS).as<float>()};
-}
-
 }  // namespace
 
 Settings::Settings(const Tensors& tensors)
@@ -52,17 +41,45 @@ Head::Head(const Tensors& tensors, size_t features)
     : bias(tensors.floats("head.bias", 1).as<float>()[0]) {
   const Tensor& stored = tensors.floats("head.slopes", features, ANY);
   const size_t count = stored.columns;
-  units = (count + MAX_LANES - 1) / MAX_LANES * MAX_LANES;
-  const auto append = [&](std::vector<float>& to, const float* row) {
-    to.insert(to.end(), row, row + count);
-    to.resize(to.size() + units - count);
-  };
-  for (size_t feature = 0; feature < features; ++feature)
-    append(slopes, stored.as<float>() + feature * count);
-  append(shifts, tensors.floats("head.shifts", count).as<float>());
-  append(weights, tensors.floats("head.weight", count).as<float>());
-  for (const float shift : shifts) resting.push_back(std::tanh(shift));
-  gates = tensors.integers("head.gates", 0, static_cast<int64_t>(features) + 1, count);
+  const auto* shifts = tensors.floats("head.shifts", count).as<float>();
+  const auto* weights = tensors.floats("head.weight", count).as<float>();
+  const auto gates = tensors.integers("head.gates", 0, static_cast<int64_t>(features) + 1, count);
+  for (size_t unit = 0; unit < count; ++unit) {
+    if (blocks.empty() || blocks.back().gate != gates[unit] || blocks.back().count == MAX_LANES) {
+      blocks.push_back({{}, {}, {}, 0, gates[unit]});
+      slopes.resize(blocks.size() * features * MAX_LANES);
+    }
+    HeadUnits& block = blocks.back();
+    const size_t lane = block.count++;
+    block.shifts[lane] = shifts[unit];
+    block.weights[lane] = weights[unit];
+    block.resting[lane] = std::tanh(shifts[unit]);
+    for (size_t feature = 0; feature < features; ++feature) {
+      slopes[((blocks.size() - 1) * features + feature) * MAX_LANES + lane] =
+          stored.as<float>()[feature * count + unit];
+    }
+  }
+}
+
+WordNetwork::WordNetwork(const Tensors& tensors, size_t dimensions)
+    : dimensions_(dimensions),
+      output_biases_(tensors.floats("network.output_biases", NETWORK_OUTPUTS).as<float>()) {
+  const size_t inputs = NETWORK_SCALARS + 2 * dimensions;
+  const Tensor& hidden = tensors.floats("network.hidden_weights", ANY, inputs);
+  const auto* biases = tensors.floats("network.hidden_biases", hidden.rows).as<float>();
+  const auto* outputs =
+      tensors.floats("network.output_weights", NETWORK_OUTPUTS, hidden.rows).as<float>();
+  const size_t units = round_up(hidden.rows, NETWORK_BLOCK);
+  hidden_weights_.resize(inputs * units);
+  hidden_biases_.resize(units);
+  output_weights_.resize(NETWORK_OUTPUTS * units);
+  for (size_t unit = 0; unit < hidden.rows; ++unit) {
+    for (size_t input = 0; input < inputs; ++input)
+      hidden_weights_[input * units + unit] = hidden.as<float>()[unit * inputs + input];
+    hidden_biases_[unit] = biases[unit];
+    for (size_t output = 0; output < NETWORK_OUTPUTS; ++output)
+      output_weights_[output * units + unit] = outputs[output * hidden.rows + unit];
+  }
 }
 
 CostNetwork::CostNetwork(const Tensors& tensors)
@@ -80,7 +97,7 @@ Model::Model(const Tensors& tensors, const Kernels& chosen_kernels)
       vocabulary(tensors),
       window(tensors, vocabulary.vectors),
       narrow_vectors(tensors.floats("network.vectors", vocabulary.network_words + 1, ANY)),
-      network(read_network(tensors, narrow_vectors.columns)),
+      network(tensors, narrow_vectors.columns),
       feature_count(FEATURES_BESIDE_LEVELS + settings.levels),
       head(tensors, feature_count),
       costs(tensors) {}

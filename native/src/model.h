@@ -11,8 +11,7 @@
 
 namespace stsnn {
 
-constexpr size_t NETWORK_SCALARS = 12;  // the word network's inputs, beside two narrow vectors
-constexpr size_t COST_SCALARS = 17;     // the cost network's, beside four class vectors
+constexpr size_t COST_SCALARS = 17;  // the cost network's inputs, beside four class vectors
 
 // The options of the config's features, spelling and equivalence.
 struct Settings {
@@ -25,14 +24,28 @@ struct Settings {
   float decisive_cost, least_synonymy, unmatched_cost;
 };
 
-// `AdditiveHead`, with its units padded to whole lanes.
+// `AdditiveHead`, in blocks of units that share a gate, as most gates are 0 for most pairs.
 struct Head {
   Head(const Tensors& tensors, size_t features);
 
-  size_t units;
-  std::vector<float> slopes, shifts, weights, resting;  // `resting` is tanh of the shifts
-  std::vector<int32_t> gates;                           // by unit: 1 + a feature, or 0
+  std::vector<HeadUnits> blocks;
+  Aligned<float> slopes;  // (blocks, features, MAX_LANES)
   float bias;
+};
+
+// Owns a `Network`.
+class WordNetwork {
+ public:
+  WordNetwork(const Tensors& tensors, size_t dimensions);
+  [[nodiscard]] Network layers() const {
+    return {dimensions_,           hidden_biases_.size(),  hidden_weights_.data(),
+            hidden_biases_.data(), output_weights_.data(), output_biases_};
+  }
+
+ private:
+  size_t dimensions_;
+  Aligned<float> hidden_weights_, hidden_biases_, output_weights_;
+  const float* output_biases_;
 };
 
 struct CostNetwork {
@@ -56,7 +69,7 @@ struct Model {
   Vocabulary vocabulary;
   Window window;
   Tensor narrow_vectors;
-  Network network;
+  WordNetwork network;
   size_t feature_count;
   Head head;
   CostNetwork costs;

@@ -28,16 +28,16 @@ struct Side {
   const float* vector = nullptr;
 
   std::vector<const Word*> words;
-  std::vector<Hash> keys;    // after respelling
+  Aligned<Hash> keys;        // after respelling
   std::vector<Flags> flags;  // likewise
   std::vector<Flags> cues;
   std::vector<char32_t> initials;
   std::vector<char32_t> openings;  // a hash of the two characters from the word's start on
-  std::vector<uint8_t> is_own;     // the other text lacks it, in any spelling
+  Aligned<int32_t> is_own;         // 1 if the other text lacks it, in any spelling
   std::vector<const int8_t*> match_vectors;
-  std::vector<int16_t> widened;
-  std::vector<float> scales, weights, best;
-  std::vector<int32_t> partners;
+  Aligned<int16_t> widened;
+  Aligned<float> scales, weights, best;
+  Aligned<int32_t> partners;
 };
 
 struct Span {
@@ -75,7 +75,7 @@ class Pair {
   void lay_out(int32_t reach);
   void respell(size_t side);
 
-  std::vector<float> cells_;
+  Aligned<float> cells_;
   std::vector<int32_t> low_, high_;
   std::vector<Respelling> respellings_[2];
   std::vector<uint8_t> is_respelled_;

@@ -3,90 +3,93 @@
 #include <algorithm>
 #include <cmath>
 
+#include "scratch.h"
+
 namespace stsnn {
 namespace {
 
-float as_float(bool value) { return value ? 1.0F : 0.0F; }
+// From a table, as GCC would otherwise branch on a value that it cannot foresee.
+float as_float(bool value) {
+  static constexpr float VALUES[] = {0, 1};
+  return VALUES[static_cast<size_t>(value)];
+}
+
 float saturated(float value, float scale) { return value / (value + scale); }
 
 // Alignment, then the match profile.
-float* word_matches(const Settings& settings, const Pair& pair, float* values) {
+float* word_matches(const Model& model, const Pair& pair, float* values) {
+  const Settings& settings = model.settings;
   float* shares = values + 2;
   std::fill_n(shares, settings.levels, 0.0F);
-  const auto levels = static_cast<float>(settings.levels);
-  float means[2];
-  float unmatched[2];
+  MatchSums sums[2];
   for (const size_t at : {0, 1}) {
     const Side& side = pair.sides[at];
-    float total = 0;
-    float matched = 0;
-    unmatched[at] = 0;
-    for (size_t word = 0; word < side.size; ++word) {
-      total += side.weights[word];
-      matched += side.weights[word] * side.best[word];
-      unmatched[at] += side.weights[word] * (1 - side.best[word]);
-    }
-    total = std::max(total, 1e-12F);
-    means[at] = matched / total;
-    for (size_t level = 0; level < settings.levels; ++level) {
-      float above = 0;
-      for (size_t word = 0; word < side.size; ++word) {
-        const float part = levels * side.best[word] - static_cast<float>(level);
-        above += 0.5F * (std::abs(part) - std::abs(part - 1) + 1) * side.weights[word];  // clamped
-      }
-      shares[level] += std::min(above / total, 1.0F) / 2;
-    }
+    sums[at] = model.kernels.match_profile(side.best.data(), side.weights.data(), side.size,
+                                           settings.levels, shares);
   }
   const size_t shorter = pair.sides[0].size < pair.sides[1].size ? 0 : 1;
   const bool is_tie = pair.sides[0].size == pair.sides[1].size;
-  values[0] = is_tie ? (means[0] + means[1]) / 2 : means[shorter];
-  values[1] = is_tie ? values[0] : means[1 - shorter];
+  values[0] = is_tie ? (sums[0].mean + sums[1].mean) / 2 : sums[shorter].mean;
+  values[1] = is_tie ? values[0] : sums[1 - shorter].mean;
   values = shares + settings.levels;
-  *values++ = saturated(std::min(unmatched[0], unmatched[1]), settings.unmatched_scale);
-  *values++ = saturated(std::max(unmatched[0], unmatched[1]), settings.unmatched_scale);
+  *values++ = saturated(std::min(sums[0].unmatched, sums[1].unmatched), settings.unmatched_scale);
+  *values++ = saturated(std::max(sums[0].unmatched, sums[1].unmatched), settings.unmatched_scale);
   return values;
 }
 
-// Writes a column of `inputs` for each of the side's words.
-void network_inputs(const Model& model, const Pair& pair, size_t side, float* inputs,
-                    size_t stride) {
-  const Side& own = pair.sides[side];
-  const Side& other = pair.sides[1 - side];
-  const auto own_size = static_cast<float>(own.size);
-  const auto other_size = static_cast<float>(other.size);
+// Writes the inputs of each of the side's words, and gives the sum of their weights.
+template <size_t SIDE>
+float network_inputs(const Model& model, const Pair& pair, NetworkWord* inputs) {
+  const Side& own = pair.sides[SIDE];
+  const Side& other = pair.sides[1 - SIDE];
+  const auto own_size = static_cast<int32_t>(own.size);
+  const auto other_size = static_cast<int32_t>(other.size);
+  const float own_step = 1 / static_cast<float>(own_size);
+  const float other_step = 1 / static_cast<float>(other_size);
+  const float length = saturated(static_cast<float>(other_size), 50);
   const Tensor& narrow = model.narrow_vectors;
-  for (size_t word = 0; word < own.size; ++word) {
-    const size_t partner = own.partners[word];
-    const bool is_last = word + 1 == own.size;
-    const bool ends = partner + 1 == other.size;
-    const auto jump =
-        static_cast<float>(own.partners[word] - (word > 0 ? own.partners[word - 1] + 1 : 0));
-    const float scalars[NETWORK_SCALARS] = {
-        pair.similarity(side, word, partner),
-        own.best[word],
-        word == 0 || partner == 0 ? as_float(word == partner)
-                                  : pair.similarity(side, word - 1, partner - 1),
-        is_last || ends ? as_float(is_last && ends) : pair.similarity(side, word + 1, partner + 1),
-        word == 0 ? 1 : own.best[word - 1],
-        is_last ? 1 : own.best[word + 1],
-        jump / (std::abs(jump) + 2),
-        std::abs((static_cast<float>(word) + 0.5F) / own_size -
-                 (static_cast<float>(partner) + 0.5F) / other_size),
-        as_float(static_cast<size_t>(other.partners[partner]) == word),
-        saturated(own.weights[word], 1),
-        saturated(other.weights[partner], 1),
-        saturated(other_size, 50),
-    };
-    float* column = inputs + word;
-    for (const float scalar : scalars) {
-      *column = scalar;
-      column += stride;
-    }
-    for (const int32_t row : {own.words[word]->network_row, other.words[partner]->network_row}) {
-      const float* vector = narrow.as<float>() + (row < 0 ? narrow.rows - 1 : row) * narrow.columns;
-      for (size_t at = 0; at < narrow.columns; ++at, column += stride) *column = vector[at];
-    }
+  const auto vector_of = [&narrow](const Word* word) {  // -1 becomes the last row
+    const size_t row = std::min<size_t>(static_cast<uint32_t>(word->network_row), narrow.rows - 1);
+    return narrow.as<float>() + row * narrow.columns;
+  };
+  // A partner is in reach, so the cells diagonally beside it exist, and are 0 beyond the texts.
+  const Matrix& matrix = pair.matrix;
+  const auto cell = [&matrix](int32_t word, int32_t partner) {
+    const ptrdiff_t row = SIDE == 0 ? word : partner;
+    const ptrdiff_t column = SIDE == 0 ? partner : word;
+    return matrix.cells[row * static_cast<ptrdiff_t>(matrix.stride) + column - matrix.low[row]];
+  };
+  float weights = 0;
+  float best_before = 1;
+  int32_t expected = 0;
+  for (int32_t word = 0; word < own_size; ++word) {
+    const int32_t partner = own.partners[word];
+    const auto jump = static_cast<float>(partner - expected);
+    float* scalars = inputs[word].scalars;
+    scalars[0] = cell(word, partner);
+    scalars[1] = own.best[word];
+    scalars[2] = cell(word - 1, partner - 1);
+    scalars[3] = cell(word + 1, partner + 1);
+    scalars[4] = best_before;
+    scalars[5] = own.best[word + 1];
+    scalars[6] = jump / (std::abs(jump) + 2);
+    scalars[7] = std::abs((static_cast<float>(word) + 0.5F) * own_step -
+                          (static_cast<float>(partner) + 0.5F) * other_step);
+    scalars[8] = as_float(other.partners[partner] == word);
+    scalars[9] = saturated(own.weights[word], 1);
+    scalars[10] = saturated(other.weights[partner], 1);
+    scalars[11] = length;
+    inputs[word].vector = vector_of(own.words[word]);
+    inputs[word].partner_vector = vector_of(other.words[partner]);
+    weights += inputs[word].weight = own.weights[word];
+    best_before = own.best[word];
+    expected = partner + 1;
   }
+  // The two texts' starts match each other, and so do their ends.
+  inputs[0].scalars[2] = as_float(own.partners[0] == 0);
+  inputs[own_size - 1].scalars[3] = as_float(expected == other_size);
+  inputs[own_size - 1].scalars[5] = 1;
+  return weights;
 }
 
 bool has_own_sign(const Pair& pair) {
@@ -149,7 +152,7 @@ void Features::compute(const Model& model, const Pair& pair, float* values) {
   const auto& [left, right] = pair.sides;
   *values++ =
       std::clamp(model.kernels.dot(left.vector, right.vector, model.dimensions()), -1.0F, 1.0F);
-  values = word_matches(model.settings, pair, values);
+  values = word_matches(model, pair, values);
   values = word_network(model, pair, values);
   *values++ =
       saturated(static_cast<float>(std::min(left.size, right.size)), model.settings.length_scale);
@@ -165,34 +168,19 @@ float* Features::word_network(const Model& model, const Pair& pair, float* value
   const auto& [left, right] = pair.sides;
   if (left.size == 0 || right.size == 0) return std::fill_n(values, NETWORK_OUTPUTS, 0.0F);
   const size_t words = left.size + right.size;
-  const size_t stride = (words + MAX_LANES - 1) / MAX_LANES * MAX_LANES;
-  if (inputs_.size() < model.network.inputs * stride) inputs_.resize(model.network.inputs * stride);
-  if (outputs_.size() < (NETWORK_OUTPUTS + 1) * stride)
-    outputs_.resize((NETWORK_OUTPUTS + 1) * stride);
-  network_inputs(model, pair, 0, inputs_.data(), stride);
-  network_inputs(model, pair, 1, inputs_.data() + left.size, stride);
-  model.kernels.word_network(model.network, inputs_.data(), outputs_.data(), words, stride);
-
-  float sums[NETWORK_OUTPUTS - 1] = {};
-  float weights = 0;
-  // softplus(x) is max(x, 0) + log(1 + exp(-|x|)), and one logarithm serves many words.
-  double total = 0;
-  double product = 1;
-  for (size_t word = 0; word < words; ++word) {
-    const float weight = word < left.size ? left.weights[word] : right.weights[word - left.size];
-    weights += weight;
-    for (size_t at = 0; at + 1 < NETWORK_OUTPUTS; ++at)
-      sums[at] += weight * outputs_[at * stride + word];
-    total += std::max(outputs_[(NETWORK_OUTPUTS - 1) * stride + word], 0.0F);
-    product *= outputs_[NETWORK_OUTPUTS * stride + word];
-    if (product > 1e300 || word + 1 == words) {
-      total += std::log(product);
-      product = 1;
-    }
+  make_room(inputs_, words + 3);
+  const float weights = network_inputs<0>(model, pair, inputs_.data()) +
+                        network_inputs<1>(model, pair, &inputs_[left.size]);
+  const auto* vector = model.narrow_vectors.as<float>();
+  std::fill_n(&inputs_[words], 3, NetworkWord{{}, vector, vector, 0});
+  const Network network = model.network.layers();
+  float sums[NETWORK_OUTPUTS];
+  model.kernels.word_network(network, inputs_.data(), words, sums);
+  for (size_t at = 0; at + 1 < NETWORK_OUTPUTS; ++at) {
+    const float mean = (sums[at] + weights * network.output_biases[at]) / std::max(weights, 1e-12F);
+    *values++ = 1 - 2 / (std::exp(2 * mean) + 1);  // tanh
   }
-  for (const float sum : sums)
-    *values++ = 1 - 2 / (std::exp(2 * sum / std::max(weights, 1e-12F)) + 1);  // tanh
-  *values++ = saturated(static_cast<float>(total), 4);
+  *values++ = saturated(sums[NETWORK_OUTPUTS - 1], 4);
   return values;
 }
 
@@ -225,9 +213,9 @@ float Features::antonyms(const Model& model, const Pair& pair) {
 float* Features::word_order(const Model& model, const Pair& pair, float* values) {
   const auto& [left, right] = pair.sides;
   const float margin = model.settings.link_margin;
-  links_.resize(left.size);
-  partners_.resize(left.size);
-  column_sums_.assign(right.size + MAX_LANES, 0);
+  make_room(links_, left.size);
+  make_room(partners_, left.size);
+  fill_zeros(column_sums_, right.size + MAX_LANES);
   model.kernels.link_strengths(pair.matrix, left.best.data(), right.best.data(),
                                model.settings.link_floor, margin, partners_.data(), links_.data(),
                                column_sums_.data());
@@ -237,7 +225,7 @@ float* Features::word_order(const Model& model, const Pair& pair, float* values)
   }
   order_.find(links_.data(), partners_.data(), left.cues.data(), left.size, right.cues.data(),
               right.size);
-  *values++ = left.size == 0 ? 0 : *std::max_element(order_.swaps.begin(), order_.swaps.end());
+  *values++ = order_.strongest_swap;
   *values++ = order_.crossed;
   return values;
 }

@@ -16,7 +16,8 @@ class Features {
   float antonyms(const Model& model, const Pair& pair);
   float* word_order(const Model& model, const Pair& pair, float* values);
 
-  std::vector<float> inputs_, outputs_, links_, column_sums_;
+  std::vector<NetworkWord> inputs_;
+  Aligned<float> links_, column_sums_;
   std::vector<int32_t> partners_, cue_rows_[2];
   WordOrder order_;
 };

@@ -7,31 +7,28 @@
 
 namespace stsnn {
 
-// Adds the first `count` values of a row, times `factor`, to `sum`.
-inline void add_row(const Kernels& kernels, const Tensor& table, size_t row, float factor,
-                    float* sum, size_t count) {
-  if (table.type == Type::INT8) {
-    kernels.add_int8(sum, table.as<int8_t>() + row * table.columns, factor, count);
-  } else {
-    kernels.add_floats(sum, table.as<float>() + row * table.columns, factor, count);
-  }
+inline Row row_of(const Tensor& table, size_t row, float factor) {
+  const bool is_int8 = table.type == Type::INT8;
+  return {table.as<char>() + row * table.columns * (is_int8 ? 1 : sizeof(float)), factor, is_int8};
 }
 
+// Takes up to BATCH_TEXTS texts at once, which then share each load of the window layer's matrices.
 // Holds only scratch memory, so each thread needs its own.
 class Pooling {
  public:
-  // Room for the vector of the next word that the table lacks, as zeros.
-  float* add_composed(size_t dimensions);
-  // Adds the unit sentence vector to `direction`, and forgets the composed vectors.
-  void pool(const Model& model, const Word* words, size_t count, float* direction);
+  // Text i has the words from `starts[i]` to before `starts[i + 1]`. `composed` has the vectors of
+  // those that the table lacks, in turn. Writes (texts, dimensions) unit vectors.
+  void pool(const Model& model, const Word* words, const size_t* starts, size_t texts,
+            const float* composed, float* directions);
 
  private:
-  void add_vectors(const Model& model, const Word* words, size_t count, size_t dimensions);
-  void apply_window(const Model& model, const Word* words, size_t count);
+  void find_vectors(const Model& model, const Word* words, size_t count, const float* composed);
+  void apply_window(const Model& model, const Word* words, const size_t* starts, size_t texts);
 
-  std::vector<float> composed_;  // (words that the table lacks, dimensions)
-  std::vector<float> factors_;   // (words,): each one's weight over its vector's length
-  std::vector<float> sum_;
+  std::vector<Row> vectors_;  // by word: the factor is its weight over its vector's length
+  std::vector<WindowWord>
+      window_words_;  // with an edge before each text, and several after the last
+  Aligned<float> plain_, shared_, pooled_, sums_;  // a row of whole blocks for each text
 };
 
 }  // namespace stsnn

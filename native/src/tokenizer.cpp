@@ -109,7 +109,15 @@ void collect_words(const Code* codes, const uint8_t* roles, size_t count, bool b
     const bool opens_with_capital = result.capitals[at] != 0;
     Hash hash = 0;
     Hash marks = 0;
-    do {
+    // Most words are only letters that no rule has touched.
+    if (accent == result.marks.cend()) {
+      for (; is_wordy(codes[at]) && roles[at] == 0; ++at, ++used) {
+        characters[used] = codes[at] & CODE_POINT;
+        hash += characters[used] * quick_position_key(used - start);
+      }
+    }
+    while (at == first_code || (joins && (roles[at] & BREAK) == 0 &&
+                                (is_wordy(codes[at]) || (roles[at] & (KEPT | DROPPED)) != 0))) {
       if ((roles[at] & DROPPED) == 0) {
         char32_t character = codes[at] & CODE_POINT;
         if (roles[at] >= NOT) character = (roles[at] & NOT) != 0 ? U'o' : U'\u2212';
@@ -120,8 +128,7 @@ void collect_words(const Code* codes, const uint8_t* roles, size_t count, bool b
         characters[used++] = character;
       }
       ++at;
-    } while (joins && (roles[at] & BREAK) == 0 &&
-             (is_wordy(codes[at]) || (roles[at] & (KEPT | DROPPED)) != 0));
+    }
     *word++ = {hash,
                marks,
                static_cast<uint16_t>(start),
@@ -195,9 +202,9 @@ size_t Tokenizer::fold(std::string_view text, Code* codes, SplitText& result) co
   uint8_t* capitals = result.capitals.data();
   size_t count = 0;
   const auto add = [&](Code code) {
+    if (code == 0) return;
     capitals[count] = static_cast<uint8_t>(code >= CAPITAL);
-    codes[count] = code >= CAPITAL ? code - (CAPITAL - LETTER) : code;
-    count += static_cast<size_t>(code != 0);
+    codes[count++] = code >= CAPITAL ? code - (CAPITAL - LETTER) : code;
   };
   for (size_t at = 0; at < text.size();) {
     if (bytes[at] < 0x80) {

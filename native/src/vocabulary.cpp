@@ -13,6 +13,8 @@ constexpr const char* TABLES[] = {"vectors", "matches", "network", "cues", "spel
 
 bool is_digit(char32_t character) { return character >= '0' && character <= '9'; }
 
+uint32_t column_bit(int32_t column) { return 1U << (static_cast<uint32_t>(column) % 32); }
+
 float inverse_length(const MatchVector& vector) {
   int32_t squares = 0;
   for (const int8_t value : vector) squares += value * value;
@@ -50,13 +52,15 @@ WordPairs::WordPairs(const Tensors& tensors, const std::string& table, size_t wo
   const auto pairs = static_cast<int32_t>(columns_.size());
   for (const int32_t size : tensors.integers(table + ".row_sizes", 0, pairs + 1, words)) {
     require(size <= pairs - starts_.back(), table, "has rows that are longer than its columns");
+    uint32_t& bits = column_bits_.emplace_back();
+    for (int32_t at = 0; at < size; ++at) bits |= column_bit(columns_[starts_.back() + at]);
     starts_.push_back(starts_.back() + size);
   }
 }
 
 float WordPairs::level(int32_t first, int32_t second) const {
   const auto [row, column] = std::minmax(first, second);
-  if (row < 0) return 0;
+  if (row < 0 || !has(column_bits_[row], column_bit(column))) return 0;
   const auto end = columns_.begin() + starts_[row + 1];
   const auto found = std::lower_bound(columns_.begin() + starts_[row], end, column);
   if (found == end || *found != column) return 0;

@@ -62,6 +62,7 @@ class WordPairs {
 
  private:
   std::vector<int32_t> starts_, columns_, levels_;
+  std::vector<uint32_t> column_bits_;  // by row, modulo 32: most pairs then need no search
 };
 
 class Vocabulary {

@@ -12,17 +12,25 @@ const Tensor& int8_matrix(const Tensors& tensors, const std::string& name, size_
   return found;
 }
 
+// A copy, with zeros up to a whole block.
+Aligned<float> padded(const Tensors& tensors, const std::string& name, size_t size) {
+  const auto* values = tensors.floats(name, size).as<float>();
+  Aligned<float> copy(round_up(size, BLOCK_COLUMNS));
+  std::copy_n(values, size, copy.data());
+  return copy;
+}
+
 }  // namespace
 
 ScaledMatrix::ScaledMatrix(const Tensors& tensors, const std::string& name, size_t rows,
                            size_t columns) {
   const Tensor& stored = int8_matrix(tensors, name + "_weights", rows, columns);
   require(stored.rows <= MAX_UNITS, name + "_weights", "has too many rows");
-  const auto* scales = tensors.floats(name + "_scales", stored.rows).as<float>();
-  scales_.assign(scales, scales + stored.rows);
-  const size_t pairs = (stored.rows + 1) / 2;
-  block_count_ = (columns + BLOCK_COLUMNS - 1) / BLOCK_COLUMNS;
-  blocks_.resize(block_count_ * pairs * BLOCK_COLUMNS * 2);
+  scales_ = padded(tensors, name + "_scales", stored.rows);
+  stored_rows_ = stored.rows;
+  columns_ = round_up(columns, BLOCK_COLUMNS);
+  const size_t pairs = scales_.size() / 2;
+  blocks_.resize(scales_.size() * columns_);
   for (size_t row = 0; row < stored.rows; ++row) {
     for (size_t column = 0; column < columns; ++column) {
       const size_t line = column / BLOCK_COLUMNS * pairs + row / 2;
@@ -32,25 +40,25 @@ ScaledMatrix::ScaledMatrix(const Tensors& tensors, const std::string& name, size
   }
 }
 
-void ScaledMatrix::add_product(const Kernels& kernels, const float* vector, float* sum) const {
-  kernels.add_product(sum, vector, scales_.data(), rows(), blocks_.data(), block_count_);
-}
-
 Window::Window(const Tensors& tensors, const Tensor& vectors) {
   if (!tensors.has("vectors.window_rows")) return;
   const Tensor& stored = int8_matrix(tensors, "vectors.window_rows", ANY, ANY);
-  units = stored.columns;
-  rows = stored.as<int8_t>();
+  const size_t width = stored.columns;
+  require(width <= MAX_UNITS && stored.rows % 3 == 0, "vectors.window_rows", "has the wrong shape");
   const auto classes = tensors.integers("vectors.window_classes", 0,
                                         static_cast<int64_t>(stored.rows / 3), vectors.rows + 1);
   const Tensor& log_weights = tensors.floats("vectors.log_weights", classes.size());
   for (size_t row = 0; row < classes.size(); ++row)
     entries.push_back({classes[row], weight_of(log_weights, row)});
-  biases = tensors.floats("vectors.window_biases", units).as<float>();
-  gate_weights = tensors.floats("vectors.gate_weights", units).as<float>();
-  sum_weights = ScaledMatrix(tensors, "vectors.sum", ANY, units);
-  require(sum_weights.rows() <= vectors.columns, "vectors.sum_weights", "has too many rows");
-  output_weights = ScaledMatrix(tensors, "vectors.output", units, vectors.columns);
+  biases = padded(tensors, "vectors.window_biases", width);
+  gate_weights = padded(tensors, "vectors.gate_weights", width);
+  sum_weights = ScaledMatrix(tensors, "vectors.sum", ANY, width);
+  require(sum_weights.stored_rows() <= vectors.columns, "vectors.sum_weights", "has too many rows");
+  output_weights = ScaledMatrix(tensors, "vectors.output", width, vectors.columns);
+  units = biases.size();
+  rows.resize(stored.rows * units);
+  for (size_t row = 0; row < stored.rows; ++row)
+    std::copy_n(stored.as<int8_t>() + row * width, width, &rows[row * units]);
 }
 
 }  // namespace stsnn

@@ -1,26 +1,30 @@
 // The window layer of a `ContextualVectors`, as in stsnn/tables/pooling.py.
 #pragma once
 
+#include <algorithm>
 #include <vector>
 
+#include "huge_pages.h"
 #include "kernels.h"
 #include "tensors.h"
 
 namespace stsnn {
 
-// An int8 matrix with a factor for each row, laid out for `Kernels::add_product`.
+// Owns a `PackedMatrix`.
 class ScaledMatrix {
  public:
   ScaledMatrix() = default;
   ScaledMatrix(const Tensors& tensors, const std::string& name, size_t rows, size_t columns);
-  // Adds `vector` times the matrix to `sum`, which has room for whole blocks.
-  void add_product(const Kernels& kernels, const float* vector, float* sum) const;
-  [[nodiscard]] size_t rows() const { return scales_.size(); }
+  [[nodiscard]] PackedMatrix packed() const {
+    return {blocks_.data(), scales_.data(), scales_.size(), columns_};
+  }
+  [[nodiscard]] size_t stored_rows() const { return stored_rows_; }
 
  private:
-  std::vector<float> scales_;
-  std::vector<int8_t> blocks_;
-  size_t block_count_ = 0;
+  Aligned<float> scales_;
+  Aligned<int8_t> blocks_;
+  size_t stored_rows_ = 0;
+  size_t columns_ = 0;
 };
 
 // A model without the layer has no units.
@@ -34,18 +38,18 @@ struct Window {
 
   // An unknown word's `vector_row` is -1.
   [[nodiscard]] const Entry& entry(int32_t vector_row) const {
-    return vector_row < 0 ? entries.back() : entries[vector_row];
+    return entries[std::min<size_t>(static_cast<uint32_t>(vector_row), entries.size() - 1)];
   }
-  // The three rows of a word's class.
-  [[nodiscard]] const int8_t* rows_of(int32_t vector_row) const {
-    return rows + 3 * units * entry(vector_row).word_class;
+  [[nodiscard]] WindowWord word(int32_t vector_row) const {
+    return {&rows[3 * units * entry(vector_row).word_class], entry(vector_row).weight};
   }
+  // What stands beyond the ends of a text.
+  [[nodiscard]] WindowWord edge() const { return {rows.data(), 0}; }
 
-  size_t units = 0;
+  size_t units = 0;  // padded with ones that are always 0
   std::vector<Entry> entries;
-  const int8_t* rows = nullptr;  // the first three stand beyond the ends of a text
-  const float* biases = nullptr;
-  const float* gate_weights = nullptr;
+  LargeTable<int8_t> rows;
+  Aligned<float> biases, gate_weights;
   ScaledMatrix sum_weights, output_weights;
 };
 

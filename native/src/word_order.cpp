@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <numeric>
 
+#include "scratch.h"
+
 namespace stsnn {
 namespace {
 
@@ -32,8 +34,8 @@ double in_unit_range(double first, double second) {
 
 void WordOrder::find(const float* links, const int32_t* partners, const Flags* left,
                      size_t left_size, const Flags* right, size_t right_size) {
-  swaps.assign(left_size, 0);
-  crossed = 0;
+  fill_zeros(swaps, left_size);
+  strongest_swap = crossed = 0;
   const bool one_is_passive = is_passive(left, left_size) != is_passive(right, right_size);
   int32_t last = -1;
   bool is_in_order = true;
@@ -43,16 +45,17 @@ void WordOrder::find(const float* links, const int32_t* partners, const Flags* l
   }
   if (is_in_order && !one_is_passive) return;
 
-  roles_.assign(left_size, 0);
-  further_left_.assign(right_size + 1, 0);
+  fill_zeros(roles_, left_size);
+  fill_zeros(further_left_, right_size + 1);
   for (size_t at = 0; at < left_size; ++at) {
     if (links[at] <= 0 || has(left[at] | right[partners[at]], cue::FUNCTION)) continue;
     further_left_[partners[at] + 1] += roles_[at] = links[at];
   }
-  std::partial_sum(further_left_.begin(), further_left_.end(), further_left_.begin());
-  const double total = further_left_.back();
+  std::partial_sum(further_left_.data(), further_left_.data() + right_size + 1,
+                   further_left_.data());
+  const double total = further_left_[right_size];
 
-  earlier_.assign(right_size + 1, 0);  // a Fenwick tree of the roles so far, by partner
+  fill_zeros(earlier_, right_size + 1);  // a Fenwick tree of the roles so far, by partner
   double up = 0;
   double crossings = 0;
   for (size_t at = 0; at < left_size; ++at) {
@@ -74,6 +77,7 @@ void WordOrder::find(const float* links, const int32_t* partners, const Flags* l
       swap = turned ? std::max(in_unit_range(up_left, down_right) - around, 0.0) : 0;
     }
     swaps[at] = links[at] * static_cast<float>(swap);
+    strongest_swap = std::max(strongest_swap, swaps[at]);
     crossings += roles_[at] * up_right;
     up += roles_[at];
     for (size_t node = partner + 1; node <= right_size; node += node & (0 - node))

@@ -13,8 +13,9 @@ class WordOrder {
   void find(const float* links, const int32_t* partners, const Flags* left, size_t left_size,
             const Flags* right, size_t right_size);
 
-  std::vector<float> swaps;  // by left word: roles trade places around it
-  float crossed = 0;         // the share of pairs of content links that cross
+  std::vector<float> swaps;  // by left word, then stale ones: roles trade places around it
+  float strongest_swap = 0;
+  float crossed = 0;  // the share of pairs of content links that cross
 
  private:
   std::vector<double> roles_, further_left_, earlier_;
