@@ -68,7 +68,8 @@ if(STSNN_X86)
     list(APPEND flags -Wa,-muse-unaligned-vector-move)
   endif()
   add_kernels(avx2 -mavx2 -mfma)
-  add_kernels(avx512 -mavx2 -mfma -mavx512f -mavx512bw -mavx512dq -mavx512vl -mprefer-vector-width=512)
+  add_kernels(avx512 -mavx2 -mfma -mavx512f -mavx512bw -mavx512dq -mavx512vl -mavx512vnni
+    -mprefer-vector-width=512)
 endif()
 
 if(SKBUILD)

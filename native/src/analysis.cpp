@@ -11,6 +11,9 @@
 namespace stsnn {
 namespace {
 
+// An unknown word is often in both texts of a pair, so the last few are searched for it.
+constexpr size_t RECENT_WORDS = 8;
+
 // A mapped row need not start a cache line, so it may reach into one more.
 // Inlined, as GCC drops a call to a function that only prefetches.
 [[gnu::always_inline]] inline void prefetch_row(const Tensor& table, size_t row) {
@@ -135,6 +138,7 @@ void Analyser::finish(const Model& model, Analysis& analysis) {
   make_room(found_, starts[texts]);
   for (size_t text = 0; text < texts; ++text) look_up(model, splits_[text], starts[text]);
   composed_.clear();
+  composed_hashes_.clear();
   analysis.tokens.resize(analysis.tokens.size() + starts[texts]);
   for (size_t text = 0; text < texts; ++text) append(model, splits_[text], starts[text], analysis);
 
@@ -167,7 +171,7 @@ void Analyser::append(const Model& model, const SplitText& split, size_t first,
                       Analysis& analysis) {
   const Vocabulary& vocabulary = model.vocabulary;
   const size_t count = split.word_count;
-  Word* words = words_.data() + first;
+  const Word* words = words_.data() + first;
   const size_t first_token =
       analysis.texts.empty() ? 0 : analysis.texts.back().first_token + analysis.texts.back().tokens;
   Analysis::Text own{0,
@@ -183,27 +187,16 @@ void Analyser::append(const Model& model, const SplitText& split, size_t first,
   Token* tokens = analysis.tokens.data() + own.first_token;
   Flags cues = 0;
   for (size_t at = 0; at < count; ++at) {
-    Word& word = words[at];
+    const Word& word = words[at];
     if (word.vector_row >= 0) {
       prefetch_row(vocabulary.vectors, word.vector_row);
     } else {
-      composed_.resize(composed_.size() + model.dimensions());
-      compose(model, split, at, vocabulary.piece_vectors, vocabulary.piece_weights,
-              &composed_[composed_.size() - model.dimensions()]);
+      compose_vector(model, split, at);
     }
-    tokens[at].word = found_[first + at];
+    tokens[at].word =
+        word.match_row >= 0 ? found_[first + at] : ~compose_match(model, split, at, word, analysis);
     tokens[at].start = split.words[at].start;
     tokens[at].length = split.words[at].length;
-    if (word.match_row < 0) {
-      const Tensor& pieces = model.vocabulary.match_pieces;
-      float sum[MATCH_DIMENSIONS] = {};
-      compose(model, split, at, pieces, nullptr, sum);
-      word.match_scale =
-          round_vector(sum, pieces.columns, analysis.composed_vectors.emplace_back());
-      word.match_scale *= model.vocabulary.unknown_scale;
-      tokens[at].word = ~static_cast<int32_t>(analysis.composed_words.size());
-      analysis.composed_words.push_back(word);
-    }
     Hash marks = has(word.flags, spelling::ACCENTED) ? 0 : split.words[at].marks;
     const bool has_accents = marks != 0;
     if (at > 0 && has(words[at - 1].cues, cue::NUMBER) && model.settings.spelling_version > 1)
@@ -230,6 +223,36 @@ void Analyser::append(const Model& model, const SplitText& split, size_t first,
   own.quantities = static_cast<uint16_t>(analysis.quantities.size() - own.first_quantity);
   set_context(tokens, count, model.settings.question_words);
   analysis.texts.push_back(own);
+}
+
+// Appends the word's vector to `composed_`.
+void Analyser::compose_vector(const Model& model, const SplitText& split, size_t at) {
+  const size_t width = model.dimensions();
+  const size_t count = composed_hashes_.size();
+  const Hash hash = composed_hashes_.emplace_back(split.words[at].hash);
+  composed_.resize((count + 1) * width);
+  float* vector = &composed_[count * width];
+  for (size_t earlier = count - std::min(count, RECENT_WORDS); earlier < count; ++earlier) {
+    if (composed_hashes_[earlier] != hash) continue;
+    std::copy_n(&composed_[earlier * width], width, vector);
+    return;
+  }
+  compose(model, split, at, model.vocabulary.piece_vectors, model.vocabulary.piece_weights, vector);
+}
+
+// The word's position among the analysis's composed words.
+int32_t Analyser::compose_match(const Model& model, const SplitText& split, size_t at,
+                                const Word& word, Analysis& analysis) {
+  const size_t count = analysis.composed_words.size();
+  for (size_t earlier = count - std::min(count, RECENT_WORDS); earlier < count; ++earlier) {
+    if (analysis.composed_words[earlier].hash == word.hash) return static_cast<int32_t>(earlier);
+  }
+  const Tensor& pieces = model.vocabulary.match_pieces;
+  float sum[MATCH_DIMENSIONS] = {};
+  compose(model, split, at, pieces, nullptr, sum);
+  const float scale = round_vector(sum, pieces.columns, analysis.composed_vectors.emplace_back());
+  analysis.composed_words.emplace_back(word).match_scale = scale * model.vocabulary.unknown_scale;
+  return static_cast<int32_t>(count);
 }
 
 // Adds the vectors of a word's pieces to `sum`. Without `weights`, each counts 1.

@@ -61,6 +61,9 @@ class Analyser {
 
   void look_up(const Model& model, const SplitText& split, size_t first);
   void append(const Model& model, const SplitText& split, size_t first, Analysis& analysis);
+  void compose_vector(const Model& model, const SplitText& split, size_t at);
+  int32_t compose_match(const Model& model, const SplitText& split, size_t at, const Word& word,
+                        Analysis& analysis);
   void compose(const Model& model, const SplitText& split, size_t at, const Tensor& pieces,
                const float* weights, float* sum);
 
@@ -70,6 +73,7 @@ class Analyser {
   std::vector<Word> words_;      // of all the batch's texts
   std::vector<int32_t> found_;   // each word's position in the vocabulary, or -1
   std::vector<float> composed_;  // (words without a vector in the table, dimensions)
+  std::vector<Hash> composed_hashes_;
   std::vector<Row> pieces_;
   std::vector<NumberRun> runs_;
   std::vector<Numeral> numerals_;

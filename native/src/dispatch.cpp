@@ -34,7 +34,8 @@ Level processor_level() {
   __asm__ volatile("xgetbv" : "=a"(saved), "=d"(d) : "c"(0));
   if (!has_all(saved, 0x06) || !has_all(b, bit_AVX2)) return Level::PORTABLE;
   const unsigned avx512 = bit_AVX512F | bit_AVX512BW | bit_AVX512DQ | bit_AVX512VL;
-  return has_all(saved, 0xE6) && has_all(b, avx512) ? Level::AVX512 : Level::AVX2;
+  return has_all(saved, 0xE6) && has_all(b, avx512) && has_all(c, bit_AVX512VNNI) ? Level::AVX512
+                                                                                  : Level::AVX2;
 }
 
 }  // namespace

@@ -48,30 +48,38 @@ static Vector smaller(Vector first, Vector second) {
 
 static Floats as_floats(Integers vector) { return __builtin_convertvector(vector, Floats); }
 
-// Halves the vector until one lane is left, by shuffles that the compiler picks.
-template <size_t COUNT, typename Element, typename Combine>
-static Element reduce(const Element* lanes, Combine combine) {
-  if constexpr (COUNT == 1) {
-    return lanes[0];
+// The lanes at these places of the two vectors end to end.
+template <size_t... PLACE, typename Vector>
+static Vector shuffled(Vector first, Vector second) {
+#ifdef __clang__
+  return __builtin_shufflevector(first, second, PLACE...);
+#else
+  return __builtin_shuffle(first, second, Integers{PLACE...});
+#endif
+}
+
+using EachLane = std::make_index_sequence<LANES>;
+
+// Combines each lane with the one STEP away, then half as far, until all lanes hold the result.
+template <size_t STEP, typename Vector, typename Combine, size_t... LANE>
+static auto reduce(Vector vector, Combine combine, std::index_sequence<LANE...> lanes) {
+  if constexpr (STEP == 0) {
+    return vector[0];
   } else {
-    typedef Element Half __attribute__((vector_size(2 * COUNT)));  // NOLINT(modernize-use-using)
-    Element halved[COUNT / 2];
-    store(halved, combine(load<Half>(lanes), load<Half>(lanes + COUNT / 2)));
-    return reduce<COUNT / 2>(halved, combine);
+    return reduce<STEP / 2>(combine(vector, shuffled<(LANE ^ STEP)...>(vector, vector)), combine,
+                            lanes);
   }
 }
 
-template <typename Element, typename Vector>
-static Element largest_lane(Vector vector) {
-  Element lanes[LANES];
-  store(lanes, vector);
-  return reduce<LANES>(lanes, [](auto first, auto second) { return larger(first, second); });
+template <typename Vector>
+static auto largest_lane(Vector vector) {
+  return reduce<LANES / 2>(
+      vector, [](Vector first, Vector second) { return larger(first, second); }, EachLane());
 }
 
 static float sum_of_lanes(Floats vector) {
-  float lanes[LANES];
-  store(lanes, vector);
-  return reduce<LANES>(lanes, [](auto first, auto second) { return first + second; });
+  return reduce<LANES / 2>(
+      vector, [](Floats first, Floats second) { return first + second; }, EachLane());
 }
 
 // exp(-|x|), to about 2e-7: a power of two times a Taylor series.
@@ -96,16 +104,12 @@ static Integers lane_numbers() {
 // Every second lane of two vectors end to end, from lane START on.
 template <size_t START, typename Vector, size_t... LANE>
 static Vector alternate_lanes(Vector first, Vector second, std::index_sequence<LANE...> /*lanes*/) {
-#ifdef __clang__
-  return __builtin_shufflevector(first, second, (2 * LANE + START)...);
-#else
-  return __builtin_shuffle(first, second, Integers{(2 * LANE + START)...});
-#endif
+  return shuffled<(2 * LANE + START)...>(first, second);
 }
 
 template <size_t START, typename Vector>
 static Vector alternate_lanes(Vector first, Vector second) {
-  return alternate_lanes<START>(first, second, std::make_index_sequence<LANES>());
+  return alternate_lanes<START>(first, second, EachLane());
 }
 
 // Lane i gets the sum of the lanes of `vector_at(i)`, in far fewer steps than one sum at a time.
@@ -154,21 +158,20 @@ static Integers load_bytes(const int8_t* bytes) {
   return load<Integers>(&wide);
 }
 
-// Each lane gets the dot product of its two 16-bit halves in `first` with those in `second`.
-static Integers multiply_pairs(Integers first, Integers second) {
+// Adds to each lane the dot product of its two 16-bit halves in `first` with those in `second`.
+static Integers add_pair_products(Integers sums, Integers first, Integers second) {
 #if defined(__AVX512F__)
-  const auto sums = _mm512_madd_epi16(load<__m512i>(&first), load<__m512i>(&second));
+  return Integers(_mm512_dpwssd_epi32(__m512i(sums), __m512i(first), __m512i(second)));
 #elif defined(__AVX2__)
-  const auto sums = _mm256_madd_epi16(load<__m256i>(&first), load<__m256i>(&second));
+  return sums + Integers(_mm256_madd_epi16(__m256i(first), __m256i(second)));
 #elif defined(__SSE2__)
-  const auto sums = _mm_madd_epi16(load<__m128i>(&first), load<__m128i>(&second));
+  return sums + Integers(_mm_madd_epi16(__m128i(first), __m128i(second)));
 #else
   const auto low = [](Integers pairs) {
     return __builtin_convertvector(__builtin_convertvector(pairs, Halves), Integers);
   };
-  const Integers sums = low(first) * low(second) + (first >> 16) * (second >> 16);
+  return sums + low(first) * low(second) + (first >> 16) * (second >> 16);
 #endif
-  return load<Integers>(&sums);
 }
 
 // NOLINTEND(portability-simd-intrinsics)

@@ -41,8 +41,9 @@ static void similarities(const Matrix& matrix, const MatchedWords& left,
       const Integers dots = sums_of_lanes([&](size_t lane) {
         Integers products{};
         for (size_t at = 0; at < MATCH_VECTORS; ++at) {
-          products += multiply_pairs(
-              ours[at], load<Integers>(theirs + lane * MATCH_DIMENSIONS + 2 * LANES * at));
+          products =
+              add_pair_products(products, ours[at],
+                                load<Integers>(theirs + lane * MATCH_DIMENSIONS + 2 * LANES * at));
         }
         return products;
       });
@@ -55,7 +56,7 @@ static void similarities(const Matrix& matrix, const MatchedWords& left,
       const Floats own = same != 0 ? zero + 1.0F : cosines;
       store(cells, in_reach != 0 ? own : zero);
     }
-    left.is_own[row] = 1 - largest_lane<int32_t>(-shared);
+    left.is_own[row] = 1 - largest_lane(-shared);
   }
 }
 
@@ -90,8 +91,8 @@ static void best_matches(const Matrix& matrix, const MatchedWords& left,
       const auto theirs = load<Integers>(right.partners + column);
       store(right.partners + column, larger(theirs, ranks - static_cast<int32_t>(row)));
     }
-    left.best[row] = largest_lane<float>(best);
-    left.partners[row] = 8191 - largest_lane<int32_t>(partner) % 8192;
+    left.best[row] = largest_lane(best);
+    left.partners[row] = 8191 - largest_lane(partner) % 8192;
   }
   for (size_t column = 0; column < matrix.columns; column += LANES) {
     store(right.partners + column, 8191 - (load<Integers>(right.partners + column) & 8191));
@@ -119,8 +120,8 @@ static void link_strengths(const Matrix& matrix, const float* left_best, const f
       strongest = larger(strongest, strengths);
       sums += strengths;
     }
-    const auto own = largest_lane<float>(strongest);
-    partners[row] = largest_lane<int32_t>(strongest == own ? places : Integers{});
+    const auto own = largest_lane(strongest);
+    partners[row] = largest_lane(strongest == own ? places : Integers{});
     leads[row] = 3 * own - sum_of_lanes(sums);
   }
 }

@@ -83,9 +83,14 @@ static float head_units(const HeadUnits& units, const float* slopes, const float
                         size_t count) {
   Floats total{};
   for (size_t unit = 0; unit < units.count; unit += LANES) {
+    const auto term = [&](size_t at) {
+      return load<Floats>(slopes + at * MAX_LANES + unit) * features[at];
+    };
     auto sums = load<Floats>(units.shifts + unit);
-    for (size_t at = 0; at < count; ++at)
-      sums += load<Floats>(slopes + at * MAX_LANES + unit) * features[at];
+    size_t at = 0;
+    for (; at + 3 <= count; at += 3)
+      sums += term(at) + term(at + 1) + term(at + 2);  // a shorter chain
+    for (; at < count; ++at) sums += term(at);
     const Floats small = exp_of_minus_size(2.0F * sums);
     const Floats size = (1.0F - small) / (1.0F + small);
     total += ((sums < 0.0F ? -size : size) - load<Floats>(units.resting + unit)) *

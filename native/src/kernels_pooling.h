@@ -130,7 +130,7 @@ static void round_scaled(const PackedMatrix& matrix, const float* vector, Rounde
   Floats most = Floats{} + 1e-30F;
   for (size_t row = 0; row < matrix.rows; row += LANES)
     most = larger(larger(scaled(row), -scaled(row)), most);
-  rounded.step = largest_lane<float>(most) / 32767;
+  rounded.step = largest_lane(most) / 32767;
   const float inverse = 1 / rounded.step;
   for (size_t row = 0; row < matrix.rows; row += LANES) {
     const Floats values = scaled(row) * inverse;
@@ -156,8 +156,8 @@ static void add_product_tile(const int8_t* lines, size_t rows, const Rounded* ve
       const Integers pairs = load_byte_pairs(lines + 2 * LANES * at);
 #pragma GCC unroll 4
       for (size_t text = 0; text < TEXTS; ++text) {
-        products[text][at] +=
-            multiply_pairs(pairs, Integers{} + load<int32_t>(vectors[text].factors + row));
+        products[text][at] = add_pair_products(
+            products[text][at], pairs, Integers{} + load<int32_t>(vectors[text].factors + row));
       }
     }
   }

@@ -1,6 +1,7 @@
 #include "notations.h"
 
 #include <algorithm>
+#include <bitset>
 #include <cmath>
 #include <string>
 #include <string_view>
@@ -62,6 +63,13 @@ std::vector<Listed> listed_words() {
 
 Listed look_up(Hash hash) {
   static const std::vector<Listed> listed = listed_words();
+  // Most words are not listed, and this spares them the search.
+  static const auto high_bits = [] {
+    std::bitset<1024> bits;
+    for (const Listed& own : listed) bits.set(own.hash >> 54U);
+    return bits;
+  }();
+  if (!high_bits[hash >> 54U]) return {hash, ' ', 0};
   const auto found = std::lower_bound(listed.begin(), listed.end(), hash,
                                       [](const Listed& own, Hash key) { return own.hash < key; });
   return found != listed.end() && found->hash == hash ? *found : Listed{hash, ' ', 0};

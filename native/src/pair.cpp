@@ -52,17 +52,6 @@ MatchedWords Side::matched_words() {
           is_own.data(),        best.data(),   partners.data()};
 }
 
-// Solves |(2 word + 1) other_size - (2 other + 1) size| <= 2 reach max(size, other_size).
-Span span_within(int32_t reach, size_t word, size_t size, size_t other_size) {
-  const auto ours = static_cast<int32_t>(size);
-  const auto theirs = static_cast<int32_t>(other_size);
-  if (std::min(ours, theirs) <= reach) return {0, theirs};
-  const int32_t middle = (2 * static_cast<int32_t>(word) + 1) * theirs - ours;
-  const int32_t slack = 2 * reach * std::max(ours, theirs);
-  return {std::max(0, middle - slack + 2 * ours - 1) / (2 * ours),
-          std::min(theirs, (middle + slack) / (2 * ours) + 1)};
-}
-
 void Pair::take(const Model& model, TextAt first, TextAt second) {
   sides[0].take(model, first);
   sides[1].take(model, second);

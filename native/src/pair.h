@@ -1,6 +1,7 @@
 // Two analysed texts side by side, with the work that features and equivalence share done once.
 #pragma once
 
+#include <algorithm>
 #include <vector>
 
 #include "analysis.h"
@@ -45,7 +46,16 @@ struct Span {
 };
 
 // The words of the other text that are within `reach` of a word's own place. Never empty.
-Span span_within(int32_t reach, size_t word, size_t size, size_t other_size);
+// Solves |(2 word + 1) other_size - (2 other + 1) size| <= 2 reach max(size, other_size).
+inline Span span_within(int32_t reach, size_t word, size_t size, size_t other_size) {
+  const auto ours = static_cast<int32_t>(size);
+  const auto theirs = static_cast<int32_t>(other_size);
+  if (std::min(ours, theirs) <= reach) return {0, theirs};
+  const int32_t middle = (2 * static_cast<int32_t>(word) + 1) * theirs - ours;
+  const int32_t slack = 2 * reach * std::max(ours, theirs);
+  return {std::max(0, middle - slack + 2 * ours - 1) / (2 * ours),
+          std::min(theirs, (middle + slack) / (2 * ours) + 1)};
+}
 
 // A short word that stands for `count` words of the other text.
 struct Respelling {

@@ -188,11 +188,13 @@ float Features::antonyms(const Model& model, const Pair& pair) {
   for (const size_t at : {0, 1}) {
     const Side& side = pair.sides[at];
     auto& rows = cue_rows_[at];
-    rows.clear();
+    rows.resize(side.size);
+    size_t count = 0;
     for (size_t word = 0; word < side.size; ++word) {
-      if (has(side.cues[word] * side.is_own[word], cue::HAS_ANTONYM))
-        rows.push_back(side.words[word]->cue_row);
+      rows[count] = side.words[word]->cue_row;
+      count += static_cast<size_t>(has(side.cues[word] * side.is_own[word], cue::HAS_ANTONYM));
     }
+    rows.resize(count);
     if (rows.empty()) return 0;
     if (rows.size() > 16) {  // a long text of one word would cost the square of its length
       std::sort(rows.begin(), rows.end());

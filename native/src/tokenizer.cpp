@@ -90,6 +90,18 @@ void break_at_digit(const Code* code, uint8_t* role) {
   role[1] |= BREAK;
 }
 
+// Copies and hashes the letters and digits that no rule has touched, which is all of most words.
+size_t copy_plain(const Code* codes, const uint8_t* roles, char32_t* characters, Hash& hash) {
+  Hash sum = 0;
+  size_t at = 0;
+  for (; at < 32 && is_wordy(codes[at]) && roles[at] == 0; ++at) {
+    characters[at] = codes[at] & CODE_POINT;
+    sum += characters[at] * quick_position_key(at);
+  }
+  hash = sum;
+  return at;
+}
+
 // Without `by_rules`, each mark is a word: that is for a text that has no others.
 void collect_words(const Code* codes, const uint8_t* roles, size_t count, bool by_rules,
                    SplitText& result) {
@@ -109,12 +121,10 @@ void collect_words(const Code* codes, const uint8_t* roles, size_t count, bool b
     const bool opens_with_capital = result.capitals[at] != 0;
     Hash hash = 0;
     Hash marks = 0;
-    // Most words are only letters that no rule has touched.
     if (accent == result.marks.cend()) {
-      for (; is_wordy(codes[at]) && roles[at] == 0; ++at, ++used) {
-        characters[used] = codes[at] & CODE_POINT;
-        hash += characters[used] * quick_position_key(used - start);
-      }
+      const size_t length = copy_plain(codes + at, roles + at, characters + used, hash);
+      at += length;
+      used += length;
     }
     while (at == first_code || (joins && (roles[at] & BREAK) == 0 &&
                                 (is_wordy(codes[at]) || (roles[at] & (KEPT | DROPPED)) != 0))) {

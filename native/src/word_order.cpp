@@ -27,7 +27,7 @@ bool is_passive(const Flags* cues, size_t size) {
 }
 
 double in_unit_range(double first, double second) {
-  return std::clamp(std::min(first, second), 0.0, 1.0);
+  return std::max(0.0, std::min(1.0, std::min(first, second)));
 }
 
 }  // namespace
@@ -37,33 +37,40 @@ void WordOrder::find(const float* links, const int32_t* partners, const Flags* l
   fill_zeros(swaps, left_size);
   strongest_swap = crossed = 0;
   const bool one_is_passive = is_passive(left, left_size) != is_passive(right, right_size);
-  int32_t last = -1;
-  bool is_in_order = true;
+  make_room(linked_, left_size);
+  size_t count = 0;
   for (size_t at = 0; at < left_size; ++at) {
-    is_in_order = is_in_order && (links[at] <= 0 || partners[at] > last);
-    last = links[at] > 0 ? partners[at] : last;
+    linked_[count] = at;
+    count += static_cast<size_t>(links[at] > 0);
   }
-  if (is_in_order && !one_is_passive) return;
+  size_t in_order = 1;
+  while (in_order < count && partners[linked_[in_order]] > partners[linked_[in_order - 1]])
+    ++in_order;
+  if (in_order >= count && !one_is_passive) return;
 
-  fill_zeros(roles_, left_size);
+  make_room(roles_, left_size);
   fill_zeros(further_left_, right_size + 1);
-  for (size_t at = 0; at < left_size; ++at) {
-    if (links[at] <= 0 || has(left[at] | right[partners[at]], cue::FUNCTION)) continue;
-    further_left_[partners[at] + 1] += roles_[at] = links[at];
+  for (size_t link = 0; link < count; ++link) {
+    const size_t at = linked_[link];
+    const auto is_content = static_cast<int>(!has(left[at] | right[partners[at]], cue::FUNCTION));
+    further_left_[partners[at] + 1] += roles_[at] = links[at] * static_cast<float>(is_content);
   }
   std::partial_sum(further_left_.data(), further_left_.data() + right_size + 1,
                    further_left_.data());
   const double total = further_left_[right_size];
 
-  fill_zeros(earlier_, right_size + 1);  // a Fenwick tree of the roles so far, by partner
+  // A Fenwick tree of the roles so far, by partner. Each walk takes the same number of steps, so
+  // that its end is predicted; spare steps read node 0, which stays 0, or write one past the last.
+  fill_zeros(earlier_, right_size + 2);
   double up = 0;
   double crossings = 0;
-  for (size_t at = 0; at < left_size; ++at) {
-    if (links[at] <= 0) continue;
+  for (size_t link = 0; link < count; ++link) {
+    const size_t at = linked_[link];
     const size_t partner = partners[at];
     // The content links in each of the four quadrants around this one
     double up_left = 0;
-    for (size_t node = partner + 1; node > 0; node &= node - 1) up_left += earlier_[node];
+    for (size_t node = partner + 1, steps = right_size; steps > 0; steps /= 2, node &= node - 1)
+      up_left += earlier_[node];
     const double up_right = up - up_left;
     const double down_left = further_left_[partner] - up_left;
     const double down_right = total - roles_[at] - up - down_left;
@@ -80,8 +87,10 @@ void WordOrder::find(const float* links, const int32_t* partners, const Flags* l
     strongest_swap = std::max(strongest_swap, swaps[at]);
     crossings += roles_[at] * up_right;
     up += roles_[at];
-    for (size_t node = partner + 1; node <= right_size; node += node & (0 - node))
+    for (size_t node = partner + 1, steps = right_size; steps > 0; steps /= 2) {
       earlier_[node] += roles_[at];
+      node = std::min(node + (node & (0 - node)), right_size + 1);
+    }
   }
   crossed =
       static_cast<float>(std::clamp(2 * crossings / std::max(total * (total - 1), 2.0), 0.0, 1.0));

@@ -18,6 +18,7 @@ class WordOrder {
   float crossed = 0;  // the share of pairs of content links that cross
 
  private:
+  std::vector<size_t> linked_;  // the left words that have a link
   std::vector<double> roles_, further_left_, earlier_;
 };
 

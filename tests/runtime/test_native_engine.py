@@ -1,25 +1,29 @@
 """The native engine against the tensor modules, which define the model."""
 
+import dataclasses
+import json
 import random
-from pathlib import Path
 
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
+import stsnn
 from scripts.accuracy.data import CASES
+from stsnn.builders.assemble import parts_of, unfitted
 from stsnn.builders.corpora.held_out import tab_separated
 from stsnn.runtime.chunks import MAX_TEXT_BYTES
 from stsnn.runtime.extension import extension
 from stsnn.runtime.native_engine import NativeEngine
 from stsnn.runtime.pairs import as_pairs
 from stsnn.runtime.runner import Runner
+from stsnn.storage.checkpoint import load_checkpoint, save_checkpoint
 from tests.equivalence.test_cases import PARAGRAPH, REWORDED
-from tests.helpers import EDGE_PAIRS, random_pairs, shuffled_pairs
+from tests.helpers import EDGE_PAIRS, make_contextual_vectors, random_pairs, shuffled_pairs
 from tests.spelled import GROUPS, phrase_pairs, spelled_pairs
+from tests.storage.pin_model import EXPECTED, FOLDER
 from tests.text.test_signs import seeded_texts
 
-CASES = Path(__file__).parents[1] / "cases"
 TOLERANCE = 1e-3
 WORDS = " ".join([PARAGRAPH, REWORDED, *map(" ".join, GROUPS)]).replace(".", "").split()
 # Where a draw of code points ends, so that each script and plane gets its share
@@ -148,6 +152,73 @@ def test_the_engines_agree_on_a_fine_tuned_model(native, train):
     tuned = native.fit(pairs, np.linspace(0, 5, len(pairs)), alpha=0.01, **options)
     assert np.abs(tuned.predict(pairs) - native.predict(pairs)).max() > 10 * TOLERANCE
     assert_agree(tuned, type(tuned)(tuned._checkpoint), pairs + sign_pairs()[:50])
+
+
+def save_with_window(folder, inputs, units):
+    """A cut-down `default`, with a random window layer."""
+    plain = load_checkpoint(FOLDER)
+    parts, config = parts_of(plain), plain.model.config
+    table, sources = parts["table.vectors"]
+    parts["table.vectors"] = (make_contextual_vectors(table, 7, inputs, units), sources)
+    tables = config.tables | {"vectors": {"type": "contextual_vectors"}}
+    made = unfitted(dataclasses.replace(config, tables=tables), parts)
+    made.model.head.load_state_dict(plain.model.head.state_dict())
+    made.sources["head"] = plain.sources["head"]
+    save_checkpoint(made, folder)
+    return folder
+
+
+@pytest.mark.parametrize(("inputs", "units"), [(3, 5), (19, 131)])
+def test_the_engines_agree_on_a_window_layer(tmp_path, inputs, units):
+    folder = save_with_window(tmp_path, inputs, units)
+    native, tensor = (stsnn.load(folder, "cpu", engine=name) for name in ("native", "tensor"))
+    pairs = [tuple(row[:2]) for row in json.loads(EXPECTED.read_text(encoding="utf-8"))][::4]
+    pairs += EDGE_PAIRS + length_pairs()[:180:3]
+    assert np.abs(native.predict(pairs) - stsnn.load(FOLDER, "cpu").predict(pairs)).max() > 0.1
+    assert_agree(native, tensor, pairs)
+    texts = [left for left, _ in pairs]
+    assert_allclose(native.encode(texts), tensor.encode(texts), atol=TOLERANCE, rtol=0)
+    # A text's result does not depend on the others in its batch.
+    assert native.predict(pairs).tolist() == [native.predict([pair])[0] for pair in pairs]
+
+
+@pytest.fixture(scope="module")
+def window_arrays(tmp_path_factory):
+    folder = save_with_window(tmp_path_factory.mktemp("window"), 3, 5)
+    return stsnn.load(folder, "cpu", engine="native")._runner.engine.arrays
+
+
+@pytest.mark.parametrize(
+    ("name", "change", "reason"),
+    [
+        ("window_classes", lambda old: old[:-1], "has the wrong shape"),
+        ("window_classes", lambda old: np.full_like(old, 7), "has a value that is out of range"),
+        ("window_classes", lambda old: np.full_like(old, -1), "has a value that is out of range"),
+        ("window_rows", lambda old: old[:-1], "has the wrong shape"),
+        ("window_rows", lambda old: np.tile(old, 103), "has the wrong shape"),
+        ("window_rows", lambda old: old.astype(np.float32), "is not int8"),
+        ("window_biases", lambda old: old[:-1], "has the wrong shape"),
+        ("gate_weights", lambda old: old[:-1], "has the wrong shape"),
+        ("gate_weights", lambda old: old * np.nan, "has a value that is out of range"),
+        ("sum_weights", lambda old: old[:, :-1], "has the wrong shape"),
+        ("sum_scales", lambda old: old[:-1], "has the wrong shape"),
+        ("output_weights", lambda old: old[:-1], "has the wrong shape"),
+        ("output_weights", lambda old: old[:, :-1], "has the wrong shape"),
+        ("output_scales", lambda old: old[:-1], "has the wrong shape"),
+    ],
+)
+def test_a_malformed_window_layer_is_refused(window_arrays, name, change, reason):
+    name = f"vectors.{name}"
+    arrays = window_arrays | {name: np.ascontiguousarray(change(window_arrays[name]))}
+    with pytest.raises(extension().ModelError, match=f"{name} {reason}"):
+        NativeEngine(arrays, [])
+
+
+def test_a_window_layer_may_not_read_more_dimensions_than_there_are(window_arrays):
+    names = ("vectors.sum_weights", "vectors.sum_scales")
+    arrays = window_arrays | {name: window_arrays[name].repeat(11, axis=0) for name in names}
+    with pytest.raises(extension().ModelError, match="sum_weights has too many rows"):
+        NativeEngine(arrays, [])
 
 
 @pytest.fixture(scope="module")
