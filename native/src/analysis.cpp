@@ -18,8 +18,9 @@ constexpr size_t RECENT_WORDS = 8;
 // Inlined, as GCC drops a call to a function that only prefetches.
 [[gnu::always_inline]] inline void prefetch_row(const Tensor& table, size_t row) {
   const size_t bytes = table.columns * (table.type == Type::INT8 ? 1 : sizeof(float));
-  for (size_t at = 0; at < bytes + 56; at += 64)
-    __builtin_prefetch(table.as<char>() + row * bytes + std::min(at, bytes - 1));
+  const char* start = table.as<char>() + row * bytes;
+  for (size_t at = 0; at < bytes; at += 64) __builtin_prefetch(start + at);
+  __builtin_prefetch(start + bytes - 1);
 }
 
 // The bucket of each 3-, 4- and 5-gram of a word, with a space added at both ends.
@@ -161,7 +162,7 @@ void Analyser::look_up(const Model& model, const SplitText& split, size_t first)
       word = vocabulary.unknown(own.hash, &split.characters[own.start], own.length);
     }
     if (model.window.units > 0) __builtin_prefetch(&model.window.entry(word.vector_row));
-    prefetch_row(model.narrow_vectors, std::max(word.network_row, 0));
+    __builtin_prefetch(row_of(model.narrow_vectors, std::max(word.network_row, 0), 1).values);
     __builtin_prefetch(&vocabulary.match_vectors[std::max(word.match_row, 0)]);
   }
 }

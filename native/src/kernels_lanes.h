@@ -46,6 +46,9 @@ static Vector smaller(Vector first, Vector second) {
   return first < second ? first : second;
 }
 
+// `larger` than 0, by the bits: for floats GCC would compare and then blend.
+static Floats rectified(Floats vector) { return Floats(larger(Integers(vector), Integers{})); }
+
 static Floats as_floats(Integers vector) { return __builtin_convertvector(vector, Floats); }
 
 // The lanes at these places of the two vectors end to end.

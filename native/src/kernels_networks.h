@@ -50,7 +50,7 @@ static void add_tile(const Network& network, const NetworkWord* words, size_t un
     };
     Floats pooled{};
     for (size_t word = 0; word < TILE_WORDS; ++word) {
-      const Floats active = larger(hidden[word][at], Floats{});
+      const Floats active = rectified(hidden[word][at]);
       pooled += active * words[word].weight;
       lasts[word] += active * output_weights(NETWORK_OUTPUTS - 1);
     }

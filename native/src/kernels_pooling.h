@@ -85,7 +85,7 @@ static Floats window_units(const WindowWord* word, const float* shared, const fl
       const size_t unit = block + at;
       const Integers rows =
           load_bytes(first + unit) + load_bytes(second + unit) + load_bytes(third + unit);
-      const Floats active = larger(load<Floats>(shared + unit) + as_floats(rows), Floats{});
+      const Floats active = rectified(load<Floats>(shared + unit) + as_floats(rows));
       store(hidden + unit, active);
       products += active * load<Floats>(gate_weights + unit);
     }
@@ -171,23 +171,26 @@ static void add_product_tile(const int8_t* lines, size_t rows, const Rounded* ve
   }
 }
 
+// From vector `first` on, in tiles of TEXTS; then the vectors left over, in smaller tiles.
+template <size_t TEXTS>
+static void add_product_tiles(const int8_t* lines, size_t rows, const Rounded* vectors,
+                              size_t first, size_t count, float* sums, size_t stride) {
+  for (; first + TEXTS <= count; first += TEXTS)
+    add_product_tile<TEXTS>(lines, rows, vectors + first, sums + first * stride, stride);
+  if constexpr (TEXTS > 1)
+    add_product_tiles<TEXTS / 2>(lines, rows, vectors, first, count, sums, stride);
+}
+
 static void add_products(const PackedMatrix& matrix, const float* vectors, size_t count,
                          float* sums) {
   Rounded rounded[BATCH_TEXTS];
   for (size_t text = 0; text < count; ++text)
     round_scaled(matrix, vectors + text * matrix.rows, rounded[text]);
-  constexpr size_t TEXTS = MOST_SUMS / PRODUCT_VECTORS;
-  const size_t stride = matrix.columns;
   for (size_t column = 0; column < matrix.columns; column += PRODUCT_VECTORS * LANES) {
     const size_t within = column % BLOCK_COLUMNS;
     const int8_t* lines = matrix.blocks + (column - within) * matrix.rows + 2 * within;
-    size_t text = 0;
-    for (; text + TEXTS <= count; text += TEXTS)
-      add_product_tile<TEXTS>(lines, matrix.rows, rounded + text, sums + text * stride + column,
-                              stride);
-    for (; text < count; ++text)
-      add_product_tile<1>(lines, matrix.rows, rounded + text, sums + text * stride + column,
-                          stride);
+    add_product_tiles<MOST_SUMS / PRODUCT_VECTORS>(lines, matrix.rows, rounded, 0, count,
+                                                   sums + column, matrix.columns);
   }
 }
 

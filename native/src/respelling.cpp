@@ -15,6 +15,8 @@ Spelled spelled(const Side& side, size_t word) {
   return {side.spelled(word), side.tokens[word].length};
 }
 
+uint64_t opening_bit(char32_t opening) { return uint64_t{1} << (opening * 0x9E3779B9U >> 26U); }
+
 size_t common_prefix(Spelled first, Spelled second) {
   return std::mismatch(first.begin(), first.end(), second.begin(), second.end()).first -
          first.begin();
@@ -149,6 +151,8 @@ void find_unaccented(const Side& own, size_t word, const Side& other, Span span,
 void find_respellings(const Model& model, const Side& own, const Side& other,
                       std::vector<Respelling>& found) {
   found.clear();
+  uint64_t their_openings = 0;  // a bit for each, which spares most words the scan below
+  for (size_t at = 0; at < other.size; ++at) their_openings |= opening_bit(other.openings[at]);
   for (size_t word = 0; word < own.size; ++word) {
     if (own.is_own[word] == 0) {
       find_repeated(model, own, word, other, found);
@@ -167,6 +171,7 @@ void find_respellings(const Model& model, const Side& own, const Side& other,
     // Most words can only be others run together, so their second character must match as well.
     const bool is_loose =
         has(own.flags[word], spelling::UNKNOWN | spelling::SHORT | spelling::INITIALS);
+    if (!is_loose && (their_openings & opening_bit(own.openings[word])) == 0) continue;
     const char32_t* theirs = is_loose ? other.initials.data() : other.openings.data();
     const char32_t ours = is_loose ? own.initials[word] : own.openings[word];
     for (size_t first = span.low; first < static_cast<size_t>(span.high); ++first) {
