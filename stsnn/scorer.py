@@ -183,10 +183,15 @@ class Scorer:
         column = as_texts(texts, "text", skip_errors)
         return vector_runner(self._runner).vectors(column, skip_errors)
 
-    def index(self, texts: Any, ids: Any = None, *, domain: str | None = None) -> Index:
-        """The texts, ready to be searched. Ids are distinct strings or integers."""
+    def index(
+        self, texts: Any, ids: Any = None, *, domain: str | None = None, namespaces: Any = None
+    ) -> Index:
+        """The texts, ready to be searched. Ids are distinct strings or integers.
+
+        `namespaces` is one name for all the texts, or one for each. A search sees only its own.
+        """
         index = detached_index(self._stored(), self._runner, domain)
-        index.add(texts, ids)
+        index.add(texts, ids, namespaces=namespaces)
         return index
 
     def match(

@@ -5,6 +5,7 @@ import itertools
 import math
 import numbers
 import os
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -16,7 +17,7 @@ from stsnn.errors import InputError
 from stsnn.runtime.domains import domain_position
 from stsnn.runtime.engine import Floats, Rows
 from stsnn.runtime.engines import borrowed_model, device_for, runner_for
-from stsnn.runtime.pairs import as_texts, text_sizes
+from stsnn.runtime.pairs import as_texts
 from stsnn.runtime.runner import Runner
 from stsnn.search.contents import (
     ALL_SCORED,
@@ -24,11 +25,13 @@ from stsnn.search.contents import (
     TEXTS_AT_ONCE,
     Contents,
     Described,
+    Namespace,
     describe,
     respelling_entries,
 )
 from stsnn.search.hits import Hits, as_top_k
 from stsnn.search.lock import IndexLocks
+from stsnn.search.namespaces import Names, as_names, places_by_name, stretches
 from stsnn.search.neighbours import ApproximateNeighbours
 from stsnn.search.postings import Entries, Postings, distinct, split_pairs
 from stsnn.search.ranker import Ranker, above_others, ranker_name, shipped_ranker
@@ -45,12 +48,20 @@ if TYPE_CHECKING:
 _PAIRS_AT_ONCE = 1 << 16
 
 
+class Scope(NamedTuple):
+    """Where some queries search. Those of one namespace stand together."""
+
+    namespaces: list[Namespace]
+    of_query: Rows  # (queries,): places in that list, in rising order
+
+
 class ComparedPairs(NamedTuple):
     queries: Rows  # (pairs,): places among the `described`
     rows: Rows  # (pairs,)
     compared: Compared
     ideal: Floats  # (described, evidence): each query against itself
     described: Described
+    scope: Scope  # of the `described`
 
 
 class Index:
@@ -93,26 +104,34 @@ class Index:
         with self._locks.changing:
             return _opened, (self._stored(), Path(), wanted, engine.device)
 
-    def add(self, texts: Any, ids: Any = None) -> None:
-        """Ids are distinct strings or integers. By default, a text's id is its `corpus_id`."""
+    def add(self, texts: Any, ids: Any = None, *, namespaces: Any = None) -> None:
+        """Ids are distinct strings or integers. By default, a text's id is its `corpus_id`.
+
+        `namespaces` is one name for all the texts, or one for each.
+        """
         column = as_texts(texts, "text")
+        places = places_by_name(as_names(namespaces, len(column), "text"))
         with self._locks.changing:
-            contents = self._contents
+            contents, first = self._contents, len(self._contents.rows)
             new_ids = contents.rows.new_ids(ids, len(column))
-            if contents.needs_training(len(column)):
-                contents = self._with_trained_lists(column)
-            for run in _runs(column):
-                new = column[run], new_ids and new_ids[run], self._describe(column[run])
+            contents = self._locks.write(contents.with_rows, column, new_ids, places)
+            trained = {
+                name: self._with_trained_lists(contents, contents.namespaces[name], first + own)
+                for name, own in places.items()
+                if contents.namespaces[name].needs_training(len(own))
+            }
+            contents = contents.with_namespaces(trained)
+            for new in self._described(contents, first + _joined(places.values())):
                 contents = self._locks.write(contents.added, *new)
             self._put_in_use(contents)
 
     def remove(self, ids: Any) -> None:
         """The other texts keep their `corpus_id`. An unknown id is an error, and removes none."""
         with self._locks.changing:
-            rows = self._contents.rows.rows_of(ids)
-            texts = self._contents.rows.texts.take(rows)
-            described = (self._describe(texts[run]) for run in _runs(texts))
-            self._put_in_use(self._contents.without(rows, described))
+            contents = self._contents
+            rows = contents.rows.rows_of(ids)
+            rows = rows[_joined(places_by_name(contents.names.values[rows]).values())]
+            self._put_in_use(contents.without(rows, self._described(contents, rows)))
 
     def search(
         self,
@@ -120,15 +139,20 @@ class Index:
         top_k: int | None = 10,
         min_score: float | None = None,
         equivalent: bool = False,
+        *,
+        namespace: Any = None,
     ) -> list[list[dict[str, Any]]]:
         """For each query, up to `top_k` hits: `corpus_id`, `id`, `text`, `score` and `relevance`.
 
         They are ordered by `relevance`, which also weighs what is rare in this collection. With
         `equivalent`, a hit must be one that `deduplicate` would merge with its query.
+        `namespace` is one name for all the queries, or one for each. Without it, they see only
+        the texts that were added without one.
         """
         column = as_texts(queries, "query")
+        names = as_names(namespace, len(column), "query")
         hits, rows = self._locks.read(
-            lambda: (self._hits(column, top_k, min_score, equivalent), self._contents.rows)
+            lambda: (self._hits(column, names, top_k, min_score, equivalent), self._contents.rows)
         )
         return hits.as_lists(len(column), rows.texts, rows.id_of)
 
@@ -149,58 +173,103 @@ class Index:
     def _describe(self, texts: pa.LargeStringArray) -> Described:
         return describe(self._reranker.runner, self._encoder, self._ranker, texts)
 
-    def _with_trained_lists(self, coming: pa.LargeStringArray) -> Contents:
-        contents = self._contents
-        rows, held = contents.is_findable.values.nonzero()[0], contents.rows.texts
+    def _described(self, contents: Contents, rows: Rows) -> Iterator[tuple[Described, Rows]]:
+        """In runs of bounded bytes and texts."""
+        texts = contents.rows.texts
+        costs = contents.rows.sizes(rows) + BYTES_AT_ONCE // TEXTS_AT_ONCE
+        for run in _runs(costs, BYTES_AT_ONCE):
+            yield self._describe(texts.take(rows[run])), rows[run]
+
+    def _with_trained_lists(self, contents: Contents, own: Namespace, coming: Rows) -> Namespace:
+        rows, texts = own.findable_rows(contents.is_findable.values), contents.rows.texts
         size = len(rows) + len(coming)
         picks = np.random.default_rng(0).choice(
             size, ApproximateNeighbours.sample_size(size), False
         )
         is_held = picks < len(rows)
-        sample = [held.take(rows[picks[is_held]]), coming.take(picks[~is_held] - len(rows))]
+        sample = np.append(rows[picks[is_held]], coming[picks[~is_held] - len(rows)])
         neighbours = ApproximateNeighbours.trained(
-            self._encoder.vectors(pa.concat_arrays(sample)), size, contents.neighbours.threads
+            self._encoder.vectors(texts.take(sample)), size, own.neighbours.threads
         )
         for run in np.split(rows, range(TEXTS_AT_ONCE, len(rows), TEXTS_AT_ONCE)):
-            neighbours.add(self._encoder.vectors(held.take(run)), run)
-        return dataclasses.replace(contents, neighbours=neighbours, trained_for=size)
+            neighbours.add(self._encoder.vectors(texts.take(run)), run)
+        return dataclasses.replace(own, neighbours=neighbours, trained_for=size)
 
     def _hits(
         self,
         queries: pa.LargeStringArray,
+        names: Names,
         top_k: int | None,
         min_score: float | None,
         equivalent: bool,
     ) -> Hits:
-        top_k = as_top_k(top_k)
-        if min_score is not None and (
-            not isinstance(min_score, numbers.Real) or math.isnan(min_score)
-        ):
-            raise InputError(f"min_score must be a number or None, not {min_score!r}")
-        count = self._contents.candidate_count(top_k)
-        step, parts = max(1, _PAIRS_AT_ONCE // max(count, 64)), []
-        for start in range(0, len(queries) if count else 0, step):
-            asked = queries[start : start + step]
-            if (found := self._candidates(asked, count)) is None:
+        top_k, parts = as_top_k(top_k), []
+        check_min_score(min_score)
+        for places, scope in self._batches(names, top_k):
+            asked = queries if len(places) == len(queries) == 1 else queries.take(places)
+            counts = [own.candidate_count(top_k) for own in scope.namespaces]
+            if (found := self._candidates(asked, counts, scope)) is None:
                 continue
             hits = self._ranked(asked, found)
             if min_score is not None:
                 hits = hits.take(hits.scores >= min_score)
             if equivalent:
-                hits = self._equivalent(asked, hits)
-            places = np.arange(len(hits.queries)) - hits.queries.searchsorted(hits.queries)
-            parts.append(
-                hits._replace(queries=hits.queries + start).take(places < (top_k or count))
-            )
-        return Hits.join(parts)
+                hits = self._equivalent(asked, hits, scope)
+            if top_k is not None:
+                turns = np.arange(len(hits.queries)) - hits.queries.searchsorted(hits.queries)
+                hits = hits.take(turns < top_k)
+            parts.append(hits._replace(queries=places[hits.queries]))
+        hits = Hits.join(parts)
+        return hits.take(hits.queries.argsort(kind="stable")) if len(queries) > 1 else hits
 
-    def _candidates(self, queries: pa.LargeStringArray, count: int) -> ComparedPairs | None:
-        """A row that only a fingerprint proposes stays only if it is equivalent."""
-        contents, described = self._contents, self._describe(queries)
-        pairs = nearest = contents.candidates(described, count)
-        if count < contents.statistics.texts:
-            respelled = contents.respelled(described.texts, described.fingerprints)
-            pairs = distinct(np.concatenate([nearest, respelled]))
+    def _batches(self, names: Names, top_k: int | None) -> Iterator[tuple[Rows, Scope]]:
+        """Queries with a bounded number of candidates. Small namespaces share a batch."""
+        namespaces: list[Namespace] = []
+        parts: list[Rows] = []
+        room = _PAIRS_AT_ONCE
+
+        def batch() -> tuple[Rows, Scope]:
+            of_query = np.arange(len(parts)).repeat([len(part) for part in parts])
+            return np.concatenate(parts), Scope(namespaces, of_query)
+
+        for name, places in places_by_name(names).items():
+            own = self._contents.namespaces.get(name)
+            if own is None or own.statistics.texts == 0:
+                continue
+            cost = max(own.candidate_count(top_k), 64)
+            step = max(1, _PAIRS_AT_ONCE // cost)
+            for start in range(0, len(places), step):
+                part = places[start : start + step]
+                if parts and cost * len(part) > room:
+                    yield batch()
+                    namespaces, parts, room = [], [], _PAIRS_AT_ONCE
+                namespaces.append(own)
+                parts.append(part)
+                room -= cost * len(part)
+        if parts:
+            yield batch()
+
+    def _candidates(
+        self, queries: pa.LargeStringArray, counts: int | list[int], scope: Scope | None = None
+    ) -> ComparedPairs | None:
+        """`counts` has one for each namespace. With no scope, the queries have no namespace.
+
+        A row that only a fingerprint proposes stays only if it is equivalent.
+        """
+        described, is_findable = self._describe(queries), self._contents.is_findable.values
+        scope = scope or Scope([self._contents.namespaces[None]], np.zeros(len(queries), np.intp))
+        scope = scope._replace(of_query=scope.of_query[described.places])
+        near, respelled = [], []
+        for which, run in stretches(scope.of_query):
+            namespace, part = scope.namespaces[which], described.part(run)
+            count = counts if isinstance(counts, int) else counts[which]
+            near.append(namespace.candidates(part, count, is_findable) + (run.start << 32))
+            if count < namespace.statistics.texts:
+                found = namespace.respelled(part.texts, part.fingerprints, is_findable)
+                respelled.append(found + (run.start << 32))
+        pairs = nearest = _joined(near)
+        if respelled:
+            pairs = distinct(np.concatenate([nearest, *respelled]))
         asking, rows = split_pairs(pairs)
         if len(rows) == 0:
             return None
@@ -210,21 +279,21 @@ class Index:
             texts,
             np.concatenate([own[asking], own]),
             np.concatenate([offered, own]),
-            self._contents.statistics,
+            [namespace.statistics for namespace in scope.namespaces],
+            np.concatenate([scope.of_query[asking], scope.of_query]),
         )
         kept: slice | Rows = slice(len(rows))
         if len(pairs) > len(nearest):
             is_kept = compared.is_equivalent[kept].copy()
             is_kept[pairs.searchsorted(nearest)] = True
             kept = is_kept.nonzero()[0]
-        found, ideal = (
-            Compared._make(part[kept] for part in compared),
-            compared.evidence[len(rows) :],
-        )
-        return ComparedPairs(asking[kept], rows[kept], found, ideal, described)
+        ideal = compared.evidence[len(rows) :]
+        compared = Compared._make(each[kept] for each in compared)
+        return ComparedPairs(asking[kept], rows[kept], compared, ideal, described, scope)
 
     def _ranked(self, queries: pa.LargeStringArray, found: ComparedPairs) -> Hits:
-        shares = found.described.shares, self._contents.statistics.mean_share()
+        means = [namespace.statistics.mean_share() for namespace in found.scope.namespaces]
+        shares = found.described.shares, np.array(means, np.float32)[found.scope.of_query]
         scores, is_identical, is_equivalent, evidence = found.compared
         relevance = self._ranker.relevance(evidence, found.ideal, found.queries, *shares)
         if (is_respelled := is_equivalent & ~is_identical).any():
@@ -235,7 +304,7 @@ class Index:
         hits = hits.take(np.lexsort((-relevance, found.queries)))
         return closest_first(hits, queries, self._contents.rows.texts.take)
 
-    def _equivalent(self, queries: pa.LargeStringArray, hits: Hits) -> Hits:
+    def _equivalent(self, queries: pa.LargeStringArray, hits: Hits, scope: Scope) -> Hits:
         """Those that deduplication would merge with their query."""
         texts, runner = self._contents.rows.texts, self._reranker.runner
         if not runner.engine.has_equivalence:
@@ -244,21 +313,28 @@ class Index:
         hits = hits.take(hits.is_equivalent)
         if len(respelled := (hits.relevance < 1).nonzero()[0]) == 0:
             return hits
-        sides = queries.take(hits.queries[respelled]), texts.take(hits.rows[respelled])
-        is_ambiguous = self._are_ambiguous(pa.concat_arrays(sides)).reshape(2, -1).any(axis=0)
+        is_ambiguous = np.zeros(len(respelled), bool)
+        for which, run in stretches(scope.of_query[hits.queries[respelled]]):
+            own = hits.take(respelled[run])
+            sides = pa.concat_arrays([queries.take(own.queries), texts.take(own.rows)])
+            found = self._are_ambiguous(sides, scope.namespaces[which])
+            is_ambiguous[run] = found.reshape(2, -1).any(axis=0)
         return hits.take(np.delete(np.arange(len(hits.rows)), respelled[is_ambiguous]))
 
-    def _are_ambiguous(self, sides: pa.LargeStringArray) -> NDArray[np.bool_]:
+    def _are_ambiguous(self, sides: pa.LargeStringArray, namespace: Namespace) -> NDArray[np.bool_]:
         """Each text is short for its partner, half of `sides` away, and for a row unlike that."""
         runner, contents = self._reranker.runner, self._contents
         found, is_ambiguous = runner.fingerprints(sides), np.zeros(len(sides), bool)
         partners = np.roll(np.arange(len(sides)), len(sides) // 2)
         shorts = is_short_for(found, found[partners]).nonzero()[0]
-        if contents.statistics.texts <= ALL_SCORED:
-            rows = contents.is_findable.values.nonzero()[0]
+        is_findable = contents.is_findable.values
+        if namespace.statistics.texts <= ALL_SCORED:
+            rows = namespace.findable_rows(is_findable)
             asking, rows = np.arange(len(shorts)).repeat(len(rows)), np.tile(rows, len(shorts))
         else:
-            asking, rows = split_pairs(contents.respelled(sides.take(shorts), found[shorts]))
+            asking, rows = split_pairs(
+                namespace.respelled(sides.take(shorts), found[shorts], is_findable)
+            )
         if len(rows):
             used, places = np.unique(rows, return_inverse=True)
             texts, shorts = contents.rows.texts.take(used), shorts[asking]
@@ -280,10 +356,26 @@ class Index:
 
 
 def hits_of(
-    index: Index, queries: pa.LargeStringArray, top_k: int | None, min_score: float | None
+    index: Index,
+    queries: pa.LargeStringArray,
+    top_k: int | None,
+    min_score: float | None,
+    namespace: Any = None,
 ) -> Hits:
-    """`index.search` for texts that are checked already, without a dict for each hit."""
-    return index._locks.read(lambda: index._hits(queries, top_k, min_score, False))
+    """A search as `match` makes it, for texts that are checked already.
+
+    `min_score` filters the `top_k` most relevant rows. A less relevant one never takes the place
+    of one that fails, since it is more often a wrong match than a right one.
+    """
+    check_min_score(min_score)
+    names = as_names(namespace, len(queries), "query")
+    hits = index._locks.read(lambda: index._hits(queries, names, top_k, None, False))
+    return hits if min_score is None else hits.take(hits.scores >= min_score)
+
+
+def check_min_score(min_score: Any) -> None:
+    if min_score is not None and (not isinstance(min_score, numbers.Real) or math.isnan(min_score)):
+        raise InputError(f"min_score must be a number or None, not {min_score!r}")
 
 
 def detached_index(model: StoredCheckpoint, runner: Runner, domain: str | None) -> Index:
@@ -325,8 +417,10 @@ def _respellings_of(runner: Runner, arrays: Arrays) -> Entries:
     return listed.entries(is_findable)
 
 
-def _runs(texts: pa.LargeStringArray) -> list[slice]:
-    """Of bounded bytes and texts."""
-    costs = (text_sizes(texts) + BYTES_AT_ONCE // TEXTS_AT_ONCE).cumsum() // BYTES_AT_ONCE
-    starts = np.unique(costs, return_index=True)[1].tolist()
-    return [slice(start, stop) for start, stop in itertools.pairwise([*starts, len(texts)])]
+def _runs(costs: Rows, budget: int) -> list[slice]:
+    starts = np.unique(costs.cumsum() // budget, return_index=True)[1].tolist()
+    return [slice(start, stop) for start, stop in itertools.pairwise([*starts, len(costs)])]
+
+
+def _joined(parts: Iterable[Rows]) -> Rows:
+    return np.concatenate([np.empty(0, np.intp), *parts])

@@ -61,12 +61,17 @@ class Postings:
             found.append(terms.texts[source] << 32 | (entries & _ROW).view(np.int64))
         return distinct(np.concatenate(found))
 
-    def best(self, terms: Terms, count: int, is_kept: NDArray[np.bool_]) -> NDArray[np.int64]:
-        """query << 32 | row, for each query's `count` rows that share the most rare terms."""
+    def best(
+        self, terms: Terms, count: int, is_kept: NDArray[np.bool_], size: int
+    ) -> NDArray[np.int64]:
+        """query << 32 | row, for each query's `count` rows that share the most rare terms.
+
+        A term is rare among `size` rows.
+        """
         values, queries = _listed(terms)
         bounds = [(run.searchsorted(values), run.searchsorted(values | _ROW)) for run in self._runs]
         totals = sum((stop - start for start, stop in bounds), np.zeros(len(values), np.intp))
-        is_rare = totals <= min(max(_MOST_ROWS[0], len(is_kept) // 100), _MOST_ROWS[1])
+        is_rare = totals <= min(max(_MOST_ROWS[0], size // 100), _MOST_ROWS[1])
         found, sources = [values[:0]], [queries[:0]]
         for run, (start, stop) in zip(self._runs, bounds, strict=True):
             sizes = (stop - start) * is_rare
@@ -76,7 +81,7 @@ class Postings:
         pairs = queries[source] << 32 | rows
         order = pairs.argsort(kind="stable")
         order = order[is_kept[rows[order]]]
-        pairs, weights = pairs[order], np.log(len(is_kept) / totals[source[order]] + 1) ** 2
+        pairs, weights = pairs[order], np.log(size / totals[source[order]] + 1) ** 2
         if len(pairs) == 0:
             return pairs
         firsts = np.concatenate([[True], pairs[1:] != pairs[:-1]]).nonzero()[0]

@@ -7,6 +7,7 @@ left to meaning, and listings to their words and codes. stsnn/builders/ranking t
 import dataclasses
 import functools
 import json
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +22,7 @@ from stsnn.storage.manifest import SHIPPED
 RANKER_TYPE = "ranker-1"  # names `evidence` and the terms, which saved weights depend on
 _FIRST_RANKER = "english-1"  # of a model whose config names none
 
+_LEAST_DENSE = SLOTS // 16  # slots in use, from which a namespace has a whole table
 _PRIOR_TEXTS = 10  # a collection's mean vector starts from so many zero vectors
 _TEMPERATURE = 6.0  # relevance falls by a factor of e for so many logits
 _STEP = 2e-5  # fits twice between the highest relevance by the weights and 1
@@ -31,33 +33,44 @@ _SMOOTHING = 0.05  # keeps a share of nearly nothing near 0
 class Statistics:
     """Sums over a collection's non-empty texts."""
 
-    counts: np.typing.NDArray[np.int32]  # (SLOTS,): texts that hold the term
+    # How many texts hold each term: (SLOTS,), or the slots in use above their counts, (2, slots),
+    # so that thousands of small namespaces need no table each.
+    counts: np.typing.NDArray[np.int32]
     vector_sum: np.typing.NDArray[np.float64]
     share_sum: float = 0  # of function words
     texts: int = 0
 
     @classmethod
-    def empty(cls, dimensions: int) -> "Statistics":
-        return cls(np.zeros(SLOTS, np.int32), np.zeros(dimensions))
+    def empty(cls, dimensions: int, *, is_dense: bool) -> "Statistics":
+        return cls(np.zeros(SLOTS if is_dense else (2, 0), np.int32), np.zeros(dimensions))
 
     @classmethod
-    def from_arrays(cls, arrays: Arrays) -> "Statistics":
-        counts, (slots, values) = np.zeros(SLOTS, np.int32), arrays["term_counts"]
-        counts[slots] = values
+    def from_arrays(cls, arrays: Arrays, *, is_dense: bool) -> "Statistics":
+        counts = _kept(arrays["term_counts"], 0 if is_dense else _LEAST_DENSE)
         share_sum, texts = arrays["sums"][:2].tolist()
         return cls(counts, arrays["sums"][2:].copy(), share_sum, int(texts))
 
     def arrays(self) -> Arrays:
-        slots = self.counts.nonzero()[0].astype(np.int32)
-        return {
-            "term_counts": np.stack([slots, self.counts[slots]]),
-            "sums": np.append([self.share_sum, self.texts], self.vector_sum),
-        }
+        counts = self.counts
+        if counts.ndim == 1:
+            slots = counts.nonzero()[0].astype(np.int32)
+            counts = np.stack([slots, counts[slots]])
+        sums = np.append([self.share_sum, self.texts], self.vector_sum)
+        return {"term_counts": counts, "sums": sums}
 
     def counted(self, terms: Terms, vectors: Floats, shares: Floats, sign: int) -> "Statistics":
         """`sign` is 1 for texts that come, and -1 for those that go."""
-        counts = self.counts.copy()
-        np.add.at(counts, terms.values % SLOTS, np.int32(sign))
+        if self.counts.ndim == 1:
+            counts = self.counts.copy()
+            np.add.at(counts, terms.values % SLOTS, np.int32(sign))
+        else:
+            counts = np.array(np.unique(terms.values % SLOTS, return_counts=True), np.int32)
+            if self.texts:
+                both = np.hstack([self.counts, counts * [[1], [sign]]])
+                slots, places = np.unique(both[0], return_inverse=True)
+                counts = np.array([slots, np.bincount(places, both[1])], np.int32)
+                counts = counts[:, counts[1] > 0]
+            counts = _kept(counts, _LEAST_DENSE)
         return Statistics(
             counts,
             self.vector_sum + sign * vectors.sum(axis=0, dtype=np.float64),
@@ -70,6 +83,27 @@ class Statistics:
 
     def mean_share(self) -> float:
         return self.share_sum / max(self.texts, 1)
+
+
+def count_tables(each: Iterable[Statistics]) -> Iterator[np.typing.NDArray[np.int32]]:
+    """(SLOTS,) for each one, valid until the next is taken."""
+    spare = None
+    for own in each:
+        if own.counts.ndim == 1:
+            yield own.counts
+            continue
+        spare = np.zeros(SLOTS, np.int32) if spare is None else spare
+        spare[own.counts[0]] = own.counts[1]
+        yield spare
+        spare[own.counts[0]] = 0
+
+
+def _kept(listed: np.typing.NDArray[np.int32], least_dense: int) -> np.typing.NDArray[np.int32]:
+    if listed.shape[1] < least_dense:
+        return listed
+    counts = np.zeros(SLOTS, np.int32)
+    counts[listed[0]] = listed[1]
+    return counts
 
 
 def evidence(scores: Floats, cosines: Floats, typicality: Floats, overlap: Floats) -> Floats:
@@ -110,12 +144,15 @@ class Ranker:
         return shares.astype(np.float32)
 
     def relevance(
-        self, found: Floats, ideal: Floats, queries: Rows, shares: Floats, mean_share: float
+        self, found: Floats, ideal: Floats, queries: Rows, shares: Floats, mean_shares: Floats
     ) -> Floats:
-        """(pairs,), under 1. `ideal` is each query's evidence against itself."""
+        """(pairs,), under 1. `ideal` is each query's evidence against itself.
+
+        `shares` and `mean_shares` are (queries,): the query's own, and its namespace's.
+        """
         constant, by_query, by_collection = self._gate
         weights = np.logaddexp(
-            0, constant + shares[:, None] * by_query + mean_share * by_collection
+            0, constant + shares[:, None] * by_query + mean_shares[:, None] * by_collection
         )
         shortfall = ((ideal[queries] - found) * weights[queries]).sum(axis=1)
         relevance = np.exp(np.logaddexp(0, shortfall) / -_TEMPERATURE)

@@ -1,6 +1,7 @@
 """The full model and the ranker's evidence, for the candidates of some queries."""
 
 import dataclasses
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +12,8 @@ from stsnn.runtime.engine import Analysis, Floats, Rows
 from stsnn.runtime.pairs import text_sizes
 from stsnn.runtime.runner import Collection, Runner
 from stsnn.search.agreement import THRESHOLD, agreeing_scores, usual_min_equivalence
-from stsnn.search.ranker import Statistics, evidence
+from stsnn.search.namespaces import stretches
+from stsnn.search.ranker import Statistics, count_tables, evidence
 from stsnn.search.terms import overlap
 
 
@@ -29,10 +31,18 @@ class Reranker:
     domain: int
 
     def compare(
-        self, texts: pa.LargeStringArray, left: Rows, right: Rows, statistics: Statistics
+        self,
+        texts: pa.LargeStringArray,
+        left: Rows,
+        right: Rows,
+        statistics: Sequence[Statistics],
+        among: Rows,
     ) -> Compared:
-        """Of the texts at these positions. There is at least one pair."""
-        engine, mean = self.runner.engine, statistics.mean_vector()
+        """Of the texts at these positions. There is at least one pair.
+
+        `among` is (pairs,): which of the `statistics` is that of the pair's namespace.
+        """
+        engine, means = self.runner.engine, np.array([own.mean_vector() for own in statistics])
 
         def compare_chunk(pairs: Rows) -> tuple[Rows, Compared]:
             own, first, second = texts, left, right
@@ -47,8 +57,8 @@ class Reranker:
             found = evidence(
                 scores,
                 np.einsum("pd,pd->p", vectors[first], offered),
-                np.einsum("pd,d->p", offered, mean),
-                overlap(own, first, second, statistics.counts, statistics.texts),
+                np.einsum("pd,pd->p", offered, means[among[pairs]] if len(means) > 1 else means),
+                _overlaps(own, first, second, statistics, among[pairs]),
             )
             is_identical = identities[first] == identities[second]
             is_equivalent = is_identical.copy()
@@ -83,3 +93,21 @@ class Reranker:
         if self.encoder is self.runner:
             return self.runner.engine.vectors(analysis)
         return self.encoder.vectors(texts)
+
+
+def _overlaps(
+    texts: pa.LargeStringArray,
+    left: Rows,
+    right: Rows,
+    statistics: Sequence[Statistics],
+    among: Rows,
+) -> Floats:
+    if len(statistics) == 1:
+        return overlap(texts, left, right, next(count_tables(statistics)), statistics[0].texts)
+    order, parts = among.argsort(kind="stable"), []
+    runs = [(statistics[which], order[run]) for which, run in stretches(among[order])]
+    for (own, pairs), counts in zip(runs, count_tables(own for own, _ in runs), strict=True):
+        used, sides = np.unique(np.append(left[pairs], right[pairs]), return_inverse=True)
+        first, second = sides[: len(pairs)], sides[len(pairs) :]
+        parts.append(overlap(texts.take(used), first, second, counts, own.texts))
+    return np.concatenate(parts)[order.argsort()]

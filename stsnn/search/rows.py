@@ -58,6 +58,10 @@ class IndexRows:
     def id_of(self, row: int) -> Id:
         return self._ids.get(row, row)
 
+    def sizes(self, rows: Rows) -> Rows:
+        """In bytes."""
+        return np.asarray(self._offsets.values[rows + 1] - self._offsets.values[rows])
+
     def rows_of(self, ids: Any) -> Rows:
         rows = set()
         for wanted in as_ids(ids):

@@ -147,8 +147,8 @@ def test_a_growing_index_moves_to_approximate_neighbours(default, monkeypatch):
     index = default.index(MANY[:140])
     for part in (MANY[140:160], MANY[160:700]):
         index.add(part)
-        assert isinstance(index._contents.neighbours, ApproximateNeighbours)
-    assert index._contents.trained_for == 700
+        assert isinstance(index._contents.namespaces[None].neighbours, ApproximateNeighbours)
+    assert index._contents.namespaces[None].trained_for == 700
     for each in (index, expected):
         each.remove(range(0, 700, 2))
     assert_same_hits(index.search(queries, 1), [h[:1] for h in expected.search(queries, None)])

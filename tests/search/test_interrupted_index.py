@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 import stsnn.search
-from stsnn.search.contents import Contents
+from stsnn.search.contents import Contents, Namespace
 from stsnn.search.lock import IndexLocks
 from tests.search.test_index import MANY
 
@@ -120,7 +120,7 @@ def test_a_change_that_raises_at_any_line_leaves_the_index_as_it_was(
 @pytest.mark.parametrize("step", ["added", "candidates"])
 def test_a_child_forked_while_a_thread_holds_the_locks_can_use_the_index(native, monkeypatch, step):
     index, is_inside, may_go_on = native.index(MANY[:9]), threading.Event(), threading.Event()
-    work = getattr(Contents, step)
+    work = getattr(Namespace, step)
 
     def paused(*arguments):
         found = work(*arguments)
@@ -133,7 +133,7 @@ def test_a_child_forked_while_a_thread_holds_the_locks_can_use_the_index(native,
         index.add(MANY[-1:])
         assert (len(index), index.search(MANY[-1:])[0][0]["corpus_id"]) == (10, 9)
 
-    monkeypatch.setattr(Contents, step, paused)
+    monkeypatch.setattr(Namespace, step, paused)
     thread = threading.Thread(target=index.add if step == "added" else index.search, args=[["a"]])
     thread.start()
     is_inside.wait()

@@ -45,5 +45,5 @@ def test_postings_give_the_kept_rows_that_share_the_most_rare_terms():
     for row, text in enumerate(texts):
         postings = postings.added(entries_of(terms.terms_of(column([text])), np.array([row])))
     asked, is_kept = terms.terms_of(column(["71 fox red", "gnu", "owl"])), np.arange(6) != 4
-    found = postings.best(asked, 1, is_kept)
+    found = postings.best(asked, 1, is_kept, len(texts))
     assert list(zip(found >> 32, found & 0xFFFFFFFF, strict=True)) == [(0, 1), (2, 3)]
