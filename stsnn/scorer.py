@@ -207,6 +207,7 @@ class Scorer:
     ) -> list[list[dict[str, Any]]]:
         """For each of the texts `left`, its hits among `right`, as an index of those gives them.
 
+        `min_score` filters the `top_k` most relevant hits, and never brings up a later one.
         With `one_to_one`, each right text is used at most once, so a left one may get none.
         With `skip_errors`, a missing or over-long text on either side matches nothing.
         """

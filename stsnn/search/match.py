@@ -13,7 +13,7 @@ from stsnn.runtime.pairs import as_texts, emptied
 from stsnn.runtime.runner import Runner
 from stsnn.search.assignment import heaviest_matching
 from stsnn.search.hits import Hits
-from stsnn.search.index import Index, hits_of
+from stsnn.search.index import Index, check_min_score, hits_of
 from stsnn.search.ties import tied_distances
 from stsnn.storage.arrays import StoredCheckpoint
 
@@ -77,7 +77,11 @@ def assign(
     Equal texts are searched as one, or they would fill each other's lists of candidates. Rows that
     lose all their candidates are taken back from `advance`, and are searched again among the right
     rows that are still free.
+
+    A candidate under `min_score` is never taken. Nor does a row reach past it for a less relevant
+    one, until another row has taken it.
     """
+    check_min_score(min_score)
     asking, offered = _Copies.of(left), _Copies.of(right)
     wanted, free = asking.counts(), offered.counts()  # (distinct texts,): rows not yet paired
     rounds: list[Hits] = []
@@ -88,13 +92,20 @@ def assign(
         widest = max(_CANDIDATES, _MOST_PAIRS // max(1, int(wanted.sum())))
         width = min(_CANDIDATES * 4 ** len(rounds), widest)
         asked, searched = asking.texts.take(queries), offered.texts.take(texts)
-        hits = _candidates(build(searched), asked, wanted[queries], width, min_score, advance)
+        hits = _candidates(build(searched), asked, wanted[queries], width, advance)
+        passes = hits.scores >= (0 if min_score is None else min_score)
+        firsts = hits.queries.searchsorted(hits.queries)  # (hits,): the best of the same query
+        hopeless = np.delete(queries, hits.queries[passes])
+        barred = hits.take(~passes & (firsts == np.arange(len(firsts))))
+        failed = np.append(0, (~passes).cumsum())  # (hits + 1,): earlier hits that do not pass
+        hits = hits.take(failed[1:] == failed[firsts])
         weights = _weights(hits, tied_distances(hits, asked, searched))
         pairs = hits.take(_pair_up(hits, weights, wanted[queries], free[texts], width))
         rounds.append(pairs._replace(queries=queries[pairs.queries], rows=texts[pairs.rows]))
         np.subtract.at(wanted, rounds[-1].queries, 1)
         np.subtract.at(free, rounds[-1].rows, 1)
-        wanted[np.delete(queries, hits.queries)] = 0  # nothing reaches `min_score`
+        wanted[hopeless] = 0
+        wanted[queries[barred.queries[free[texts[barred.rows]] > 0]]] = 0
     pairs = Hits.join(rounds)
     pairs = pairs._replace(queries=asking.deal(pairs.queries))
     pairs = pairs.take(pairs.queries.argsort())
@@ -125,16 +136,15 @@ def _candidates(
     texts: pa.LargeStringArray,
     copies: Rows,
     width: int,
-    min_score: float | None,
     advance: Callable[[int], object],
 ) -> Hits:
     """`width` for each text, and at least one more for each further copy of it."""
     extra = (1 << np.ceil(np.log2(copies)).astype(np.intp)) - 1  # rounded up, for few batches
-    found = [hits_of(index, texts[:0], width, min_score)]
+    found = [hits_of(index, texts[:0], width, None)]
     for more in np.unique(extra).tolist():
         alike = np.flatnonzero(extra == more)
         for batch in np.split(alike, range(QUERIES_AT_ONCE, len(alike), QUERIES_AT_ONCE)):
-            hits = hits_of(index, texts.take(batch), width + more, min_score)
+            hits = hits_of(index, texts.take(batch), width + more, None)
             found.append(hits._replace(queries=batch[hits.queries]))
             advance(int(copies[batch].sum()))
     hits = Hits.join(found)

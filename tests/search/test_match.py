@@ -75,7 +75,7 @@ def test_rows_that_want_the_same_few_all_find_one(default, equal_side):
     assert sorted(rows_of(hits)) == [[row] for row in range(60)]
 
 
-def assigned(relevance, scores, left, right, *advance):
+def assigned(relevance, scores, left, right, *advance, min_score=None):
     """With an index that reads its answers from a table; texts are row and column numbers."""
 
     class Table:
@@ -91,7 +91,7 @@ def assigned(relevance, scores, left, right, *advance):
 
     texts = (pa.array(map(str, side), pa.large_string()) for side in (left, right))
     with mock.patch("stsnn.search.match.hits_of", Table.hits):
-        return assign(Table, *texts, None, *advance)
+        return assign(Table, *texts, min_score, *advance)
 
 
 @pytest.mark.parametrize(
@@ -101,6 +101,32 @@ def assigned(relevance, scores, left, right, *advance):
 def test_a_certain_match_is_not_given_up(sure, score, others, expected):
     relevance, scores = np.array([[sure, others], [others, 0]]), np.array([[score, 3], [3, 0]])
     assert assigned(relevance, scores, [0, 1], [0, 1]).rows.tolist() == expected
+
+
+@pytest.mark.parametrize("one_to_one", [False, True])
+def test_min_score_never_brings_up_a_less_relevant_row(native, one_to_one):
+    right = [f"Acme cordless phone system QZ-RW{n}B" for n in range(4100, 4400)]
+    left, right = ["Acme cordless phone system QZ-RW5210B"], [*right, "qzrw5210b handset, black"]
+    best, second = native.match(left, right, 2)[0]
+    assert (best["corpus_id"], best["score"] < second["score"]) == (300, True)
+    between = (best["score"] + second["score"]) / 2
+    assert native.match(left, right, 1, between, one_to_one) == [[]]
+    assert native.match(left, right, 2, between) == [[second]]
+    assert native.index(right).search(left, 1, between) == [[second]]
+
+
+@pytest.mark.parametrize(
+    ("rival", "expected"), [((0.9, 4), [(0, 1), (1, 0)]), ((0.9, 1), []), ((0, 4), [])]
+)
+def test_a_row_moves_past_a_low_score_only_once_another_has_taken_it(rival, expected):
+    relevance, scores = np.array([[0.8, 0.7], [rival[0], 0]]), np.array([[2, 4], [rival[1], 0]])
+    hits = assigned(relevance, scores, [0, 1], [0, 1], min_score=3)
+    assert list(zip(hits.queries, hits.rows, strict=True)) == expected
+
+
+def test_a_low_score_does_not_take_a_row_from_one_that_passes():
+    relevance, scores = np.array([[0.7, 0.6], [0.5, 0]]), np.array([[4, 4], [1, 0]])
+    assert assigned(relevance, scores, [0, 1], [0, 1], min_score=3).rows.tolist() == [0]
 
 
 def test_progress_goes_back_for_rows_that_are_searched_again():
