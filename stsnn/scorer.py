@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from stsnn.errors import InputError
 from stsnn.explain.explanation import Explanation
+from stsnn.records.matcher import Matcher
 from stsnn.runtime.domains import Domain
 from stsnn.runtime.engines import choose_runner, device_for, vector_runner
 from stsnn.runtime.glossary import as_entries, with_glossary
@@ -26,12 +27,13 @@ from stsnn.search.match import index_builder, match
 from stsnn.storage.arrays import StoredCheckpoint, read_stored
 from stsnn.storage.manifest import find_checkpoint
 
-# What imports torch is imported by the methods that need it.
+# What imports torch or SciPy is imported by the methods that need it.
 if TYPE_CHECKING:
     import torch
 
     from stsnn.evaluation.labels import LabelRange
     from stsnn.model.similarity import SimilarityModel
+    from stsnn.records.tables import Grouping
     from stsnn.storage.checkpoint import Checkpoint
     from stsnn.training.report import FitReport
 
@@ -202,17 +204,51 @@ class Scorer:
         min_score: float | None = None,
         one_to_one: bool = False,
         *,
+        columns: Any = None,
+        same: Any = None,
+        min_probability: float | None = None,
         domain: str | None = None,
         skip_errors: bool = False,
     ) -> list[list[dict[str, Any]]]:
         """For each of the texts `left`, its hits among `right`, as an index of those gives them.
 
-        `min_score` filters the `top_k` most relevant hits, and never brings up a later one.
+        `min_score` and `min_probability` filter the `top_k` most relevant hits, and never bring up
+        a later one.
         With `one_to_one`, each right text is used at most once, so a left one may get none.
         With `skip_errors`, a missing or over-long text on either side matches nothing.
+
+        With `columns`, a list of (left name, right name), both sides are DataFrames, Arrow tables
+        or dicts of lists. A hit's `text` and `score` are those of the first pair. Only rows that
+        are equal in the pairs of columns `same` meet. A blank cell is no evidence, and with
+        `skip_errors`, nor is an over-long one.
         """
-        build = index_builder(self._stored(), self._runner, domain)
-        return match(build, left, right, top_k, min_score, one_to_one, skip_errors=skip_errors)
+        cuts: dict[str, Any] = {
+            "top_k": top_k,
+            "min_score": min_score,
+            "min_probability": min_probability,
+            "one_to_one": one_to_one,
+        }
+        if columns is None:
+            if same is not None:
+                raise InputError("same needs tables, and the columns to compare")
+            build = index_builder(self._stored(), self._runner, domain)
+            return match(build, left, right, skip_errors=skip_errors, **cuts)
+        from stsnn.records.tables import match_tables
+
+        return match_tables(self._matcher(domain), left, right, columns, same, skip_errors, **cuts)
+
+    def group(self, rows: Any, columns: Any = None, min_probability: float = 0.5) -> "Grouping":
+        """Which rows name the same thing: `groups` has a number for each row.
+
+        `rows` is a sequence of texts, or a table, of which `columns` are compared (by default all).
+        `values` has each group's canonical row: for each column, its commonest value.
+        """
+        from stsnn.records.tables import group_table
+
+        return group_table(self._matcher(None), rows, columns, min_probability)
+
+    def _matcher(self, domain: str | None) -> Matcher:
+        return Matcher(self._stored(), self._runner, domain)
 
     def deduplicate(
         self,

@@ -1,5 +1,6 @@
 """The hits of many queries, as flat arrays."""
 
+import math
 import numbers
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
@@ -20,13 +21,16 @@ class Hits(NamedTuple):
     scores: Floats
     relevance: Floats
     is_equivalent: NDArray[np.bool_]  # the two pass deduplication's test
+    probability: Floats  # that the row is the query's true match
 
     @classmethod
     def join(cls, groups: Sequence["Hits"]) -> "Hits":
         if len(groups) == 1:
             return groups[0]
         rows, values = np.empty(0, np.intp), np.empty(0, np.float32)
-        parts = zip(cls(rows, rows, values, values, np.empty(0, bool)), *groups, strict=True)
+        parts = zip(
+            cls(rows, rows, values, values, np.empty(0, bool), values), *groups, strict=True
+        )
         return cls._make(map(np.concatenate, parts))
 
     def take(self, chosen: Rows | NDArray[np.bool_]) -> "Hits":
@@ -37,11 +41,34 @@ class Hits(NamedTuple):
     ) -> list[list[dict[str, Any]]]:
         """As users get them. `texts` has every row's."""
         found: list[list[dict[str, Any]]] = [[] for _ in range(queries)]
-        columns = *(part.tolist() for part in self[:4]), texts.take(self.rows).to_pylist()
-        for query, row, score, relevance, text in zip(*columns, strict=True):
-            hit = {"corpus_id": row, "id": id_of(row), "text": text}
-            found[query].append(hit | {"score": score, "relevance": relevance})
+        numbers = (part.tolist() for part in (*self[:4], self.probability))
+        columns = *numbers, texts.take(self.rows).to_pylist()
+        for query, row, score, relevance, probability, text in zip(*columns, strict=True):
+            hit = {"corpus_id": row, "id": id_of(row), "text": text, "score": score}
+            found[query].append(hit | {"relevance": relevance, "probability": probability})
         return found
+
+    def first(self, count: int | None) -> "Hits":
+        """Up to so many of each query's, or all for None."""
+        return self if count is None else self.take(turns_of(self.queries) < count)
+
+    def passing(self, min_score: float | None, min_probability: float | None) -> "Hits":
+        hits = self if min_score is None else self.take(self.scores >= min_score)
+        return hits if min_probability is None else hits.take(hits.probability >= min_probability)
+
+
+def turns_of(queries: Rows) -> Rows:
+    """(hits,): how many of the same query come before. `queries` is in rising order."""
+    return np.arange(len(queries)) - queries.searchsorted(queries)
+
+
+def check_limits(min_score: Any, min_probability: Any) -> None:
+    if min_score is not None and (not isinstance(min_score, numbers.Real) or math.isnan(min_score)):
+        raise InputError(f"min_score must be a number or None, not {min_score!r}")
+    if min_probability is not None and not (
+        isinstance(min_probability, numbers.Real) and 0 <= float(min_probability) <= 1
+    ):
+        raise InputError(f"min_probability must be from 0 to 1, not {min_probability!r}")
 
 
 def as_top_k(top_k: Any) -> int | None:

@@ -2,8 +2,6 @@
 
 import dataclasses
 import itertools
-import math
-import numbers
 import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -13,7 +11,6 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from stsnn.errors import InputError
 from stsnn.runtime.domains import domain_position
 from stsnn.runtime.engine import Floats, Rows
 from stsnn.runtime.engines import borrowed_model, device_for, runner_for
@@ -29,11 +26,13 @@ from stsnn.search.contents import (
     describe,
     respelling_entries,
 )
-from stsnn.search.hits import Hits, as_top_k
+from stsnn.search.hits import Hits, as_top_k, check_limits
 from stsnn.search.lock import IndexLocks
 from stsnn.search.namespaces import Names, as_names, places_by_name, stretches
 from stsnn.search.neighbours import ApproximateNeighbours
+from stsnn.search.network import shipped_rule
 from stsnn.search.postings import Entries, Postings, distinct, split_pairs
+from stsnn.search.probability import Queries, Shortlist, TextEvidence, TextRule, text_evidence
 from stsnn.search.ranker import Ranker, above_others, ranker_name, shipped_ranker
 from stsnn.search.reranking import Compared, Reranker
 from stsnn.search.respellings import is_short_for
@@ -79,6 +78,7 @@ class Index:
         *,
         encoder: StoredCheckpoint | None = None,
         ranker: Ranker | None = None,
+        rule: TextRule | None = None,
     ) -> None:
         engine, self._models, self._domain = runner.engine, {"model": model}, domain
         self._encoder = runner
@@ -87,6 +87,7 @@ class Index:
             self._encoder = runner_for(self._models["encoder"], "auto", engine.device)
         self._reranker = Reranker(runner, self._encoder, domain_position(engine.domains, domain))
         self._ranker = ranker or shipped_ranker(ranker_name(model))
+        self._rule = rule or TextRule(shipped_rule()["texts"])
         dimensions = self._encoder.vectors(as_texts([], "text")).shape[1]
         self._contents = Contents.empty(dimensions, engine.threads())
         self._locks = IndexLocks()
@@ -140,21 +141,24 @@ class Index:
         min_score: float | None = None,
         equivalent: bool = False,
         *,
+        min_probability: float | None = None,
         namespace: Any = None,
     ) -> list[list[dict[str, Any]]]:
-        """For each query, up to `top_k` hits: `corpus_id`, `id`, `text`, `score` and `relevance`.
+        """For each query, up to `top_k` hits, each with a `corpus_id`, `id`, `text` and `score`.
 
-        They are ordered by `relevance`, which also weighs what is rare in this collection. With
+        They are ordered by `relevance`, which also weighs what is rare in this collection. Their
+        `probability` is that of being the query's true match, when it may have none. With
         `equivalent`, a hit must be one that `deduplicate` would merge with its query.
         `namespace` is one name for all the queries, or one for each. Without it, they see only
         the texts that were added without one.
         """
         column = as_texts(queries, "query")
         names = as_names(namespace, len(column), "query")
+        check_limits(min_score, min_probability)
         hits, rows = self._locks.read(
             lambda: (self._hits(column, names, top_k, min_score, equivalent), self._contents.rows)
         )
-        return hits.as_lists(len(column), rows.texts, rows.id_of)
+        return hits.passing(None, min_probability).as_lists(len(column), rows.texts, rows.id_of)
 
     def save(self, folder: str | os.PathLike[str]) -> None:
         """Write a folder that `stsnn.load_index` opens. It holds the model too."""
@@ -164,6 +168,7 @@ class Index:
     def _stored(self) -> StoredIndex:
         self._locks.write(self._contents.drop_further_rows)
         settings = {"domain": self._domain, "ranker": self._ranker.settings}
+        settings["match_rule"] = self._rule.settings
         return StoredIndex(settings, self._models, self._contents.arrays())
 
     def _put_in_use(self, contents: Contents) -> None:
@@ -204,20 +209,19 @@ class Index:
         equivalent: bool,
     ) -> Hits:
         top_k, parts = as_top_k(top_k), []
-        check_min_score(min_score)
         for places, scope in self._batches(names, top_k):
             asked = queries if len(places) == len(queries) == 1 else queries.take(places)
             counts = [own.candidate_count(top_k) for own in scope.namespaces]
             if (found := self._candidates(asked, counts, scope)) is None:
                 continue
-            hits = self._ranked(asked, found)
-            if min_score is not None:
-                hits = hits.take(hits.scores >= min_score)
+            shortlist, evidence = self._shortlisted(self._ranked(found), found)
+            hits = shortlist.hits._replace(
+                queries=found.described.places[shortlist.hits.queries],
+                probability=shortlist.spread(self._rule.probabilities(evidence)),
+            ).passing(min_score, None)
             if equivalent:
                 hits = self._equivalent(asked, hits, scope)
-            if top_k is not None:
-                turns = np.arange(len(hits.queries)) - hits.queries.searchsorted(hits.queries)
-                hits = hits.take(turns < top_k)
+            hits = hits.first(top_k)
             parts.append(hits._replace(queries=places[hits.queries]))
         hits = Hits.join(parts)
         return hits.take(hits.queries.argsort(kind="stable")) if len(queries) > 1 else hits
@@ -291,18 +295,27 @@ class Index:
         compared = Compared._make(each[kept] for each in compared)
         return ComparedPairs(asking[kept], rows[kept], compared, ideal, described, scope)
 
-    def _ranked(self, queries: pa.LargeStringArray, found: ComparedPairs) -> Hits:
+    def _ranked(self, found: ComparedPairs) -> Hits:
+        """Its queries are places among the `described`, and its probabilities are still 0."""
         means = [namespace.statistics.mean_share() for namespace in found.scope.namespaces]
         shares = found.described.shares, np.array(means, np.float32)[found.scope.of_query]
-        scores, is_identical, is_equivalent, evidence = found.compared
+        scores, is_identical, is_equivalent, _, evidence = found.compared
         relevance = self._ranker.relevance(evidence, found.ideal, found.queries, *shares)
         if (is_respelled := is_equivalent & ~is_identical).any():
             relevance = above_others(relevance, found.queries, is_respelled, ~is_equivalent)
         relevance[is_identical] = 1
-        asking = found.described.places[found.queries]
-        hits = Hits(asking, found.rows, scores, relevance, is_equivalent)
+        hits = Hits(found.queries, found.rows, scores, relevance, is_equivalent, 0 * relevance)
         hits = hits.take(np.lexsort((-relevance, found.queries)))
-        return closest_first(hits, queries, self._contents.rows.texts.take)
+        return closest_first(hits, found.described.texts, self._contents.rows.texts.take)
+
+    def _shortlisted(self, hits: Hits, found: ComparedPairs) -> tuple[Shortlist, TextEvidence]:
+        described, scope = found.described, found.scope
+        places = (found.queries << 32 | found.rows).searchsorted(hits.queries << 32 | hits.rows)
+        shortlist = Shortlist(hits, found.compared.identities[places], len(described.places))
+        statistics = [namespace.statistics for namespace in scope.namespaces]
+        asked = described.texts, described.shares, described.vectors, statistics, scope.of_query
+        texts_at = self._contents.rows.texts.take
+        return shortlist, text_evidence(Queries(*asked), shortlist, texts_at, self._encoder)
 
     def _equivalent(self, queries: pa.LargeStringArray, hits: Hits, scope: Scope) -> Hits:
         """Those that deduplication would merge with their query."""
@@ -367,15 +380,10 @@ def hits_of(
     `min_score` filters the `top_k` most relevant rows. A less relevant one never takes the place
     of one that fails, since it is more often a wrong match than a right one.
     """
-    check_min_score(min_score)
+    check_limits(min_score, None)
     names = as_names(namespace, len(queries), "query")
     hits = index._locks.read(lambda: index._hits(queries, names, top_k, None, False))
-    return hits if min_score is None else hits.take(hits.scores >= min_score)
-
-
-def check_min_score(min_score: Any) -> None:
-    if min_score is not None and (not isinstance(min_score, numbers.Real) or math.isnan(min_score)):
-        raise InputError(f"min_score must be a number or None, not {min_score!r}")
+    return hits.passing(min_score, None)
 
 
 def detached_index(model: StoredCheckpoint, runner: Runner, domain: str | None) -> Index:
@@ -397,8 +405,9 @@ def _opened(stored: StoredIndex, path: Path, engine: str, device: str) -> Index:
     with reading_index(path):
         model, domain = stored.models["model"], stored.settings["domain"]
         ranker = Ranker(stored.settings["ranker"])
-    runner = runner_for(model, engine, device)
-    index = Index(model, runner, domain, encoder=stored.models.get("encoder"), ranker=ranker)
+        rule = TextRule(stored.settings.get("match_rule") or shipped_rule()["texts"])
+    runner, encoder = runner_for(model, engine, device), stored.models.get("encoder")
+    index = Index(model, runner, domain, encoder=encoder, ranker=ranker, rule=rule)
     with reading_index(path):
         arrays = stored.arrays
         if stored.version == 1:

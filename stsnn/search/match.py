@@ -12,8 +12,8 @@ from stsnn.runtime.engine import Rows
 from stsnn.runtime.pairs import as_texts, emptied
 from stsnn.runtime.runner import Runner
 from stsnn.search.assignment import heaviest_matching
-from stsnn.search.hits import Hits
-from stsnn.search.index import Index, check_min_score, hits_of
+from stsnn.search.hits import Hits, check_limits
+from stsnn.search.index import Index, hits_of
 from stsnn.search.ties import tied_distances
 from stsnn.storage.arrays import StoredCheckpoint
 
@@ -52,17 +52,19 @@ def match(
     min_score: float | None,
     one_to_one: bool,
     *,
+    min_probability: float | None = None,
     skip_errors: bool = False,
 ) -> list[list[dict[str, Any]]]:
     """With `skip_errors`, a missing or over-long text has no hits, and is none."""
     check_one_to_one(top_k, one_to_one)
+    check_limits(min_score, min_probability)
     queries, _ = emptied(as_texts(left, "left text", skip_errors))
     texts, _ = emptied(as_texts(right, "right text", skip_errors))
     if one_to_one:
         hits = assign(build, queries, texts, min_score)
     else:
         hits = hits_of(build(texts), queries, top_k, min_score)
-    return hits.as_lists(len(queries), texts)
+    return hits.passing(None, min_probability).as_lists(len(queries), texts)
 
 
 def assign(
@@ -81,7 +83,7 @@ def assign(
     A candidate under `min_score` is never taken. Nor does a row reach past it for a less relevant
     one, until another row has taken it.
     """
-    check_min_score(min_score)
+    check_limits(min_score, None)
     asking, offered = _Copies.of(left), _Copies.of(right)
     wanted, free = asking.counts(), offered.counts()  # (distinct texts,): rows not yet paired
     rounds: list[Hits] = []
@@ -100,7 +102,7 @@ def assign(
         failed = np.append(0, (~passes).cumsum())  # (hits + 1,): earlier hits that do not pass
         hits = hits.take(failed[1:] == failed[firsts])
         weights = _weights(hits, tied_distances(hits, asked, searched))
-        pairs = hits.take(_pair_up(hits, weights, wanted[queries], free[texts], width))
+        pairs = hits.take(pair_up(hits, weights, wanted[queries], free[texts], width))
         rounds.append(pairs._replace(queries=queries[pairs.queries], rows=texts[pairs.rows]))
         np.subtract.at(wanted, rounds[-1].queries, 1)
         np.subtract.at(free, rounds[-1].rows, 1)
@@ -162,7 +164,7 @@ def _weights(hits: Hits, distances: Rows) -> Rows:
     return np.asarray((units + 1) * _TIE_STEPS - steps, np.intp)
 
 
-def _pair_up(hits: Hits, weights: Rows, wanted: Rows, free: Rows, width: int) -> Rows:
+def pair_up(hits: Hits, weights: Rows, wanted: Rows, free: Rows, width: int) -> Rows:
     """The chosen hits, best first. One is there as often as it pairs copies of its two texts."""
     # A text's nth copy is offered `width` hits, from the one that holds its nth best right row.
     counts = np.bincount(hits.queries, minlength=len(wanted))

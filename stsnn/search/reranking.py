@@ -21,6 +21,7 @@ class Compared(NamedTuple):
     scores: Floats  # (pairs,)
     is_identical: NDArray[np.bool_]  # (pairs,)
     is_equivalent: NDArray[np.bool_]  # (pairs,): only if identical, without an equivalence head
+    identities: NDArray[np.int64]  # (pairs,): of the right text, and equal for its copies
     evidence: Floats  # (pairs, evidence)
 
 
@@ -58,7 +59,7 @@ class Reranker:
                 scores,
                 np.einsum("pd,pd->p", vectors[first], offered),
                 np.einsum("pd,pd->p", offered, means[among[pairs]] if len(means) > 1 else means),
-                _overlaps(own, first, second, statistics, among[pairs]),
+                overlaps(own, first, second, statistics, among[pairs]),
             )
             is_identical = identities[first] == identities[second]
             is_equivalent = is_identical.copy()
@@ -68,7 +69,7 @@ class Reranker:
                     analysis, first[high], second[high], domains[high], "equivalence", 0
                 )
                 is_equivalent[high] = self._pass(both)
-            return pairs, Compared(scores, is_identical, is_equivalent, found)
+            return pairs, Compared(scores, is_identical, is_equivalent, identities[second], found)
 
         sizes = text_sizes(texts)
         chunks = self.runner.each_pair_chunk(compare_chunk, np.array([sizes[left], sizes[right]]))
@@ -95,19 +96,22 @@ class Reranker:
         return self.encoder.vectors(texts)
 
 
-def _overlaps(
+def overlaps(
     texts: pa.LargeStringArray,
     left: Rows,
     right: Rows,
     statistics: Sequence[Statistics],
     among: Rows,
+    more_texts: int = 0,
 ) -> Floats:
+    """`terms.overlap` in each pair's namespace, as if that had `more_texts` unlike all others."""
     if len(statistics) == 1:
-        return overlap(texts, left, right, next(count_tables(statistics)), statistics[0].texts)
+        total = statistics[0].texts + more_texts
+        return overlap(texts, left, right, next(count_tables(statistics)), total)
     order, parts = among.argsort(kind="stable"), []
     runs = [(statistics[which], order[run]) for which, run in stretches(among[order])]
     for (own, pairs), counts in zip(runs, count_tables(own for own, _ in runs), strict=True):
         used, sides = np.unique(np.append(left[pairs], right[pairs]), return_inverse=True)
         first, second = sides[: len(pairs)], sides[len(pairs) :]
-        parts.append(overlap(texts.take(used), first, second, counts, own.texts))
+        parts.append(overlap(texts.take(used), first, second, counts, own.texts + more_texts))
     return np.concatenate(parts)[order.argsort()]

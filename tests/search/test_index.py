@@ -31,7 +31,7 @@ def column(found, key):
 
 def assert_same_hits(found, expected, atol=1e-4):
     assert column(found, "id") == column(expected, "id")
-    for key in ("score", "relevance"):
+    for key in ("score", "relevance", "probability"):
         assert_allclose(*(np.concatenate(column(x, key)) for x in (found, expected)), atol=atol)
 
 
@@ -43,7 +43,7 @@ def test_hits_have_the_models_scores_and_fall_in_relevance(shipped, monkeypatch)
     assert [hits[0]["corpus_id"] for hits in found[:2]] == [1, 3]
     for query, hits in zip(queries, found, strict=True):
         assert [list(hit) for hit in hits] == [
-            ["corpus_id", "id", "text", "score", "relevance"]
+            ["corpus_id", "id", "text", "score", "relevance", "probability"]
         ] * 4
         assert all(hit["text"] == texts[hit["corpus_id"]] == texts[hit["id"]] for hit in hits)
         expected = shipped.predict([(query, hit["text"]) for hit in hits], domain=domain)

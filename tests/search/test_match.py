@@ -87,7 +87,8 @@ def assigned(relevance, scores, left, right, *advance, min_score=None):
             order = np.argsort(-relevance[cells], axis=1, kind="stable")[:, :top_k]
             at = np.arange(len(queries)).repeat(order.shape[1]), order.ravel()
             at = tuple(x[relevance[cells][at] > 0] for x in at)
-            return Hits(*at, scores[cells][at], relevance[cells][at], relevance[cells][at] == 1)
+            found = relevance[cells][at]
+            return Hits(*at, scores[cells][at], found, found == 1, found)
 
     texts = (pa.array(map(str, side), pa.large_string()) for side in (left, right))
     with mock.patch("stsnn.search.match.hits_of", Table.hits):

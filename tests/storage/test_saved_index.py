@@ -30,7 +30,7 @@ def test_a_saved_index_gives_the_same_hits_without_the_shipped_models(
 ):
     index = shipped.index(TEXTS, ["a", 1, "1", 2**70], domain=next(iter(shipped.domains), None))
     index.save(tmp_path)
-    for name in ("borrowed_model", "shipped_ranker"):
+    for name in ("borrowed_model", "shipped_ranker", "shipped_rule"):
         monkeypatch.delattr(f"stsnn.search.index.{name}")
     loaded = stsnn.load_index(tmp_path, "cpu", engine=shipped.engine)
     assert (len(loaded), loaded.search(QUERIES)) == (4, index.search(QUERIES))
@@ -41,6 +41,7 @@ def test_a_saved_index_gives_the_same_hits_without_the_shipped_models(
 def test_each_format_keeps_its_hits(pinned, kind):
     found = stsnn.load_index(pinned / kind, "cpu").search(pin_index.QUERIES, top_k=2)
     expected = json.loads((pinned / "hits.json").read_bytes())[kind]
+    assert all(0 <= hit.pop("probability") <= 1 for hits in found for hit in hits)
     assert found == [[pytest.approx(hit, abs=1e-4) for hit in hits] for hits in expected]
 
 

@@ -1,0 +1,1 @@
+"""Training the rule that gives a match its probability."""

@@ -1,0 +1,45 @@
+"""The shipped match rule, from its tasks to its weights."""
+
+from collections.abc import Collection
+from pathlib import Path
+from typing import Any
+
+from stsnn.builders.corpora.folder import CorpusFolder
+from stsnn.builders.linking import examples, tasks, train
+from stsnn.records.matcher import Matcher
+from stsnn.runtime.engines import vector_runner
+from stsnn.runtime.pairs import as_texts
+
+_TABLES = [
+    ("records/names (Li et al. 2021)", "MIT; from DBpedia, CC BY-SA"),
+    ("records/join/papers and electronics (Köpcke et al. 2010)", "CC BY 4.0"),
+    ("records/join/people (Christen 2008)", "ANU open source licence"),
+    ("records/group/preschools (DataMade)", "MIT"),
+]
+
+
+class Recipe:
+    """Computes every task's features once, for any number of fits."""
+
+    def __init__(self, matcher: Matcher, data: Path, corpus: CorpusFolder, seed: int = 0) -> None:
+        made, encoder = tasks.Tasks(data, corpus, seed), vector_runner(matcher.runner)
+        joins = made.text_joins(lambda texts: encoder.vectors(as_texts(texts, "text")))
+        self._texts = [examples.text_examples(matcher, join) for join in joins]
+        self._joins = [examples.join_examples(matcher, join) for join in made.joins()]
+        self._groupings = [examples.group_examples(matcher, *each) for each in made.groupings()]
+        self._seed = seed
+        self._sources = [{"name": name, "terms": terms} for name, terms in _TABLES]
+        self._credits = [corpus.credit(name) for name in tasks.CORPUS_FILES]
+
+    def fit(self, left_out: Collection[str] = ()) -> dict[str, Any]:
+        """Without the tasks from the sources `left_out`."""
+        texts = [task for task in self._texts if task.source not in left_out]
+        joins, groupings = (
+            [task for task in own if task.source not in left_out]
+            for own in (self._joins, self._groupings)
+        )
+        return {
+            "texts": train.fit_texts(texts, self._seed),
+            "records": train.fit_records(joins, groupings, self._seed),
+            "sources": [*self._sources, *self._credits],
+        }

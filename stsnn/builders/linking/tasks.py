@@ -1,0 +1,186 @@
+"""The joins and groupings that the rule learns from."""
+
+import random
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+from scipy.cluster.hierarchy import fcluster, ward
+
+from stsnn.builders.corpora.folder import CorpusFolder
+from stsnn.builders.linking import tables, variants
+from stsnn.builders.linking.made_up import Maker
+from stsnn.builders.linking.tables import Join, Table, read_join, resized
+from stsnn.builders.ranking.catalogues import listings, with_codes
+from stsnn.builders.ranking.tasks import _linked as linked_texts
+from stsnn.builders.ranking.train import FUNCTION_WORDS
+from stsnn.runtime.engine import Floats
+
+Encode = Callable[[Sequence[str]], Floats]
+
+JOINS = ["join/electronics", "join/papers", "join/people"]
+GROUPS = "group/preschools"
+INTENTS = {"clinc150.pairs.tsv.gz": 150, "hwu64.pairs.tsv.gz": 64}
+PARAPHRASES = [f"{name}.pairs.tsv.gz" for name in ("sgd-x", "perspectrum", "tatoeba", "mqr")]
+TITLES = ["products.txt.gz", "foods.txt.gz"]
+CHATTER = ["circa.txt.gz", "sgd.txt.gz", "nlupp-hotels.txt.gz"]
+WORDS = "wikipedia.txt.gz"
+CORPUS_FILES = [*INTENTS, *PARAPHRASES, *TITLES, *CHATTER, WORDS]
+
+_KINDS = ["people", "firms", "places", "products", "works"]
+_TINY = [1, 2, 2, 3, 3, 4, 5, 8, 12, 30]
+
+
+class Tasks:
+    def __init__(self, data: Path, corpus: CorpusFolder, seed: int) -> None:
+        self._corpus, self._random = corpus, random.Random(seed)
+        self._maker = Maker(corpus.texts(WORDS), self._random)
+        self._names = [read_join(data, name) for name in tables.name_lists(data)]
+        self._joins = [read_join(data, name) for name in JOINS]
+        self._groups = tables.read_table(data, GROUPS)
+
+    def text_joins(self, encode: Encode) -> Iterator[Join]:
+        """Of one column."""
+        rng = self._random
+        for join in self._names:
+            yield join._replace(left=join.left.sample(500, rng))
+            yield self._with_copies(resized(join, 60, rng.choice([30, 100, 500]), rng))
+        for join in (*self._joins, tables.split(GROUPS, self._groups, False, rng)):
+            first = [0, 1, 3] if join.source == "join/people" else [0]
+            left, right = (side.select(first).as_texts() for side in join[1:])
+            for things in (100, 2000):
+                yield resized(Join(join.source, left, right), min(400, 2 * things), things, rng)
+        for turn in range(30):
+            join = self._made_up_join(_KINDS[turn % 5], 150, rng.choice([50, 300, 1500]))
+            shown = list(range(rng.randint(1 + (turn % 5 == 0), 2)))
+            yield Join(join.source, *(side.select(shown).as_texts() for side in join[1:]))
+        for name in TITLES:
+            titles = self._corpus.texts(name)
+            for count, coded in ((60, 0.5), (600, 0), (600, 0.8)):
+                pairs = listings(titles, count, coded, rng)
+                yield self._of_groups(name, [list(pair) for pair in pairs], 1, 200)
+        yield from self._questions(encode)
+        for turn in range(400):
+            join = self._tiny_join(_KINDS[turn % 5])
+            shown = [0, 1][: 1 + (turn % 5 == 0 or turn % 2)]
+            yield Join(join.source, *(side.select(shown).as_texts() for side in join[1:]))
+
+    def joins(self) -> Iterator[Join]:
+        """Of several columns."""
+        rng = self._random
+        for turn in range(10):
+            for join in (*self._joins, tables.split(GROUPS, self._groups, turn % 2 == 1, rng)):
+                if turn % 3 == 2 and join.source != GROUPS:
+                    join = Join(join.source, join.right.with_keys(set(join.left.keys)), join.left)
+                sizes = (300, 1500) if turn < 6 else (60, 150) if turn < 9 else (10, 10)
+                yield self._altered(resized(join, *sizes, rng), turn > 0)
+        for turn in range(75):
+            sizes = rng.choice([(40, 60), (200, 200), (200, 800)])
+            yield self._altered(self._made_up_join(_KINDS[turn % 5], *sizes), turn % 4 == 0)
+        for turn in range(300):
+            yield self._tiny_join(_KINDS[turn % 5])
+
+    def groupings(self) -> Iterator[tuple[str, Table]]:
+        """Each with its source."""
+        rng = self._random
+        for turn in range(6):
+            keys = sorted(set(self._groups.keys))
+            table = self._groups.with_keys(set(rng.sample(keys, rng.choice([30, 300]))))
+            yield GROUPS, table.select([[0, 1, 2, 3], [0, 1], [0]][turn % 3])
+        for join in self._joins * 2 + self._names[::2]:
+            join = self._altered(resized(join, 120, 250, rng), True)
+            yield join.source, join.left.plus(join.right)
+        for turn in range(200):
+            fields = self._maker.schema(kind := _KINDS[turn % 5])
+            if kind != "people" and rng.random() < (0.7 if kind == "firms" else 0.25):
+                fields = fields[:1]
+            rows = rng.choice([100, 300, 600] if turn < 80 else [4, 8, 20, 40])
+            yield "made up", self._maker.repeats(fields, rows, self._noise())
+
+    def _noise(self) -> float:
+        return self._random.choice([0.1, 0.25, 0.5, 0.8])
+
+    def _made_up_join(self, kind: str, left_rows: int, right_rows: int) -> Join:
+        return self._maker.join(self._maker.schema(kind), left_rows, right_rows, self._noise())
+
+    def _tiny_join(self, kind: str) -> Join:
+        """In some, a left row lacks the one cell that tells two right rows apart."""
+        rng, fields = self._random, self._maker.schema(kind)
+        join = self._maker.join(fields, rng.randint(2, 8), rng.choice(_TINY), self._noise())
+        if rng.random() < 0.5:
+            for row in self._maker.things(fields, rng.randint(1, 2)):
+                twins = Table([row, (row[0], fields[1].new(), *row[2:])], [f"{row}", f"{row} too"])
+                asked = Table([(row[0], "", *row[2:])], [rng.choice(twins.keys)])
+                join = Join(join.source, join.left.plus(asked), join.right.plus(twins))
+        return join
+
+    def _altered(self, join: Join, is_altered: bool) -> Join:
+        """With fewer columns, blank cells or cells in the wrong column."""
+        rng, sides, width = self._random, list(join[1:]), len(join.left.rows[0])
+        if is_altered and width > 1:
+            kept = [
+                0,
+                *sorted(rng.sample(range(1, width), rng.randint(width // 3 or 1, width - 1))),
+            ]
+            change = rng.choice([tables.misplaced, tables.blanked])
+            sides = [change(side.select(kept), rng.choice([0, 0.2, 0.5]), rng) for side in sides]
+        return Join(join.source, *sides)
+
+    def _with_copies(self, join: Join) -> Join:
+        """The lists of names have no left row that equals its partner. Most real joins do."""
+        return join._replace(left=join.left.plus(join.right.sample(20, self._random)))
+
+    def _questions(self, encode: Encode) -> Iterator[Join]:
+        rng = self._random
+        chatter = [text for name in CHATTER for text in rng.sample(self._corpus.texts(name), 900)]
+        for name, count in INTENTS.items():
+            intents = _intents(linked_texts(self._corpus, name, rng), count, encode)
+            for turn in range(90):
+                is_small = turn >= 18
+                some = rng.sample(intents, rng.choice(_TINY[1:] if is_small else [20, 40, 60]))
+                examples = rng.choice([1, 1, 2, 4] if is_small else [1, 3, 10, 20, 30])
+                join = self._of_groups(name, some, examples, 12 if is_small else 250)
+                others = rng.sample(chatter, len(join.left.rows) // 5)
+                left = join.left.plus(Table([(text,) for text in others], [""] * len(others)))
+                share = rng.choice([0, 0.2, 0.5])
+                yield Join(name, self._typed(left, share), self._typed(join.right, share / 2))
+        for name in PARAPHRASES:
+            groups = linked_texts(self._corpus, name, rng)
+            for count in (*_TINY[1:] * 2, 100, 500):
+                join = self._of_groups(name, rng.sample(groups, min(count, len(groups))), 1, 250)
+                yield self._with_copies(join) if count % 2 else join
+            yield self._of_groups(name, with_codes(groups[:60], rng), 1, 100)
+
+    def _typed(self, table: Table, share: float) -> Table:
+        """A `share` of the texts as people type into a chat: with typos, or as keywords alone."""
+        rng, skipped, rows = self._random, set(FUNCTION_WORDS.split()), []
+        for (text,) in table.rows:
+            if rng.random() < share:
+                text = " ".join(word for word in text.split() if word not in skipped) or text
+            rows.append((variants.typo(text, rng) if rng.random() < share else text,))
+        return table._replace(rows=rows)
+
+    def _of_groups(self, source: str, groups: list[list[str]], examples: int, asked: int) -> Join:
+        """Up to `examples` texts of most groups are on the right, and others on the left."""
+        rng, left, right = self._random, Table([], []), Table([], [])
+        answered = rng.uniform(0.5, 0.9)
+        for key, group in enumerate(groups):
+            texts = rng.sample(group, len(group))
+            cut = min(rng.randint((examples + 2) // 3, examples), len(texts) - 1)
+            held = texts[:cut] * (key == 0 or rng.random() < answered)
+            for table, own in ((left, texts[cut : cut + 10]), (right, held)):
+                table.rows.extend((text,) for text in own)
+                table.keys.extend([str(key)] * len(own))
+        return Join(source, left.sample(asked, rng), right)
+
+
+def _intents(chains: list[list[str]], count: int, encode: Encode) -> list[list[str]]:
+    """The files pair texts of one intent, but do not name it, so long chains are clustered."""
+    chains = [chain for chain in chains if len(chain) >= 4]
+    centres = np.stack([encode(chain).mean(axis=0) for chain in chains])
+    centres /= np.linalg.norm(centres, axis=1, keepdims=True)
+    intents = defaultdict(list)
+    for chain, label in zip(chains, fcluster(ward(centres), count, "maxclust"), strict=True):
+        intents[label] += chain
+    return list(intents.values())

@@ -1,0 +1,144 @@
+"""What a whole job says about each of its pairs, after a first guess at which of them match."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from stsnn.records.evidence import COSINE, IS_FILLED, SIMILARITY, Evidence
+from stsnn.records.rows import repeated, runs
+from stsnn.runtime.engine import Floats, Rows
+from stsnn.search.network import choices, sigmoid, stacked
+
+_LEVELS = [0.1, 0.3, 0.55, 0.75, 0.9, 0.999]  # of two cells' similarity
+_HALF_TRUSTED = 20  # likely matches, at which a job's own statistics count half
+_LOGITS = 8.0  # logits are cut to about so much either way, and divided by it
+_PAIRS_AT_ONCE = 1 << 15
+
+
+class Pairs(NamedTuple):
+    """Each is (pairs,), in the order of `left`."""
+
+    left: Rows
+    right: Rows
+
+
+class Context(NamedTuple):
+    """More features for a job's pairs."""
+
+    levels: NDArray[np.uint8]  # (pairs, columns): of agreement, and the last for a blank
+    of_levels: Floats  # (columns, levels, features)
+    of_rows: Floats  # (pairs, features)
+
+    def added_to(self, found: Evidence, pairs: slice = slice(None)) -> Evidence:
+        cells, rows = found.take(pairs)
+        more = self.of_levels[np.arange(cells.shape[1]), self.levels[pairs]]
+        return Evidence(np.concatenate([cells, more], 2), np.hstack([rows, self.of_rows[pairs]]))
+
+    def logits(self, network: Callable[[Evidence], Floats], found: Evidence) -> Floats:
+        parts = [network(self.added_to(found, r)) for r in runs(len(self.levels), _PAIRS_AT_ONCE)]
+        return np.concatenate([np.empty(0, np.float32), *parts])
+
+
+def chosen(left: Rows, logits: Floats) -> Floats:
+    """(pairs,): a softmax over each left row's pairs and "no match"."""
+    cells = repeated(np.unique(left, return_counts=True)[1])
+    grid = np.full([part.max(initial=0) + 1 for part in cells], -np.inf, np.float32)
+    grid[cells] = logits
+    return np.asarray(choices(grid)[cells])
+
+
+def best_other(owners: Rows, values: Floats, lowest: float) -> Floats:
+    """(pairs,): the highest value among the other pairs of the same owner."""
+    order = np.lexsort((-values, owners))
+    ranked, (group, place) = values[order], repeated(np.unique(owners, return_counts=True)[1])
+    has_second = np.append(group[1:] == group[:-1], False)
+    second = np.where(has_second, np.roll(ranked, -1), lowest)
+    best = np.empty_like(values)
+    best[order] = np.where(place == 0, second, ranked[np.arange(len(order)) - place])
+    return best
+
+
+def trust_in(matches: float) -> float:
+    return matches / (matches + _HALF_TRUSTED)
+
+
+def join_context(pairs: Pairs, found: Evidence, logits: Floats) -> Context:
+    """Another right row may fit the left one as well, and another left row the right one."""
+    likely, fits = chosen(pairs.left, logits), _squeezed(logits)
+    cosines, matches = found.of_rows[:, COSINE], float(likely.sum())
+    trust, claims = trust_in(matches), np.bincount(pairs.right, likely)
+    mean_fit = np.bincount(pairs.left, fits)[pairs.left] / np.bincount(pairs.left)[pairs.left]
+    return _context(
+        found,
+        fits,
+        likely,
+        best_other(pairs.left, fits, -1),
+        best_other(pairs.left, cosines, 0),
+        mean_fit,
+        trust * (best_other(pairs.right, fits, -1) - fits).clip(min=-0.5),
+        trust * (best_other(pairs.right, cosines, 0) - cosines).clip(min=-0.3),
+        trust * matches / max(1, len(np.unique(pairs.left))),
+        trust * (claims - 1).clip(min=0).sum() / (matches + 1),  # many left rows to one right
+    )
+
+
+def group_context(
+    pairs: Pairs, found: Evidence, logits: Floats, copies: Rows, copied_share: float
+) -> Context:
+    """Each pair is there once. `copies` has the number of rows that each one stands for."""
+    likely, fits, count = sigmoid(logits), _squeezed(logits), len(copies)
+    ends = np.concatenate(pairs)
+    graph = sparse.csr_array((np.tile(likely, 2), (ends, np.roll(ends, len(likely)))), (count,) * 2)
+    graph.data[graph.data < 0.1] = 0
+    graph.eliminate_zeros()
+    degrees = graph.sum(axis=1)
+    common = [
+        (graph[pairs.left[run]] * graph[pairs.right[run]]).sum(axis=1)
+        for run in runs(len(likely), _PAIRS_AT_ONCE)
+    ]
+    sides = (
+        best_other(ends, np.tile(fits, 2), -1),
+        np.log1p(degrees[ends]) / 2,
+        np.log(copies[ends]).clip(max=4) / 2,
+    )
+    trust = trust_in(count)
+    return _context(
+        found,
+        fits,
+        likely,
+        *(extreme(side.reshape(2, -1), axis=0) for side in sides for extreme in (np.min, np.max)),
+        np.log1p(np.concatenate([np.empty(0), *common])),
+        trust * np.log1p(degrees.mean()),
+        trust * copied_share,
+    )
+
+
+def _context(found: Evidence, fits: Floats, likely: Floats, *more: Any) -> Context:
+    """As Fellegi and Sunter: how often each level of agreement comes with and without a match.
+
+    So a year that always agrees in matches speaks against one where it differs, while a column
+    that two tables word differently does not.
+    """
+    cells, count = found.of_cells, len(_LEVELS) + 1
+    levels = np.digitize(cells[..., SIMILARITY], _LEVELS).astype(np.uint8)
+    levels[cells[..., IS_FILLED] == 0] = count
+    of_levels, weights = np.zeros((cells.shape[1], count + 1, 4), np.float32), np.zeros(len(fits))
+    for column, own in enumerate(levels.T):
+        matched, others = (np.bincount(own, w, count + 1)[:count] for w in (likely, 1 - likely))
+        trust = trust_in(matched.sum())
+        m, u = ((part + 0.5) / (part + 0.5).sum() for part in (matched, others))
+        usual = m @ np.linspace(0, 1, count)
+        features = stacked(np.log(m / u) / 4, np.log(m.cumsum()) / 4, usual, 1)
+        of_levels[column, :count] = trust * features
+        weights += of_levels[column, own, 0]
+    matches, cosines = float(likely.sum()), found.of_rows[:, COSINE]
+    trust = trust_in(matches)
+    unusual = (trust * (x - (likely * x).sum() / (matches + 1e-6)) for x in (fits, cosines))
+    return Context(levels, of_levels, stacked(fits, weights / 2, trust, *unusual, *more))
+
+
+def _squeezed(logits: Floats) -> Floats:
+    return np.tanh(logits / _LOGITS)

@@ -1,0 +1,104 @@
+"""Which rows of one table name the same thing. See docs/joins.md."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from stsnn.errors import InputError
+from stsnn.records.clusters import average_linkage
+from stsnn.records.context import Pairs, group_context
+from stsnn.records.evidence import Comparer, Evidence
+from stsnn.records.matcher import Matcher
+from stsnn.records.progress import Advance, Progress, unreported
+from stsnn.records.rows import Copies, Records, cells_of
+from stsnn.records.rule import RecordRule
+from stsnn.records.values import Column, read_column
+from stsnn.runtime.engine import Rows
+from stsnn.search.hits import check_limits
+from stsnn.search.network import sigmoid
+
+_NEIGHBOURS = 8
+_ROUNDS = 6
+
+
+class Groups(NamedTuple):
+    groups: Rows  # (rows,): numbered from 0, in the order of their first rows
+    sources: Rows  # (columns, groups): the row that holds the group's canonical value
+
+
+def group(
+    matcher: Matcher,
+    columns: Sequence[pa.LargeStringArray],
+    min_probability: float = 0.5,
+    advance: Callable[[int], object] = lambda _: None,
+) -> Groups:
+    """`advance` is told of rows done. A row whose cells are all blank is a group by itself."""
+    if min_probability is None:
+        raise InputError("min_probability must be from 0 to 1, not None")
+    check_limits(None, min_probability)
+    count, read = len(columns[0]), [read_column(column) for column in columns]
+    progress, copies = Progress(count, advance), Copies.of(cells_of(read), np.zeros(count, np.intp))
+    labels = _clustered(matcher, read, copies, min_probability, progress)
+    labels = np.where(copies.of_row < 0, -1 - np.arange(count), np.append(labels, 0)[copies.of_row])
+    _, firsts, places = np.unique(labels, return_index=True, return_inverse=True)
+    groups = firsts.argsort().argsort()[places]
+    progress.finish()
+    return Groups(groups, np.array([canonical_rows(groups, column) for column in columns]))
+
+
+def canonical_rows(groups: Rows, column: pa.LargeStringArray) -> Rows:
+    """(groups,): a row with the commonest value that is not blank; of several, the longest."""
+    cells = pc.utf8_trim_whitespace(column.fill_null(""))
+    values = pc.rank(cells, tiebreaker="dense").to_numpy().astype(np.intp)
+    lengths = pc.utf8_length(cells).to_numpy()
+    _, places, counts = np.unique(groups << 32 | values, return_inverse=True, return_counts=True)
+    padding = pc.utf8_length(column.fill_null("")).to_numpy() - lengths
+    order = np.lexsort((padding, -values, -lengths, -counts[places] * (lengths > 0), groups))
+    return order[np.unique(groups[order], return_index=True)[1]]
+
+
+def compared_within(
+    matcher: Matcher, columns: Sequence[Column], rows: Rows, advance: Advance = unreported
+) -> tuple[Pairs, Evidence]:
+    """Each of `rows` with its nearest others, and no pair twice. Pairs hold places in `rows`."""
+    comparer = Comparer(Records(columns, rows, np.zeros(len(rows), np.intp)), matcher.scores)
+    found = comparer.candidates(_NEIGHBOURS, lambda share: advance(share / 2))
+    own, others = (found >= 0).nonzero()[0], found[found >= 0]
+    codes = np.unique(np.minimum(own, others) << 32 | np.maximum(own, others))
+    pairs = Pairs(codes >> 32, codes & 0xFFFFFFFF)
+    return pairs, comparer.evidence(*pairs, lambda share: advance(share / 2))
+
+
+def _clustered(
+    matcher: Matcher, columns: Sequence[Column], copies: Copies, least: float, progress: Progress
+) -> Rows:
+    """(distinct rows,): labels.
+
+    A row meets only its nearest others, so a thing with many variants first falls into several
+    clusters. Later rounds compare each cluster's most central row.
+    """
+    rule, counts = RecordRule(matcher.rule["records"]), copies.counts()
+    labels, centres = np.arange(len(counts)), np.arange(len(counts))
+    copied_share = 1 - len(counts) / max(counts.sum(), 1)
+    for turn in range(_ROUNDS):
+        if len(centres) < 2:
+            break
+        advance = progress.stage(0.6 * 0.4**turn)
+        pairs, found = compared_within(matcher, columns, copies.firsts[centres], advance)
+        context = group_context(pairs, found, rule.pair(found), counts[centres], copied_share)
+        links = sigmoid(context.logits(rule.group, found))
+        merged = average_linkage(pairs, links, len(centres), least)
+        labels = merged[labels]
+        if merged.max() + 1 == len(centres):
+            break
+        inside = links * (merged[pairs.left] == merged[pairs.right])
+        ends, weights = np.concatenate(pairs), counts[centres]
+        support = np.bincount(
+            ends, np.tile(inside, 2) * weights[np.concatenate(pairs[::-1])], len(centres)
+        )
+        order = np.lexsort((-weights, -(support + weights), merged))
+        centres = centres[order[np.unique(merged[order], return_index=True)[1]]]
+    return labels
