@@ -13,7 +13,9 @@ from stsnn.cli.evaluate import evaluate
 from stsnn.cli.explain import explain
 from stsnn.cli.export import export
 from stsnn.cli.fit import fit
+from stsnn.cli.group import group
 from stsnn.cli.match import match
+from stsnn.cli.options import WithPairs
 from stsnn.cli.outputs import writes
 from stsnn.cli.reproduce import reproduce
 from stsnn.cli.score import score
@@ -29,7 +31,8 @@ app.command()(writes("plot")(evaluate))
 app.command()(writes("page")(explain))
 app.command()(writes("output", folder=True)(fit))
 app.command()(writes("output")(export))
-app.command()(writes("output")(match))
+app.command(cls=WithPairs)(writes("output", "review")(match))
+app.command()(writes("output")(group))
 app.command()(writes("output", "removed")(dedupe))
 app.add_typer(build.app, name="build")
 app.command()(reproduce)

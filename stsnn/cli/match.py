@@ -3,7 +3,7 @@
 import dataclasses
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -12,6 +12,10 @@ from stsnn.cli.model_options import OnEngine
 from stsnn.cli.outputs import report_renamed
 from stsnn.cli.reading_options import TextFiles
 from stsnn.cli.start_up import trim_start_up
+
+if TYPE_CHECKING:
+    from stsnn.jobs.join import JoinCounts
+    from stsnn.jobs.match import MatchCounts
 
 
 @options.with_groups
@@ -34,9 +38,36 @@ def match(
         ),
     ] = None,
     columns: Annotated[
-        tuple[str, str] | None,
+        list[Any] | None,
+        options.repeated_pair(
+            "A column of LEFT and one of RIGHT to compare: names, or positions from 1. "
+            "Repeat it for several."
+        ),
+    ] = None,
+    same: Annotated[
+        list[Any] | None,
+        options.repeated_pair("A column of LEFT and one of RIGHT that must be equal. Repeatable."),
+    ] = None,
+    min_probability: Annotated[
+        float | None,
         typer.Option(
-            metavar="A B", help="LEFT's text column and RIGHT's: names, or positions from 1."
+            metavar="P",
+            min=0,
+            max=1,
+            help="The least probability of a match; 0.5 suits most joins.",
+        ),
+    ] = None,
+    review: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FILE",
+            help="Also write the doubtful rows here, for a person to mark yes or no.",
+        ),
+    ] = None,
+    reviewed: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FILE", help="Use the answers in this review file. It may be that of --review."
         ),
     ] = None,
     top_k: Annotated[
@@ -56,23 +87,56 @@ def match(
 ) -> None:
     """Join each row of LEFT to its best match in RIGHT. Without -o, print the rows as TSV."""
     trim_start_up()
+    paths, target, pairs = (left, right), output or sys.stdout.buffer, columns or []
+    first, second = (
+        dataclasses.replace(reading, role="match", columns=(pairs[0][side],) if pairs else None)
+        for side, reading in enumerate(form.readings(paths))
+    )
+    basics = top_k, min_score, one_to_one, skip_errors
+    if pairs[1:] or same or min_probability is not None or review or reviewed:
+        from stsnn.jobs.join import JoinOptions, join_files
+        from stsnn.records.matcher import Matcher
+
+        matcher = Matcher(model.stored(), model.runner(), model.domain)
+        settings = JoinOptions(*basics, pairs, same or [], min_probability, review, reviewed)
+        _report_join(join_files(matcher, paths, target, (first, second), settings), reviewed)
+        return
     from stsnn.jobs.match import MatchOptions, match_files
     from stsnn.search.match import index_builder
 
-    readings = form.readings([left, right])
-    first, second = (
-        dataclasses.replace(
-            reading, role="match", columns=columns[at : at + 1] if columns else None
-        )
-        for at, reading in enumerate(readings)
-    )
-    settings = MatchOptions(top_k, min_score, one_to_one, skip_errors)
     build = index_builder(model.stored(), model.runner(), model.domain)
-    target = output or sys.stdout.buffer
-    counts = match_files(build, (left, right), target, (first, second), settings)
-    for name, column in counts.guessed.items():
-        typer.echo(f"stsnn: {name}: took {column!r} as the text; --columns A B chooses", err=True)
-    report_renamed(counts.renamed)
-    typer.echo(f"stsnn: matched {counts.matched:,} of {counts.rows:,} rows", err=True)
+    counts = match_files(build, paths, target, (first, second), MatchOptions(*basics))
+    _report_columns(counts)
+    _say(f"matched {counts.matched:,} of {counts.rows:,} rows")
     if counts.skipped:
-        typer.echo(f"stsnn: rows of either file not compared: {counts.skipped:,}", err=True)
+        _say(f"rows of either file not compared: {counts.skipped:,}")
+
+
+def _report_columns(counts: "MatchCounts") -> None:
+    for name, column in counts.guessed.items():
+        _say(f"{name}: took {column!r} as the text; --columns A B chooses")
+    report_renamed(counts.renamed)
+
+
+def _report_join(counts: "JoinCounts", reviewed: Path | None) -> None:
+    _report_columns(counts)
+    if counts.skipped:
+        _say(f"rows of either file with a cell that was not compared: {counts.skipped:,}")
+    if reviewed:
+        _say(f"answers used from {reviewed}: {counts.answers:,}")
+    if counts.doubtful_joined:
+        _say(f"doubtful rows that are joined in the output: {counts.doubtful_joined:,}")
+    if counts.unlikely_joined:
+        advice = "--min-probability 0.5 leaves them empty"
+        _say(
+            f"rows with no match that are joined all the same: {counts.unlikely_joined:,}; {advice}"
+        )
+    rest = counts.rows - counts.matched - counts.doubtful
+    _say(
+        f"{counts.matched:,} matched, {counts.doubtful:,} doubtful "
+        f"and {rest:,} with no match, of {counts.rows:,} rows"
+    )
+
+
+def _say(message: str) -> None:
+    typer.echo(f"stsnn: {message}", err=True)

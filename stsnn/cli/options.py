@@ -7,8 +7,11 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand
 
 Command = Callable[..., None]
+
+_PAIR = "A B"
 
 SkipErrors = Annotated[
     bool,
@@ -23,6 +26,21 @@ WithinFile = Annotated[
 LabelledFiles = Annotated[
     list[Path], typer.Argument(metavar="FILE...", help="Files of pairs with gold scores.")
 ]
+
+
+def repeated_pair(help_text: str) -> Any:
+    """An option of two values that may be repeated, for a command of the class `WithPairs`."""
+    return typer.Option(metavar=_PAIR, help=help_text, parser=lambda value: value)
+
+
+class WithPairs(TyperCommand):
+    """Typer has no type for a repeated option of two values, though its parser reads one."""
+
+    def __init__(self, *arguments: Any, **settings: Any) -> None:
+        super().__init__(*arguments, **settings)
+        for option in self.params:
+            if option.multiple and option.metavar == _PAIR:
+                option.nargs = 2
 
 
 def with_groups(command: Command) -> Command:

@@ -56,6 +56,13 @@ def has_formula(cells: pa.LargeStringArray) -> bool:
     return bool(pc.any(pc.match_substring_regex(suspects, _FORMULA)).as_py())
 
 
+def without_formulas(cells: pa.LargeStringArray) -> pa.LargeStringArray:
+    """With an apostrophe before each cell that a spreadsheet would run."""
+    import pyarrow.compute as pc
+
+    return pc.if_else(pc.match_substring_regex(cells, _FORMULA), joined(["'", cells], ""), cells)
+
+
 def quoted(cells: pa.LargeStringArray, chosen: NDArray[np.bool_]) -> pa.LargeStringArray:
     import pyarrow.compute as pc  # slow to import, and a run that only prints does without
 

@@ -10,6 +10,9 @@ _STEMS = ("sentence", "sent", "text", "question", "word", "s", "q")
 _TEXT_NAMES = {(stem + first, stem + second) for stem in _STEMS for first, second in ("12", "ab")}
 _TEXT_NAMES |= {("a", "b"), ("left", "right"), ("premise", "hypothesis")}
 _SINGLE_TEXT_NAMES = {"text", "texts", "sentence", "sentences", "question", "questions"}
+RECORD_NAMES = {"id", "name", "firstname", "lastname", "fullname", "title", "description", "brand"}
+RECORD_NAMES |= {"company", "companyname", "customer", "supplier", "vendor", "product", "email"}
+RECORD_NAMES |= {"address", "street", "city", "country", "postcode", "zip", "phone"}
 LABEL_NAMES = {"gold", "label", "rating", "score", "similarity"}
 LABEL_NAMES |= {"goldscore", "relatednessscore", "similarityscore"}
 # STS Benchmark files have no header: genre, source, year, id, score, text, text.
@@ -44,16 +47,15 @@ def _usual_columns(names: Sequence[str], options: ReadOptions) -> list[tuple[int
     return [(left, right) for left, second in firsts for right, name in found if name == second]
 
 
-def text_columns(source: InputFile, apart_from: int | None = None) -> tuple[int, ...]:
+def text_columns(source: InputFile, *apart_from: int) -> tuple[int, ...]:
     """One column or two, as the options' `texts_in_a_row` says; or as many as were named.
 
-    The column `apart_from` has another use, and is never guessed.
+    The columns `apart_from` have another use, and are never guessed.
     """
     texts, choices = source.options.texts_in_a_row, source.options.columns
-    usual = [
-        at for at in _usual_columns(source.schema.names, source.options) if apart_from not in at
-    ]
-    text_like = [at for at in source.text_like if at != apart_from]
+    usual = _usual_columns(source.schema.names, source.options)
+    usual = [columns for columns in usual if set(columns).isdisjoint(apart_from)]
+    text_like = [at for at in source.text_like if at not in apart_from]
     if choices:
         found = tuple(_requested_text(source, choice) for choice in choices)
     elif len(usual) == 1:

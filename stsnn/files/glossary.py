@@ -8,7 +8,7 @@ from pathlib import Path
 from stsnn.errors import InputError
 from stsnn.files.grid import GridFile
 from stsnn.files.json_lines import JsonFile
-from stsnn.files.reading import STANDARD_INPUT, all_rows, open_source
+from stsnn.files.reading import STANDARD_INPUT, all_rows, open_source, with_advice
 from stsnn.files.source import InputFile, ReadOptions
 from stsnn.runtime.glossary import Entry
 
@@ -25,8 +25,6 @@ _LONG_NAME = re.compile(
     r"|phrase|preferred|replace|replacement|replacewith|standard|standsfor|synonym|target|to|value"
     r"|b|right|(col|column|text|term|word)2)s?(form|name|term|text|word)?s?"
 )
-# The readers' advice names options, which are for a command's own input.
-_OPTION_ADVICE = re.compile(r"(; |, or )(?:(?!; |, or ).)* --[a-z].*")
 _ADVICE = "; save the glossary as a UTF-8 CSV file, or a single sheet, of two columns"
 
 
@@ -37,7 +35,7 @@ def read_glossary(path: Path) -> list[Entry]:
         with open_source(path.expanduser(), ReadOptions(header=False)) as source:
             return _entries(source)
     except InputError as error:
-        raise InputError(_OPTION_ADVICE.sub(_ADVICE, str(error))) from error
+        raise with_advice(error, _ADVICE) from error
 
 
 def _entries(source: InputFile) -> list[Entry]:

@@ -4,7 +4,7 @@ import re
 import statistics
 from collections.abc import Sequence
 
-from stsnn.files.columns import LABEL_NAMES, has_usual_names, plain
+from stsnn.files.columns import LABEL_NAMES, RECORD_NAMES, has_usual_names, plain
 from stsnn.files.source import NO_VALUE, ReadOptions, is_number
 
 Row = list[str]
@@ -37,7 +37,8 @@ def header_rows(rows: Sequence[Row], options: ReadOptions) -> int | None:
     titles = [sum(map(bool, row)) <= is_table and not (len(row) == 2 and row[1]) for row in rows]
     top = titles.index(False) if False in titles[:10] else 0
     row, below = rows[top], rows[top + 1 :]
-    if has_usual_names(row, options) or wanted & set(map(plain, row)):
+    known = wanted | RECORD_NAMES if options.role == "group" else wanted
+    if has_usual_names(row, options) or known & set(map(plain, row)):
         return top + 1
     if "" in row and below and has_usual_names(below[0], options):
         return top + 2  # under a row that names groups of columns

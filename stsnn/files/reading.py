@@ -37,6 +37,7 @@ _READERS: dict[str, type[InputFile]] = {
 }
 _UNSUPPORTED = (".bz2", ".ods", ".xls", ".xz", ".zip", ".zst")
 _MAX_UNPACKED, _MAX_RATIO = 2**28, 100  # a gzip file may pass either, but not both
+_OPTION_ADVICE = re.compile(r"(; |, or )(?:(?!; |, or ).)* --[a-z].*")
 
 
 @contextlib.contextmanager
@@ -69,6 +70,11 @@ def open_sources(
     check_one_stream(paths)
     with open_source(paths[0], options[0]) as first, open_source(paths[1], options[1]) as second:
         yield first, second
+
+
+def with_advice(error: InputError, advice: str) -> InputError:
+    """In place of a reader's advice, whose options are only for a command's own input."""
+    return InputError(_OPTION_ADVICE.sub(advice, str(error)))
 
 
 def check_one_stream(paths: Sequence[Path]) -> None:

@@ -40,7 +40,7 @@ class ReadOptions:
     delimiter: str | None = None
     quoting: str | None = None  # "csv" or "none"
     decimal_comma: bool | None = None
-    role: Literal["match", "against"] | None = None  # chooses the advice in an error
+    role: Literal["match", "against", "group"] | None = None  # for advice, and usual names
     same_as: tuple[str, ...] = ()  # the names of that other's text columns
     block_rows: int = dataclasses.field(default_factory=lambda: BLOCK_ROWS)
 

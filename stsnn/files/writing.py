@@ -29,6 +29,7 @@ from stsnn.storage.atomic import writing_to
 
 SCORE_FIELD = pa.field("similarity", pa.float32())
 EQUIVALENCE_FIELD = pa.field("equivalence", pa.float32())
+GROUP_FIELD = pa.field("group", pa.int64())
 _TSV_MARKS = ("\t\r\n", '"')  # a cell is quoted if it holds one of the first, or opens so
 _FORMULA_NOTE = (
     "the output has a text that a spreadsheet would run as a formula, as it starts with"

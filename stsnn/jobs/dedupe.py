@@ -28,7 +28,6 @@ _CAUSE_FIELDS = [
     pa.field("duplicate_of", pa.large_string()),
     pa.field("duplicate_score", pa.float32()),
 ]
-_GROUP_FIELD = pa.field("group", pa.int64())
 
 
 @dataclasses.dataclass(frozen=True)
@@ -108,7 +107,7 @@ def dedupe_file(
                 write()
         if options.groups:
             groups = is_kept.cumsum()[np.where(is_kept, np.arange(len(causes)), causes)]
-            fields, renamed = writing.with_free_names(source, [_GROUP_FIELD])
+            fields, renamed = writing.with_free_names(source, [writing.GROUP_FIELD])
             rows = _rows(source, np.ones_like(is_kept), lambda at: [pa.array(groups[at])])
             writing.write_rows(source, fields, rows, output)
         elif isinstance(output, Path):

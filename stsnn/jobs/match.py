@@ -13,12 +13,13 @@ from stsnn.files.columns import has_usual_names, text_columns
 from stsnn.files.reading import all_rows, all_texts, open_sources, texts_in
 from stsnn.files.source import Block, InputFile, ReadOptions
 from stsnn.jobs.score import progress_bar
+from stsnn.runtime.engine import Floats
 from stsnn.runtime.pairs import emptied
 from stsnn.search.hits import Hits
 from stsnn.search.index import hits_of
 from stsnn.search.match import QUERIES_AT_ONCE, BuildIndex, assign, check_one_to_one
 
-_PREFIX = "match_"
+PREFIX = "match_"
 _HITS_AT_ONCE = 65_536
 
 
@@ -50,15 +51,53 @@ def match_files(
     check_one_to_one(options.top_k, options.one_to_one)
     if isinstance(output, Path):
         writing.check_output(output, *paths)
-    size = min(QUERIES_AT_ONCE, readings[0].block_rows, max(1, _HITS_AT_ONCE // options.top_k))
+    size = block_size(readings[0], options)
     readings = dataclasses.replace(readings[0], block_rows=size), readings[1]
     with open_sources(paths, readings) as (left, right):
         counts = MatchCounts(left.row_count)
-        fields = [x.with_name(_PREFIX + x.name).with_nullable(True) for x in right.schema]
-        fields, counts.renamed = writing.with_free_names(left, [*fields, writing.SCORE_FIELD])
+        fields, counts.renamed = added_fields(left, right)
         rows = _matched_rows(build, left, right, options, counts)
         writing.write_rows(left, fields, rows, output, right)
     return counts
+
+
+def block_size(reading: ReadOptions, options: MatchOptions) -> int:
+    """In left rows."""
+    return min(QUERIES_AT_ONCE, reading.block_rows, max(1, _HITS_AT_ONCE // options.top_k))
+
+
+def added_fields(
+    left: InputFile, right: InputFile, *more: pa.Field
+) -> tuple[list[pa.Field], dict[str, str]]:
+    fields = [x.with_name(PREFIX + x.name).with_nullable(True) for x in right.schema]
+    return writing.with_free_names(left, [*fields, writing.SCORE_FIELD, *more])
+
+
+def text_column(source: InputFile, counts: MatchCounts, *apart_from: int) -> int:
+    (column,), names = text_columns(source, *apart_from), source.schema.names
+    is_named = source.options.columns or has_usual_names(names, source.options)
+    if source.has_header and len(names) > 1 and not is_named:
+        counts.guessed[source.name] = names[column]
+    return column
+
+
+def hits_in(hits: Hits, start: int, count: int) -> Hits:
+    """Those of a block's rows, which are numbered from 0 again."""
+    own = hits.take(np.arange(*hits.queries.searchsorted([start, start + count])))
+    return own._replace(queries=own.queries - start)
+
+
+def with_matches(
+    block: Block, candidates: Block, hits: Hits, *values: Floats
+) -> tuple[Block, list[pa.Array]]:
+    """A row for each hit, and one for each left row that has none. Each of `values` is (hits,)."""
+    found = np.bincount(hits.queries, minlength=len(block))
+    rows = np.arange(len(block)).repeat(np.maximum(found, 1))
+    has_hit = found[rows] > 0
+    partners, added = np.full(len(rows), -1), np.zeros((len(values), len(rows)), np.float32)
+    partners[has_hit], added[:, has_hit] = hits.rows, values
+    joined = dataclasses.replace(block.take(rows), joined=candidates.take(partners))
+    return joined, [pa.array(column, mask=~has_hit) for column in added]
 
 
 def _matched_rows(
@@ -68,13 +107,6 @@ def _matched_rows(
         texts, skipped = emptied(texts)
         counts.skipped += skipped
         return texts
-
-    def text_column(source: InputFile) -> int:
-        (column,), names = text_columns(source), source.schema.names
-        is_named = source.options.columns or has_usual_names(names, source.options)
-        if source.has_header and len(names) > 1 and not is_named:
-            counts.guessed[source.name] = names[column]
-        return column
 
     def searched(column: int, texts: pa.LargeStringArray) -> Iterator[tuple[Block, Hits]]:
         index = build(texts)
@@ -89,22 +121,16 @@ def _matched_rows(
         with progress_bar(left, " rows") as advance:
             hits, start = assign(build, usable(queries), texts, options.min_score, advance), 0
         for block in left.blocks(range(len(left.schema))):
-            own = hits.take(np.arange(*hits.queries.searchsorted([start, start + len(block)])))
-            yield block, own._replace(queries=own.queries - start)
+            yield block, hits_in(hits, start, len(block))
             start += len(block)
 
     if left.row_count == 0:
         return
-    column, right_column = text_column(left), text_column(right) if right.row_count else None
+    column = text_column(left, counts)
+    right_column = text_column(right, counts) if right.row_count else None
     candidates, texts = all_rows(right), pa.array([], pa.large_string())
     if right_column is not None:
         texts = usable(texts_in(right, candidates, right_column, options.skip_errors))
     for block, hits in (assigned if options.one_to_one else searched)(column, texts):
-        found = np.bincount(hits.queries, minlength=len(block))
-        counts.matched += int(np.count_nonzero(found))
-        rows = np.arange(len(block)).repeat(np.maximum(found, 1))
-        has_hit = found[rows] > 0
-        partners, scores = np.full(len(rows), -1), np.zeros(len(rows), np.float32)
-        partners[has_hit], scores[has_hit] = hits.rows, hits.scores
-        joined = dataclasses.replace(block.take(rows), joined=candidates.take(partners))
-        yield joined, [pa.array(scores, mask=~has_hit)]
+        counts.matched += len(np.unique(hits.queries))
+        yield with_matches(block, candidates, hits, hits.scores)

@@ -57,7 +57,7 @@ def _columns(source: InputFile) -> list[int]:
         raise source.error(f"{source.schema.names[group]!r} holds an object or a list, not a group")
     if len(source.schema) == 1:
         raise source.error("found one column, but two are needed; name the --delimiter")
-    (text,) = text_columns(source, apart_from=group)
+    (text,) = text_columns(source, group)
     if text == group:
         raise source.error("--column and --group name the same column")
     return [text, group]
