@@ -68,7 +68,7 @@ def test_the_readme_shows_real_output():
 def test_commands_have_the_options_shown_and_links_lead_somewhere(page):
     from typer.main import get_command
 
-    for line in re.findall(r"^stsnn (\w.*)", "".join(blocks(page, "sh")), re.M):
+    for line in re.findall(r"^stsnn (\w.*)", "".join(blocks(page, "sh")).replace("\\\n", ""), re.M):
         command, words = get_command(app), shlex.split(line, comments=True)
         while hasattr(command, "commands"):
             command = command.commands[words.pop(0)]
