@@ -68,8 +68,9 @@ def join_files(
     if isinstance(output, Path):
         writing.check_output(output, *paths)
     files = ReviewFiles.opened(options.review, options.reviewed, paths, output)
+    named = [*options.columns, *options.same]
     first, second = (  # a header is known by the names that are wanted of it
-        dataclasses.replace(own, columns=tuple(x[side] for x in [*options.columns, *options.same]))
+        dataclasses.replace(own, columns=tuple(pair[side] for pair in named) or None)
         for side, own in enumerate(readings)
     )
     with open_sources(paths, (first, second)) as sources, contextlib.ExitStack() as stack:

@@ -61,6 +61,13 @@ def test_only_a_new_option_adds_the_probability(run, option):
     assert found.columns[-1] == ("probability" if option else "similarity")
 
 
+def test_lines_are_read_alike_with_a_new_option(run):
+    Path("a.txt").write_text("Acme Tools\nOrbit Paper, Hull\n")
+    plain, more = (run("match", "a.txt", "a.txt", *x) for x in ([], ["--min-probability", 0]))
+    assert [line.rpartition("\t")[0] for line in more.out.splitlines()] == plain.out.splitlines()
+    assert plain.out.count("\n") == 2
+
+
 def test_only_rows_that_are_the_same_meet(run):
     found = printed(run(*FILES, *COLUMNS[:3], "--same", "country", "land", "--top-k", 9))
     met = found.groupby("id")["match_code"].agg(lambda codes: "".join(sorted(codes)))
