@@ -8,7 +8,7 @@ import platform
 import re
 from pathlib import Path
 
-from benchmarks import calls, dedupe, files, gpu_counts, jobs, peers, scale, search, stages
+from benchmarks import calls, dedupe, encoder, files, gpu_counts, jobs, peers, scale, search, stages
 from benchmarks.common import Rows, in_own_process
 
 HEADLINE = {
@@ -27,6 +27,7 @@ SECTIONS = HEADLINE | {
     "long": scale.long_texts,
     "search": search.measure,
     "dedupe": dedupe.measure,
+    "encoder": encoder.measure,
 }
 
 

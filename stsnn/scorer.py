@@ -16,6 +16,8 @@ from stsnn.explain.explanation import Explanation
 from stsnn.records.matcher import Matcher
 from stsnn.runtime.domains import Domain
 from stsnn.runtime.engines import choose_runner, device_for, vector_runner
+from stsnn.runtime.fused_engine import fused
+from stsnn.runtime.fusion import opened, refuse_export, with_encoder
 from stsnn.runtime.glossary import as_entries, with_glossary
 from stsnn.runtime.native_engine import NativeEngine
 from stsnn.runtime.pairs import as_pairs, as_texts
@@ -54,9 +56,11 @@ class Scorer:
         self, model: "Checkpoint | StoredCheckpoint", engine: str = "tensor", device: str = "cpu"
     ) -> None:
         """`device` is for a stored model; tensor modules stay where they are."""
-        self._model, self._wanted_engine = model, engine
-        if not isinstance(model, StoredCheckpoint):
+        if isinstance(model, StoredCheckpoint):
+            model = opened(model, None, device)
+        else:
             device = str(model.model.device())
+        self._model, self._wanted_engine = model, engine
         self._device = device
         self._runner = self._new_runner(engine)
 
@@ -105,7 +109,8 @@ class Scorer:
         return stored_form(model)
 
     def _new_runner(self, engine: str) -> Runner:
-        return choose_runner(engine, self._device, self._stored, lambda: self._checkpoint)
+        runner = choose_runner(engine, self._device, self._stored, lambda: self._checkpoint)
+        return fused(runner, self._model.fusion)
 
     @property
     def feature_names(self) -> list[str]:
@@ -163,7 +168,7 @@ class Scorer:
         """Aligned and unmatched words, contrasts, differences, and each part of the score."""
         from stsnn.explain.explain import explain
 
-        return explain(self._checkpoint.model, a, b, domain)
+        return explain(self._checkpoint.model, a, b, domain, self._model.fusion)
 
     def similarity_matrix(
         self, left: Any, right: Any, *, domain: str | None = None
@@ -292,6 +297,15 @@ class Scorer:
         stored = with_glossary(self._stored(), as_entries(glossary))
         return Scorer(stored, self._wanted_engine, str(self._runner.engine.device))
 
+    def with_encoder(self, encoder: Any) -> "Scorer":
+        """A new scorer that also uses a sentence encoder, in place of any that this one has.
+
+        `encoder` is a sentence-transformers name or folder, which needs the `encoder` extra, or
+        any object whose `encode(texts)` returns a vector for each text.
+        """
+        device = str(self._runner.engine.device)
+        return Scorer(with_encoder(self._stored(), encoder, device), self._wanted_engine, device)
+
     def fit(
         self,
         pairs: Any,
@@ -353,6 +367,7 @@ class Scorer:
         format: str = "torchscript",
     ) -> None:
         """Write the model as one file: "torchscript", or "native" for the C library."""
+        refuse_export(self._model.fusion is not None)
         if format == "native":
             from stsnn.export import native
 
@@ -370,11 +385,14 @@ def load(
     device: "str | torch.device" = "auto",
     *,
     engine: str = "auto",
+    encoder: Any = None,
 ) -> Scorer:
     """Open a shipped model by name, or a saved folder, on `auto`, `cpu` or `cuda`.
 
     The engine `auto` is `native` on a CPU, for `default`'s kind of model, and otherwise `tensor`.
+    `encoder` is the one that the folder was saved with, if that has no name, or has moved. For a
+    model without one, it acts as `with_encoder`.
     """
     chosen = device_for(device, engine)
     folder = find_checkpoint(model if isinstance(model, str) else Path(model))
-    return Scorer(read_stored(folder), engine, chosen)
+    return Scorer(opened(read_stored(folder), encoder, chosen), engine, chosen)

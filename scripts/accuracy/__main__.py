@@ -9,6 +9,7 @@ from stsnn.errors import StsnnError
 from . import (
     ablation,
     dev,
+    encoders,
     equivalence_fit,
     fine_tuning,
     groups,
@@ -24,6 +25,7 @@ MEASUREMENTS = {
     "dev": dev,
     "report": report,
     "peers": peers,
+    "encoders": encoders,
     "ablation": ablation,
     "fine-tuning": fine_tuning,
     "groups": groups,

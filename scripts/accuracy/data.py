@@ -65,12 +65,12 @@ class Data:
         rows = tab_separated(self._path(f"paws/{split}.tsv"))[1:]
         return Labelled([(a, b) for a, b, _ in rows], np.array([row[2] for row in rows], float))
 
-    def search(self, name: str) -> SearchSet:
-        """Without the queries that have no right answer."""
+    def search(self, name: str, with_unanswered: bool = False) -> SearchSet:
+        """By default, without the queries that have no right answer."""
         paths = (self._path(f"matching/{name}.{part}.tsv") for part in ("queries", "corpus"))
         tables = [tab_separated(path)[1:] for path in paths]
         whole = SearchSet(*([row[at] for row in rows] for rows in tables for at in (0, 1)))
-        return whole.asking([bool(row.any()) for row in whole.is_right()])
+        return whole.asking([with_unanswered or bool(row.any()) for row in whole.is_right()])
 
     def _path(self, name: str) -> Path:
         if not (path := self.folder / name).exists():

@@ -56,7 +56,7 @@ def _figures(predict: dev.Predict, first_hits: matching.FirstHits, data: Data) -
 def _minilm() -> System:
     from sentence_transformers import SentenceTransformer
 
-    return _by_cosine(SentenceTransformer(MINILM).encode)
+    return by_cosine(SentenceTransformer(MINILM).encode)
 
 
 def _static(name: str | None) -> System:
@@ -65,12 +65,12 @@ def _static(name: str | None) -> System:
     from transformers import AutoModel, AutoTokenizer
 
     if name is not None:
-        return _by_cosine(StaticModel.from_pretrained(name).encode)
+        return by_cosine(StaticModel.from_pretrained(name).encode)
     teacher = AutoModel.from_pretrained(MINILM), AutoTokenizer.from_pretrained(MINILM)
-    return _by_cosine(distill_from_model(*teacher).encode)
+    return by_cosine(distill_from_model(*teacher).encode)
 
 
-def _by_cosine(encode: Callable[[Texts], Any]) -> System:
+def by_cosine(encode: Callable[[Texts], Any]) -> System:
     def vectors(texts: Texts) -> Any:
         return normalize(np.asarray(encode(texts), np.float32))
 

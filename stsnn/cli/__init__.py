@@ -2,6 +2,7 @@
 
 import logging
 import sys
+import warnings
 from typing import Annotated
 
 import typer
@@ -53,6 +54,10 @@ def _root(
     """Score how alike English sentences are, from 0 (unrelated) to 5 (the same meaning)."""
 
 
+def _print_warning(message: Warning | str, *_: object, **__: object) -> None:
+    typer.echo(f"stsnn: warning: {message}", err=True)
+
+
 def main() -> None:
     streams.replace_closed_streams()
     streams.print_utf8()
@@ -61,7 +66,9 @@ def main() -> None:
     logging.getLogger("stsnn").addHandler(notes)
     try:
         # On Windows, Typer would expand *, ~ and %NAME% even in a quoted text or delimiter.
-        app(prog_name="stsnn", windows_expand_args=False)
+        with warnings.catch_warnings():
+            warnings.showwarning = _print_warning
+            app(prog_name="stsnn", windows_expand_args=False)
     except ModuleNotFoundError as error:  # after an install that left out PyTorch, say
         typer.echo(f"stsnn: error: this needs {error.name}, which is not installed", err=True)
         sys.exit(1)

@@ -26,6 +26,9 @@ def export(
     ] = "torchscript",
 ) -> None:
     """Write the model as one file, with which another program scores texts."""
+    from stsnn.runtime.fusion import refuse_export
+
+    refuse_export(model.encoder is not None or model.unopened().fusion is not None)
     engine = "native" if file_format == "native" else "tensor"
     model.scorer(engine, "cpu").export(output, model.domain, format=file_format)
     typer.echo(f"stsnn: wrote {output} ({output.stat().st_size / 1e6:.1f} MB)", err=True)

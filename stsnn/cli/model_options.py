@@ -3,6 +3,8 @@
 import dataclasses
 import functools
 import json
+import os
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -33,9 +35,33 @@ class Model:
             metavar="FILE", help="A table of two columns: short forms, and what they stand for."
         ),
     ] = None
+    encoder: Annotated[
+        str | None,
+        typer.Option(
+            metavar="NAME", help="Also use this sentence-transformers model: a name or a folder."
+        ),
+    ] = None
 
     def stored(self) -> "StoredCheckpoint":
         """Every other form of the model is made from this one."""
+        return self._with_encoder
+
+    @functools.cached_property
+    def _with_encoder(self) -> "StoredCheckpoint":
+        from stsnn.runtime.fusion import opened
+
+        stored = self.unopened()
+        if self.encoder is None and stored.fusion is None:
+            return stored
+        if not sys.stderr.isatty():  # as for our own bars
+            os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
+        return opened(stored, self.encoder, self._encoder_device())
+
+    def _encoder_device(self) -> str:
+        return "cpu"
+
+    def unopened(self) -> "StoredCheckpoint":
+        """Without loading any encoder."""
         from stsnn.runtime.glossary import with_glossary
         from stsnn.storage.arrays import read_stored
         from stsnn.storage.manifest import find_checkpoint
@@ -48,6 +74,9 @@ class Model:
         from stsnn.storage.manifest import digest, find_checkpoint, fingerprint
 
         own = fingerprint(find_checkpoint(self.name))
+        if self.encoder is not None and (fusion := self.stored().fusion):
+            sample = (100 * fusion.arrays["fingerprint"][:, :16]).round().astype("<i2")
+            own += f"+{Path(self.encoder).name}.{digest(sample.tobytes())[:8]}"
         if not self.glossary:
             return own
         entries = json.dumps(sorted({entry[:2] for entry in self._entries}))
@@ -73,6 +102,11 @@ class OnDevice(Model):
     """For a command that needs the tensor modules."""
 
     device: Annotated[str, typer.Option(metavar="D", help="auto, cpu, cuda or cuda:N.")] = "auto"
+
+    def _encoder_device(self) -> str:
+        from stsnn.runtime.engines import device_for
+
+        return device_for(self.device, getattr(self, "engine", "tensor"))
 
     def checkpoint(self) -> "Checkpoint":
         from stsnn.runtime.engines import device_for

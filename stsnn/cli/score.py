@@ -1,5 +1,6 @@
 """`stsnn score`."""
 
+import dataclasses
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -57,9 +58,8 @@ def score(
 
         if output is None:
             raise stsnn.InputError("--ray needs -o, the folder to write")
-        counts = score_folder(
-            model.stored(), model.device, file, output, reading, scoring, model.engine
-        )
+        stored = dataclasses.replace(model, device="cpu").stored()  # only the actors need a GPU
+        counts = score_folder(stored, model.device, file, output, reading, scoring, model.engine)
     else:
         runner, digest = model.runner(), model.fingerprint()
         counts = score_file(runner, file, output or sys.stdout.buffer, reading, scoring, digest)

@@ -15,8 +15,10 @@ from stsnn.model.analysis import Analysis
 from stsnn.model.similarity import SimilarityModel
 from stsnn.model.view import View
 from stsnn.runtime.domains import domain_positions
+from stsnn.runtime.fused_engine import fused
 from stsnn.runtime.pairs import as_pairs
 from stsnn.runtime.tensor_engine import pair_tensors, tensor_runner
+from stsnn.storage.fusion import StoredFusion
 from stsnn.text.splitting import word_spans
 
 LEAST_STRENGTH = 0.35  # a word whose best match is weaker counts as unmatched
@@ -33,7 +35,13 @@ class _ViewedPair:
     right: Tensor
 
 
-def explain(model: SimilarityModel, a: str, b: str, domain: str | None = None) -> Explanation:
+def explain(
+    model: SimilarityModel,
+    a: str,
+    b: str,
+    domain: str | None = None,
+    fusion: StoredFusion | None = None,
+) -> Explanation:
     pairs, device = as_pairs([(a, b)]), model.device()
     pairs.check()
     domains = torch.tensor(domain_positions(model.domains, domain, 1), device=device)
@@ -64,6 +72,10 @@ def explain(model: SimilarityModel, a: str, b: str, domain: str | None = None) -
         rule = "identical texts" if compared.is_identical else rule
         rest = score - base - sum(contributions.values())
         contributions["empty text" if compared.has_blank else rule] = rest
+    if fusion is not None:
+        runner, own = fused(runner, fusion), score
+        score = float(runner.scores(pairs, None, domain)[0])
+        contributions["encoder"] = score - own
     linked_left, linked_right = ({link[side] for link in links} for side in (0, 1))
     unmatched = [
         [word for at, word in enumerate(words) if at not in linked]

@@ -22,6 +22,7 @@ class Matcher:
     runner: Runner
     domain: str | None
     rule: Mapping[str, Any] = dataclasses.field(default_factory=shipped_rule)
+    _held: list[object] = dataclasses.field(default_factory=list, init=False)  # for the whole job
 
     def index(self, texts: pa.LargeStringArray, namespaces: Any = None) -> Index:
         index = Index(self.model, self.runner, self.domain, rule=TextRule(self.rule["texts"]))
@@ -31,4 +32,5 @@ class Matcher:
     def scores(self, texts: pa.LargeStringArray, left: Rows, right: Rows) -> Floats:
         """Of the texts at these positions."""
         domain = domain_position(self.runner.engine.domains, self.domain)
+        self._held.append(self.runner.hold([texts], left, right))
         return self.runner.compare(Collection(texts, text_sizes(texts)), left, right, domain)

@@ -32,6 +32,7 @@ class Engine(Protocol):
     has_search_vectors: bool
     has_equivalence: bool
     decisive_cost: float  # texts whose search keys differ have an equivalence of at most exp(-this)
+    highest_score: float  # of a pair that no rule scores
     memory_errors: tuple[type[BaseException], ...]  # after which a smaller chunk may succeed
 
     @property

@@ -10,6 +10,8 @@ from typing import TYPE_CHECKING
 
 from stsnn.errors import ConfigError, DependencyError, DeviceError, InputError
 from stsnn.runtime.extension import extension
+from stsnn.runtime.fused_engine import fused
+from stsnn.runtime.fusion import opened
 from stsnn.runtime.native_engine import NativeEngine
 from stsnn.runtime.native_model import native_arrays
 from stsnn.runtime.runner import Runner
@@ -47,7 +49,8 @@ def runner_for(stored: StoredCheckpoint, engine: str, device: str) -> Runner:
 
         return checkpoint_of(stored, device)
 
-    return choose_runner(engine, device, lambda: stored, checkpoint)
+    runner = choose_runner(engine, device, lambda: stored, checkpoint)
+    return fused(runner, opened(stored, None, device).fusion)
 
 
 def choose_runner(
@@ -56,7 +59,10 @@ def choose_runner(
     stored: Callable[[], StoredCheckpoint],
     checkpoint: Callable[[], "Checkpoint"],
 ) -> Runner:
-    """Native where it is wanted and can run. Each form of the model is made only if needed."""
+    """Native where it is wanted and can run. Each form of the model is made only if needed.
+
+    The caller adds any encoder.
+    """
     may_be_native = engine != "tensor" and device == "cpu"
     if may_be_native and (native := native_engine(stored(), is_required=engine == "native")):
         return Runner(native)

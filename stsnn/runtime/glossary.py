@@ -1,5 +1,6 @@
 """Reading a glossary's entries as a model reads texts, and checking that each of them holds."""
 
+import dataclasses
 import itertools
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
@@ -116,7 +117,8 @@ def _failures(stored: StoredCheckpoint, entries: Sequence[Entry]) -> dict[Entry,
     """The entries whose two sides the model does not take for respellings."""
     cases = list(itertools.product(entries, _CONTEXTS))
     pairs = [(text.format(entry.first), text.format(entry.second)) for entry, text in cases]
-    scores = runner_for(stored, "auto", "cpu").scores(as_pairs(pairs), None, None, False)
+    runner = runner_for(dataclasses.replace(stored, fusion=None), "auto", "cpu")
+    scores = runner.scores(as_pairs(pairs), None, None, False)
     least = stored.manifest["config"]["spelling"]["respelled_score"] - 1e-4
     failures: dict[Entry, str] = {}
     for (entry, text), score in zip(cases, scores.tolist(), strict=True):

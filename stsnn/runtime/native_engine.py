@@ -32,6 +32,7 @@ class NativeEngine:
         self.arrays, self.feature_names = arrays, feature_names
         self.domains: list[str] = []
         self.decisive_cost = float(arrays["settings.decisive_cost"][0])
+        self.highest_score = float(arrays["settings.highest_score"][0])
         self.model = extension().Model(arrays, kernels)
 
     def limits(self) -> Limits:

@@ -7,6 +7,7 @@ from torch.nn import functional
 from stsnn.errors import InputError
 from stsnn.model.similarity import SimilarityModel
 from stsnn.runtime.engine import Engine
+from stsnn.runtime.fused_engine import FusedEngine
 from stsnn.runtime.pairs import Pairs
 from stsnn.runtime.tensor_engine import TensorEngine, tensor_runner
 
@@ -16,6 +17,7 @@ _NO_Z_SCORES = "this model has no z-scores, so --within-file would change nothin
 
 
 def refer_engine_within_file(engine: Engine, pairs: Pairs) -> None:
+    engine = engine.inner if isinstance(engine, FusedEngine) else engine
     if not isinstance(engine, TensorEngine):
         raise InputError(_NO_Z_SCORES)
     refer_within_file(engine.model, pairs)

@@ -4,7 +4,7 @@ import dataclasses
 import functools
 import itertools
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar, cast
 
@@ -34,6 +34,7 @@ class Collection:
     texts: pa.LargeStringArray
     sizes: NDArray[np.int64]  # (texts,): in bytes
     analysis: Analysis = None
+    held: object = None  # from `Runner.hold`
 
 
 def _bare(collection: Collection) -> Collection:
@@ -46,6 +47,13 @@ class Runner:
 
     def __init__(self, engine: Engine) -> None:
         self.engine = engine
+
+    def hold(self, columns: Sequence[pa.LargeStringArray], *rows: Rows) -> object:
+        """A runner with an encoder gives it these texts, or these rows of them, all at once.
+
+        None of them is encoded again while the caller keeps the result.
+        """
+        return None
 
     def scores(
         self,
@@ -114,6 +122,7 @@ class Runner:
         if not skip_errors and is_unusable.any():
             pairs.check()
         results = self._blank(len(pairs), output)
+        _held = self.hold([pairs.left, pairs.right], (~is_unusable).nonzero()[0])
 
         def fill(rows: Rows) -> None:
             chunk, left = pairs.take(rows), np.arange(len(rows))
@@ -126,16 +135,19 @@ class Runner:
         return results
 
     def analyse(self, texts: pa.LargeStringArray) -> Collection:
+        held = self.hold([texts])
         parts = self.each_analysis(texts, lambda analysis, _: analysis)
         with self.engine.running():
             analysis = parts[0] if len(parts) == 1 else self.engine.join(parts)
-        return Collection(texts, text_sizes(texts), analysis)
+        return Collection(texts, text_sizes(texts), analysis, held)
 
     def collect(self, texts: pa.LargeStringArray) -> Collection:
         """With an analysis only if that is small."""
         sizes = text_sizes(texts)
         is_small = len(texts) <= _HELD_TEXTS and sizes.sum() <= _HELD_BYTES
-        return self.analyse(texts) if is_small else Collection(texts, sizes)
+        return (
+            self.analyse(texts) if is_small else Collection(texts, sizes, None, self.hold([texts]))
+        )
 
     def each_analysis(
         self, texts: pa.LargeStringArray, work: Callable[[Analysis, slice], Result]
@@ -146,7 +158,7 @@ class Runner:
             run = slice(rows[0], rows[-1] + 1) if len(rows) else slice(0, 0)
             return work(self.engine.analyse([texts[run]], reused=True), run)
 
-        rows = np.arange(len(texts))
+        rows, _held = np.arange(len(texts)), self.hold([texts])
         if len(rows) <= 1:
             with self.engine.running():
                 return self._halving(analysed, rows)
@@ -198,6 +210,7 @@ class Runner:
     ) -> Floats:
         """Of the texts at these positions."""
         results = self._blank(len(left), output)
+        _held = collection.analysis is None and self.hold([collection.texts], left, right)
 
         def fill(rows: Rows) -> None:
             analysis, sides = collection.analysis, np.concatenate([left[rows], right[rows]])

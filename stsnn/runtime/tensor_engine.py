@@ -44,6 +44,7 @@ class TensorEngine:
         self.has_search_vectors = bool(self._searched)
         self.has_equivalence = model.equivalence is not None
         self.decisive_cost = 0.0 if model.equivalence is None else model.equivalence.decisive_cost
+        self.highest_score = 5.0 if model.spelling is None else model.spelling.highest_score
 
     @property
     def device(self) -> str:

@@ -11,9 +11,11 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from stsnn.errors import InputError
 from stsnn.runtime.domains import domain_position
 from stsnn.runtime.engine import Floats, Rows
 from stsnn.runtime.engines import borrowed_model, device_for, runner_for
+from stsnn.runtime.fusion import opened
 from stsnn.runtime.pairs import as_texts
 from stsnn.runtime.runner import Runner
 from stsnn.search.contents import (
@@ -27,6 +29,7 @@ from stsnn.search.contents import (
     respelling_entries,
 )
 from stsnn.search.hits import Hits, as_top_k, check_limits
+from stsnn.search.kept_vectors import KeptVectors
 from stsnn.search.lock import IndexLocks
 from stsnn.search.namespaces import Names, as_names, places_by_name, stretches
 from stsnn.search.neighbours import ApproximateNeighbours
@@ -86,11 +89,11 @@ class Index:
             self._models["encoder"] = encoder or borrowed_model()
             self._encoder = runner_for(self._models["encoder"], "auto", engine.device)
         self._reranker = Reranker(runner, self._encoder, domain_position(engine.domains, domain))
-        self._ranker = ranker or shipped_ranker(ranker_name(model))
+        self._ranker = ranker or shipped_ranker(ranker_name(model)).adapted_to(model)
         self._rule = rule or TextRule(shipped_rule()["texts"])
         dimensions = self._encoder.vectors(as_texts([], "text")).shape[1]
         self._contents = Contents.empty(dimensions, engine.threads())
-        self._locks = IndexLocks()
+        self._locks, self._kept = IndexLocks(), KeptVectors(model)
 
     def __len__(self) -> int:
         return self._contents.rows.present
@@ -115,6 +118,7 @@ class Index:
         with self._locks.changing:
             contents, first = self._contents, len(self._contents.rows)
             new_ids = contents.rows.new_ids(ids, len(column))
+            self._kept.add(first, column)
             contents = self._locks.write(contents.with_rows, column, new_ids, places)
             trained = {
                 name: self._with_trained_lists(contents, contents.namespaces[name], first + own)
@@ -133,6 +137,7 @@ class Index:
             rows = contents.rows.rows_of(ids)
             rows = rows[_joined(places_by_name(contents.names.values[rows]).values())]
             self._put_in_use(contents.without(rows, self._described(contents, rows)))
+            self._kept.remove(rows)
 
     def search(
         self,
@@ -169,7 +174,8 @@ class Index:
         self._locks.write(self._contents.drop_further_rows)
         settings = {"domain": self._domain, "ranker": self._ranker.settings}
         settings["match_rule"] = self._rule.settings
-        return StoredIndex(settings, self._models, self._contents.arrays())
+        arrays = self._contents.arrays() | self._kept.arrays(self._contents.rows)
+        return StoredIndex(settings, self._models, arrays)
 
     def _put_in_use(self, contents: Contents) -> None:
         """The one step at which a change takes effect."""
@@ -209,6 +215,7 @@ class Index:
         equivalent: bool,
     ) -> Hits:
         top_k, parts = as_top_k(top_k), []
+        _held = self._reranker.runner.hold([queries])
         for places, scope in self._batches(names, top_k):
             asked = queries if len(places) == len(queries) == 1 else queries.take(places)
             counts = [own.candidate_count(top_k) for own in scope.namespaces]
@@ -394,18 +401,28 @@ def detached_index(model: StoredCheckpoint, runner: Runner, domain: str | None) 
 
 
 def load_index(
-    folder: str | os.PathLike[str], device: "str | torch.device" = "auto", *, engine: str = "auto"
+    folder: str | os.PathLike[str],
+    device: "str | torch.device" = "auto",
+    *,
+    engine: str = "auto",
+    encoder: Any = None,
 ) -> Index:
-    """Open a saved index, with the model that it holds. Its files are memory-mapped."""
+    """Open a saved index, with the model that it holds. Its files are memory-mapped.
+
+    `encoder` is the one that it was built with, if that has no name, or has moved.
+    """
     chosen, path = device_for(device, engine), Path(folder).expanduser()
-    return _opened(read_index(path), path, engine, chosen)
+    return _opened(read_index(path), path, engine, chosen, encoder)
 
 
-def _opened(stored: StoredIndex, path: Path, engine: str, device: str) -> Index:
+def _opened(stored: StoredIndex, path: Path, engine: str, device: str, source: Any = None) -> Index:
     with reading_index(path):
         model, domain = stored.models["model"], stored.settings["domain"]
         ranker = Ranker(stored.settings["ranker"])
         rule = TextRule(stored.settings.get("match_rule") or shipped_rule()["texts"])
+    if source is not None and model.fusion is None:
+        raise InputError(f"{path} was built without an encoder; build a new index to use one")
+    model = opened(model, source, device)
     runner, encoder = runner_for(model, engine, device), stored.models.get("encoder")
     index = Index(model, runner, domain, encoder=encoder, ranker=ranker, rule=rule)
     with reading_index(path):
@@ -413,6 +430,7 @@ def _opened(stored: StoredIndex, path: Path, engine: str, device: str) -> Index:
         if stored.version == 1:
             arrays = arrays | {"respellings": _respellings_of(runner, arrays)}
         index._contents = Contents.from_arrays(arrays, runner.engine.threads())
+        index._kept.restore(index._contents.rows, arrays)
     return index
 
 

@@ -22,6 +22,7 @@ from stsnn.storage.manifest import SHIPPED
 RANKER_TYPE = "ranker-1"  # names `evidence` and the terms, which saved weights depend on
 _FIRST_RANKER = "english-1"  # of a model whose config names none
 
+_COSINE = 1  # its place in `evidence`
 _LEAST_DENSE = SLOTS // 16  # slots in use, from which a namespace has a whole table
 _PRIOR_TEXTS = 10  # a collection's mean vector starts from so many zero vectors
 _TEMPERATURE = 6.0  # relevance falls by a factor of e for so many logits
@@ -134,6 +135,14 @@ class Ranker:
         self._gate = np.array(settings["gate"], np.float32)
         words = [term(WORD, word.encode()) for word in settings["function_words"].split()]
         self._function_words = np.array([*sorted(words), 2**32 - 1], np.uint32)
+
+    def adapted_to(self, model: StoredCheckpoint) -> "Ranker":
+        """An encoder makes the vectors' cosine count for more, above all in prose."""
+        if model.fusion is None:
+            return self
+        gate = np.array(self.settings["gate"])
+        gate[:, _COSINE] += model.fusion.arrays["ranker_shifts"]
+        return Ranker(self.settings | {"gate": gate.tolist()})
 
     def shares(self, terms: Terms, count: int) -> Floats:
         """(texts,): the share of function words among the distinct words."""

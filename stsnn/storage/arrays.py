@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from stsnn.storage.fusion import StoredFusion, take_fusion
 from stsnn.storage.manifest import digest, read_manifest, reading
 from stsnn.storage.mapping import file_content
 from stsnn.storage.migrations import Manifest, migrate_manifest, migrate_parts
@@ -27,6 +28,7 @@ class StoredCheckpoint:
     folder: Path  # for messages
     manifest: Manifest
     parts: dict[str, Arrays]
+    fusion: StoredFusion | None = None
 
 
 def read_stored(folder: Path) -> StoredCheckpoint:
@@ -39,7 +41,7 @@ def stored_from(folder: Path, stored: Manifest) -> StoredCheckpoint:
     manifest = migrate_manifest(stored)
     parts = {part: _mapped(folder, entry) for part, entry in stored["files"].items()}
     migrate_parts(parts, stored["format_version"], _pack)
-    return StoredCheckpoint(folder, manifest, parts)
+    return StoredCheckpoint(folder, manifest, parts, take_fusion(manifest, parts))
 
 
 def _pack(lines: Sequence[str]) -> NDArray[np.uint8]:

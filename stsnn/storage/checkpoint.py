@@ -20,6 +20,7 @@ from stsnn.model.similarity import SimilarityModel
 from stsnn.model.torch_state import plain_torch
 from stsnn.storage.arrays import StoredCheckpoint, read_stored
 from stsnn.storage.atomic import replacing
+from stsnn.storage.fusion import StoredFusion, saved_form
 from stsnn.storage.manifest import (
     MANIFEST,
     Sources,
@@ -36,6 +37,7 @@ from stsnn.text.tokenizer import Tokenizer
 class Checkpoint:
     model: SimilarityModel
     sources: dict[str, Sources]  # by part
+    fusion: StoredFusion | None = None
 
 
 def load_checkpoint(folder: Path, device: str = "cpu") -> Checkpoint:
@@ -67,7 +69,7 @@ def checkpoint_of(stored: StoredCheckpoint, device: str = "cpu") -> Checkpoint:
             feature.references = tensors["references"][name]
         sources = manifest["sources"]
     move_to(model, device)
-    return Checkpoint(model.eval(), sources)
+    return Checkpoint(model.eval(), sources, stored.fusion)
 
 
 def make_part(kind: Any, tensors: dict[str, Tensor]) -> Any:
@@ -87,12 +89,15 @@ def save_checkpoint(checkpoint: Checkpoint, folder: Path, borrow_from: Sequence[
     interrupted at any point leaves the old checkpoint whole. A file that a sibling folder named in
     `borrow_from` already has is referred to there, which is how shipped models share their tables.
     """
-    parts = _tensors_by_part(checkpoint.model)
+    parts, (about, more) = _tensors_by_part(checkpoint.model), saved_form(checkpoint.fusion)
+    parts |= {
+        part: {name: torch.tensor(x) for name, x in own.items()} for part, own in more.items()
+    }
     try:
         folder.mkdir(parents=True, exist_ok=True)
         old_files = _listed_files(folder)
         files = {part: _write_tensors(folder, part, parts[part], borrow_from) for part in parts}
-        manifest = _manifest(checkpoint, files)
+        manifest = _manifest(checkpoint, files) | about
         with replacing(folder / MANIFEST) as file:
             file.write(json.dumps(manifest, indent=2).encode() + b"\n")
         for stale in old_files - _listed_files(folder):
@@ -107,7 +112,7 @@ def stored_form(checkpoint: Checkpoint) -> StoredCheckpoint:
         part: {name: tensor.detach().cpu().numpy().copy() for name, tensor in tensors.items()}
         for part, tensors in _tensors_by_part(checkpoint.model).items()
     }
-    return StoredCheckpoint(Path(), _manifest(checkpoint, {}), parts)
+    return StoredCheckpoint(Path(), _manifest(checkpoint, {}), parts, checkpoint.fusion)
 
 
 def _tensors_by_part(model: SimilarityModel) -> dict[str, dict[str, Tensor]]:

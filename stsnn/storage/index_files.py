@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from stsnn.errors import CheckpointError
 from stsnn.storage.arrays import Arrays, StoredCheckpoint, stored_from
 from stsnn.storage.atomic import claiming_folder, replacing
+from stsnn.storage.fusion import saved_form
 from stsnn.storage.manifest import digest, reading
 from stsnn.storage.mapping import npy_array
 from stsnn.storage.migrations import check_version, too_new
@@ -41,10 +42,7 @@ def write_index(index: StoredIndex, folder: Path) -> None:
             manifest = {
                 "index_version": INDEX_VERSION,
                 "settings": index.settings,
-                "models": {
-                    role: model.manifest | {"files": _write_parts(folder, role, model)}
-                    for role, model in index.models.items()
-                },
+                "models": {role: _write_model(folder, role, x) for role, x in index.models.items()},
                 "arrays": {name: _write_array(folder, name, a) for name, a in index.arrays.items()},
             }
             listing = json.dumps(manifest | {"sha256": _manifest_digest(manifest)}, indent=2) + "\n"
@@ -99,9 +97,10 @@ def _check_replaceable(path: Path) -> None:
         raise CheckpointError(f"{path} is another program's file; save to another folder")
 
 
-def _write_parts(folder: Path, role: str, model: StoredCheckpoint) -> dict[str, dict[str, str]]:
-    entries = {}
-    for part, arrays in model.parts.items():
+def _write_model(folder: Path, role: str, model: StoredCheckpoint) -> dict[str, Any]:
+    """Gives its manifest."""
+    entries, (about, more) = {}, saved_form(model.fusion)
+    for part, arrays in (model.parts | more).items():
         content = safetensors.numpy.save({n: np.asarray(a, order="C") for n, a in arrays.items()})
         sha256 = digest(content)
         entries[part] = {"name": f"index.{role}.{part}.{sha256[:8]}.safetensors", "sha256": sha256}
@@ -109,7 +108,7 @@ def _write_parts(folder: Path, role: str, model: StoredCheckpoint) -> dict[str, 
         if not path.exists() or path.read_bytes() != content:
             with replacing(path) as file:
                 file.write(content)
-    return entries
+    return model.manifest | about | {"files": entries}
 
 
 def _write_array(folder: Path, name: str, array: NDArray[Any]) -> dict[str, str]:

@@ -1,6 +1,7 @@
 """Comparing a fit with its parent on held-out rows, and shrinking it if that is better."""
 
 import contextlib
+import copy
 import dataclasses
 import functools
 from collections.abc import Callable
@@ -15,6 +16,7 @@ from stsnn.evaluation.metrics import measure
 from stsnn.model.similarity import SimilarityModel
 from stsnn.runtime.engine import Floats, Rows
 from stsnn.training.equivalence import tune_equivalence
+from stsnn.training.fusion import FusionFit
 from stsnn.training.holdout import HELD_OUT, beats_chance, first_gain
 from stsnn.training.labelled import Labelled, TooFewPairsError
 from stsnn.training.report import ByOutput, FitReport
@@ -49,8 +51,12 @@ def compare_and_shrink(
     train: Callable[[Rows], Fit],
     folds: int,
     seed: int,
+    fusion: FusionFit,
 ) -> FitReport:
-    """Leaves `final` at the share that it reports, with its equivalence fitted to yes/no labels."""
+    """Leaves `final` at the share that it reports, with its equivalence fitted to yes/no labels.
+
+    An encoder is part of every score that is compared, and `fusion` is left with its new weights.
+    """
     labelled, shares = targets.labelled, _calibrated_shares(final, targets.unrelated)
     is_yes, splits, fits = yes_or_no(labelled.labels), [], []
     judged = np.zeros(0, np.intp)
@@ -66,8 +72,12 @@ def compare_and_shrink(
     labels = labelled.labels[judged]
 
     @functools.cache
-    def scores_at(share: float) -> Floats:
+    def own_at(share: float) -> Floats:
         return np.concatenate([rows.scores(fit.at(share)) for fit, rows in trials])
+
+    @functools.cache
+    def scores_at(share: float) -> Floats:
+        return (fusion.cross_validated if share else fusion.scores)(own_at(share), judged)
 
     def figures(share: float) -> list[float]:
         if is_yes is None:
@@ -78,6 +88,9 @@ def compare_and_shrink(
     kept = first_gain(shares if is_informed else shares[-1:], figures, figures(0.0)) or 0.0
     before, after = (measure(scores_at(share), labels) for share in (0.0, kept))
     report = FitReport(before, after, kept, is_informed and kept == shares[0])
+    parents_fusion = copy.copy(fusion)
+    if kept:
+        fusion.learn(own_at(kept), judged)
     for fit in (final, *fits):
         fit.at(kept)
     if is_yes is None:
@@ -88,11 +101,13 @@ def compare_and_shrink(
     for fit, costs in zip(fits, tuned, strict=False):
         if fit.model is not parent:
             costs.write_to(fit.model)
-    old = labelled.outputs(parent)
+    old, whole = labelled.outputs(parent), labelled.outputs(final.model)
     unseen = np.concatenate([rows.outputs(fit.model) for fit, rows in trials])
+    old[:, 0], whole[:, 0] = parents_fusion.scores(old[:, 0]), fusion.scores(whole[:, 0])
+    unseen[:, 0] = scores_at(kept)
     both = (
         _by_output(old, old[judged], is_yes, judged),
-        _by_output(labelled.outputs(final.model), unseen, is_yes, judged),
+        _by_output(whole, unseen, is_yes, judged),
     )
     accuracy = float(np.mean((unseen[:, 0] >= both[1]["score"].threshold) == is_yes[judged]))
     return dataclasses.replace(report, yes_no=both, accuracy=accuracy)

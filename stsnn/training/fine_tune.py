@@ -14,6 +14,7 @@ from stsnn.model.torch_state import plain_torch
 from stsnn.runtime.engine import Rows
 from stsnn.storage.checkpoint import Checkpoint
 from stsnn.training.comparison import Fit, compare_and_shrink, stay_low
+from stsnn.training.fusion import FusionFit
 from stsnn.training.labelled import Labelled, as_seed
 from stsnn.training.report import FitReport
 from stsnn.training.ridge import tune_ridge
@@ -53,6 +54,7 @@ def fine_tune(
         # More anchors hold those pairs down at less cost to the labels than shrinking would.
         targets = Targets.of(parent, targets.labelled, _MORE_ANCHORS)
         tuned = trained(every_row)
+    fusion = FusionFit(checkpoint.fusion, parent, labelled)
     report = compare_and_shrink(
         parent,
         Fit(parent, tuned.model),
@@ -60,8 +62,9 @@ def fine_tune(
         lambda rows: Fit(parent, trained(rows).model),
         _FOLDS[method],
         seed,
+        fusion,
     )
-    return tuned, report
+    return dataclasses.replace(tuned, fusion=fusion.stored), report
 
 
 def _ridge(alpha: float | None, seed: int, options: dict[str, Any]) -> Tune:

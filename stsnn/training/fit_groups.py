@@ -126,7 +126,7 @@ class _Fitter:
         for (part, start), own in zip(self._starts.items(), moves, strict=True):
             arrays[part] = moved_table(arrays[part], self._bags, start, own, strength)
             manifest["sources"].setdefault(part, []).append(dict(_SOURCE))
-        return StoredCheckpoint(self.parent.folder, manifest, arrays)
+        return dataclasses.replace(self.parent, manifest=manifest, parts=arrays)
 
 
 def _is_clearly_better(is_found: NDArray[np.bool_], other: NDArray[np.bool_]) -> bool:
