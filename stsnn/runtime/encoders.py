@@ -42,7 +42,7 @@ class Encoder:
             if not os.fspath(source).strip():
                 raise InputError("the encoder's name is empty")
             folder = Path(source).expanduser()
-            is_path = not isinstance(source, str) or folder.is_dir()
+            is_path = not isinstance(source, str) or source[0] in "./~" or folder.is_dir()
             self.name = str(folder.resolve()) if is_path else str(source)
         elif callable(getattr(source, "encode", None)):
             self._model = source
@@ -163,6 +163,8 @@ def _plain(text: str) -> str:
 
 
 def _loaded(name: str, device: str) -> Any:
+    if Path(name).is_absolute() and not Path(name).is_dir():
+        raise CheckpointError(f"cannot load the encoder {name!r}: there is no such folder")
     try:
         from sentence_transformers import SentenceTransformer
     except ImportError as error:

@@ -72,6 +72,11 @@ def test_without_the_extra_the_error_names_it(monkeypatch):
         Encoder(MINILM).encode(["a"])
 
 
+def test_a_missing_folder_is_named():
+    with pytest.raises(CheckpointError, match="gone': there is no such folder"):
+        Encoder("./gone").encode(["a"])
+
+
 def test_no_code_is_run_from_a_folder(tmp_path):
     pytest.importorskip("sentence_transformers")
     (tmp_path / "own.py").write_text(f"open({str(tmp_path / 'ran')!r}, 'w').close()")
