@@ -10,6 +10,7 @@ from scipy import sparse
 from stsnn.records.evidence import COSINE, IS_FILLED, SIMILARITY, Evidence
 from stsnn.records.rows import repeated, runs
 from stsnn.runtime.engine import Floats, Rows
+from stsnn.search.hits import best_other
 from stsnn.search.network import choices, sigmoid, stacked
 
 _LEVELS = [0.1, 0.3, 0.55, 0.75, 0.9, 0.999]  # of two cells' similarity
@@ -23,6 +24,32 @@ class Pairs(NamedTuple):
 
     left: Rows
     right: Rows
+
+
+class Clusters(NamedTuple):
+    """What is known of the clusters that a round of grouping compares."""
+
+    rows: Rows  # (clusters,)
+    variants: Rows  # (clusters,): distinct rows
+    met: Rows  # (pairs,): the pairs of their rows that the first round compared
+    linked: Floats  # (pairs,): the sum of those pairs' probabilities
+
+    @classmethod
+    def of(cls, labels: Rows, copies: Rows, pairs: Pairs, met: Pairs, links: Floats) -> "Clusters":
+        """`labels` and `copies` are of distinct rows, which `met` holds. `pairs` are sorted."""
+        sides = labels[met.left], labels[met.right]
+        earlier, codes = (
+            np.minimum(*sides) << 32 | np.maximum(*sides),
+            pairs.left << 32 | pairs.right,
+        )
+        is_asked = np.isin(earlier, codes)
+        places = codes.searchsorted(earlier[is_asked])
+        return cls(
+            np.bincount(labels, copies).astype(np.intp),
+            np.bincount(labels),
+            np.bincount(places, None, len(codes)),
+            np.bincount(places, links[is_asked], len(codes)).astype(np.float32),
+        )
 
 
 class Context(NamedTuple):
@@ -50,17 +77,6 @@ def chosen(left: Rows, logits: Floats) -> Floats:
     return np.asarray(choices(grid)[cells])
 
 
-def best_other(owners: Rows, values: Floats, lowest: float) -> Floats:
-    """(pairs,): the highest value among the other pairs of the same owner."""
-    order = np.lexsort((-values, owners))
-    ranked, (group, place) = values[order], repeated(np.unique(owners, return_counts=True)[1])
-    has_second = np.append(group[1:] == group[:-1], False)
-    second = np.where(has_second, np.roll(ranked, -1), lowest)
-    best = np.empty_like(values)
-    best[order] = np.where(place == 0, second, ranked[np.arange(len(order)) - place])
-    return best
-
-
 def trust_in(matches: float) -> float:
     return matches / (matches + _HALF_TRUSTED)
 
@@ -71,12 +87,17 @@ def join_context(pairs: Pairs, found: Evidence, logits: Floats) -> Context:
     cosines, matches = found.of_rows[:, COSINE], float(likely.sum())
     trust, claims = trust_in(matches), np.bincount(pairs.right, likely)
     mean_fit = np.bincount(pairs.left, fits)[pairs.left] / np.bincount(pairs.left)[pairs.left]
+    rival = best_other(pairs.left, cosines, 0)
+    is_first = cosines >= rival
+    seen = trust_in(is_first.sum()) / max(1, is_first.sum())
     return _context(
         found,
         fits,
         likely,
         best_other(pairs.left, fits, -1),
-        best_other(pairs.left, cosines, 0),
+        2 * (cosines - rival),
+        seen * cosines[is_first].sum(),
+        2 * seen * (cosines - rival)[is_first].sum(),
         mean_fit,
         trust * (best_other(pairs.right, fits, -1) - fits).clip(min=-0.5),
         trust * (best_other(pairs.right, cosines, 0) - cosines).clip(min=-0.3),
@@ -85,11 +106,9 @@ def join_context(pairs: Pairs, found: Evidence, logits: Floats) -> Context:
     )
 
 
-def group_context(
-    pairs: Pairs, found: Evidence, logits: Floats, copies: Rows, copied_share: float
-) -> Context:
-    """Each pair is there once. `copies` has the number of rows that each one stands for."""
-    likely, fits, count = sigmoid(logits), _squeezed(logits), len(copies)
+def group_context(pairs: Pairs, found: Evidence, logits: Floats, clusters: Clusters) -> Context:
+    """Each pair is there once."""
+    likely, fits, count = sigmoid(logits), _squeezed(logits), len(clusters.rows)
     ends = np.concatenate(pairs)
     graph = sparse.csr_array((np.tile(likely, 2), (ends, np.roll(ends, len(likely)))), (count,) * 2)
     graph.data[graph.data < 0.1] = 0
@@ -102,7 +121,8 @@ def group_context(
     sides = (
         best_other(ends, np.tile(fits, 2), -1),
         np.log1p(degrees[ends]) / 2,
-        np.log(copies[ends]).clip(max=4) / 2,
+        np.log(clusters.rows[ends]).clip(max=4) / 2,
+        np.log(clusters.variants[ends]).clip(max=3) / 2,
     )
     trust = trust_in(count)
     return _context(
@@ -112,7 +132,11 @@ def group_context(
         *(extreme(side.reshape(2, -1), axis=0) for side in sides for extreme in (np.min, np.max)),
         np.log1p(np.concatenate([np.empty(0), *common])),
         trust * np.log1p(degrees.mean()),
-        trust * copied_share,
+        trust * (1 - count / clusters.rows.sum()),
+        trust * (1 - count / clusters.variants.sum()),
+        clusters.variants.max() > 1,
+        np.log1p(clusters.met).clip(max=3) / 2,
+        (clusters.linked - clusters.met / 2) / (clusters.met + 0.5) * 2,
     )
 
 
@@ -141,4 +165,4 @@ def _context(found: Evidence, fits: Floats, likely: Floats, *more: Any) -> Conte
 
 
 def _squeezed(logits: Floats) -> Floats:
-    return np.tanh(logits / _LOGITS)
+    return np.asarray(np.tanh(logits / _LOGITS))

@@ -13,12 +13,13 @@ from stsnn.records.rows import Records, runs
 from stsnn.records.values import Column, Kind, squashed
 from stsnn.runtime.engine import Floats, Rows
 from stsnn.search.network import stacked
-from stsnn.search.terms import CODE, GRAM, NUMBER, WORD, overlap
+from stsnn.search.terms import CODE, GRAM, NUMBER, SLOTS, WORD, overlap
+from stsnn.search.words import COUNT, Words, rarity
 
 Score = Callable[[pa.LargeStringArray, Rows, Rows], Floats]  # the model's, of texts by position
 
 # Places among a cell's features, and among a row's
-IS_FILLED, IS_EVIDENCE, SIMILARITY = range(3)
+IS_FILLED, IS_EVIDENCE, SIMILARITY, CONFLICT = range(4)
 COSINE = 0
 
 _LEAST_ROWS = 30  # added to the table's size, so that few rows make no value common
@@ -101,8 +102,18 @@ class Comparer:
             for cell, other in ((first, right), (second, left))
         ]
         similarity = np.maximum(terms.cosine(GRAM), edit_similarity**2)
+        slots = column.words.terms(np.column_stack([first, second])) % SLOTS
+        lacking = column.words.lacking(first, second, rarity(self._counts[slots], self._size))
+        lacking[edits == 0] = 0
+        both, either = lacking.min(axis=1), lacking.max(axis=1)
+        # Each cell has a word that the other lacks, or two numbers, dates or codes differ.
+        conflict = np.expm1(both[:, COUNT]).clip(max=1) if column.kind == Kind.TEXT else edits > 0
         of_both = (
             similarity,
+            conflict,
+            *np.delete(both, COUNT, axis=1).T,
+            *either.T,
+            column.start(first, second),
             edits == 0,
             1 / (1 + edits),
             edit_similarity,
@@ -145,7 +156,8 @@ class Comparer:
             np.unique(side, return_inverse=True) for side in (pairs >> 32, pairs & 0xFFFFFFFF)
         )
         both = pa.concat_arrays([texts.take(own), others.take(other)])
-        return overlap(both, first, second + len(own), self._counts, self._size)[places, 0]
+        found = overlap(both, first, second + len(own), self._counts, self._size)
+        return np.asarray(found[places, 0])
 
 
 class _Overlap(NamedTuple):
@@ -165,7 +177,7 @@ class _Overlap(NamedTuple):
         return [
             self.cosine(GRAM),
             self.cosine(WORD),
-            self.shared[:, GRAM] / (less[:, GRAM] + _SMOOTHING),
+            np.asarray(self.shared[:, GRAM] / (less[:, GRAM] + _SMOOTHING), np.float32),
             *np.log1p(self.shared[:, WORD : CODE + 1]).T,
             *conflict[:, [WORD, NUMBER]].T,
             *extra[:, [WORD, NUMBER]].T,
@@ -187,6 +199,7 @@ class _Frequencies:
 
         beginnings = [value[:_SHORT] for value in column.values]
         self.beginnings = pa.array(beginnings, pa.large_string())
+        self.words = Words(beginnings if column.kind == Kind.TEXT else [""] * len(beginnings))
         spelled = map(squashed, beginnings) if column.kind == Kind.TEXT else beginnings
         self._spelled = np.array(list(spelled), object)
         self._lengths = np.array([len(value) for value in self._spelled])
@@ -206,6 +219,12 @@ class _Frequencies:
         rows = ends - np.minimum(self._starts[first], self._starts[second])
         nearness = (1 - np.log(rows.clip(min=1)) / self._scale).clip(min=0)
         return np.asarray(nearness * (self._has_size[first] & self._has_size[second]))
+
+    def start(self, first: Rows, second: Rows) -> NDArray[np.float64]:
+        """The share of the shorter value with which both begin."""
+        sides = self._spelled[first], self._spelled[second]
+        shorter = np.minimum(self._lengths[first], self._lengths[second]).clip(min=1)
+        return np.asarray(process.cpdist(*sides, scorer=distance.Prefix.similarity) / shorter)
 
     def edits(self, first: Rows, second: Rows) -> tuple[Rows, NDArray[np.float64]]:
         """The edit distance, and the same as a similarity from 0 to 1."""

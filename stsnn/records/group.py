@@ -1,6 +1,6 @@
 """Which rows of one table name the same thing. See docs/joins.md."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from stsnn.errors import InputError
 from stsnn.records.clusters import average_linkage
-from stsnn.records.context import Pairs, group_context
+from stsnn.records.context import Clusters, Pairs, group_context
 from stsnn.records.evidence import Comparer, Evidence
 from stsnn.records.matcher import Matcher
 from stsnn.records.progress import Advance, Progress, unreported
@@ -41,7 +41,9 @@ def group(
     check_limits(None, min_probability)
     count, read = len(columns[0]), [read_column(column) for column in columns]
     progress, copies = Progress(count, advance), Copies.of(cells_of(read), np.zeros(count, np.intp))
-    labels = _clustered(matcher, read, copies, min_probability, progress)
+    labels = np.arange(len(copies.firsts))
+    for done in rounds(matcher, read, copies, min_probability, progress):
+        labels = done.labels
     labels = np.where(copies.of_row < 0, -1 - np.arange(count), np.append(labels, 0)[copies.of_row])
     _, firsts, places = np.unique(labels, return_index=True, return_inverse=True)
     groups = firsts.argsort().argsort()[places]
@@ -72,33 +74,44 @@ def compared_within(
     return pairs, comparer.evidence(*pairs, lambda share: advance(share / 2))
 
 
-def _clustered(
+class Round(NamedTuple):
+    """Clusters, each compared with its nearest others by its most central row."""
+
+    pairs: Pairs
+    evidence: Evidence
+    clusters: Clusters
+    centres: Rows  # (clusters,): distinct rows
+    labels: Rows  # (distinct rows,): after this round
+
+
+def rounds(
     matcher: Matcher, columns: Sequence[Column], copies: Copies, least: float, progress: Progress
-) -> Rows:
-    """(distinct rows,): labels.
+) -> Iterator[Round]:
+    """Until no two clusters join.
 
     A row meets only its nearest others, so a thing with many variants first falls into several
-    clusters. Later rounds compare each cluster's most central row.
+    clusters. Later rounds count words by cluster, so such a thing's name is rare again.
     """
     rule, counts = RecordRule(matcher.rule["records"]), copies.counts()
     labels, centres = np.arange(len(counts)), np.arange(len(counts))
-    copied_share = 1 - len(counts) / max(counts.sum(), 1)
+    known = Pairs(labels[:0], labels[:0]), np.empty(0, np.float32)  # the first round's links
     for turn in range(_ROUNDS):
         if len(centres) < 2:
             break
         advance = progress.stage(0.6 * 0.4**turn)
         pairs, found = compared_within(matcher, columns, copies.firsts[centres], advance)
-        context = group_context(pairs, found, rule.pair(found), counts[centres], copied_share)
+        clusters = Clusters.of(labels, counts, pairs, *known)
+        context = group_context(pairs, found, rule.pair(found), clusters)
         links = sigmoid(context.logits(rule.group, found))
         merged = average_linkage(pairs, links, len(centres), least)
-        labels = merged[labels]
+        labels, known = merged[labels], known if turn else (pairs, links)
+        yield Round(pairs, found, clusters, centres, labels)
         if merged.max() + 1 == len(centres):
             break
         inside = links * (merged[pairs.left] == merged[pairs.right])
-        ends, weights = np.concatenate(pairs), counts[centres]
+        ends, weights = np.concatenate(pairs), clusters.rows
         support = np.bincount(
             ends, np.tile(inside, 2) * weights[np.concatenate(pairs[::-1])], len(centres)
         )
         order = np.lexsort((-weights, -(support + weights), merged))
         centres = centres[order[np.unique(merged[order], return_index=True)[1]]]
-    return labels

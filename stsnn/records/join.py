@@ -1,7 +1,7 @@
 """Each left row's match among the right rows, with its probability. See docs/joins.md."""
 
-from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -15,11 +15,11 @@ from stsnn.records.rule import RecordRule
 from stsnn.records.values import Kind, read_column
 from stsnn.runtime.engine import Rows
 from stsnn.search.hits import Hits, as_top_k, check_limits
-from stsnn.search.index import hits_of
+from stsnn.search.index import job_hits
 from stsnn.search.match import QUERIES_AT_ONCE, check_one_to_one, pair_up
 from stsnn.search.network import stacked
 
-Texts = pa.LargeStringArray
+Texts: TypeAlias = pa.LargeStringArray
 
 REVIEWED_CANDIDATES = 3
 
@@ -105,16 +105,14 @@ def _by_index(
 ) -> tuple[Candidates, Copies]:
     asked, offered = blocks[: len(left)], blocks[len(left) :]
     copies = Copies.of(right.dictionary_encode().indices.to_numpy()[:, None] + 1, offered)
-    index, parts, advance = (
-        matcher.index(right, np.where(offered < 0, -2, offered)),
-        [],
-        progress.stage(1),
-    )
-    for run in runs(len(left), QUERIES_AT_ONCE):
-        hits = hits_of(index, left[run], width, None, asked[run])
-        parts.append(hits._replace(queries=hits.queries + run.start))
-        advance(len(asked[run]) / len(left))
-    hits = Hits.join(parts)
+    index, advance = matcher.index(right, np.where(offered < 0, -2, offered)), progress.stage(1)
+
+    def batches() -> Iterator[tuple[Rows, int]]:
+        for run in runs(len(left), QUERIES_AT_ONCE):
+            yield (places := np.arange(len(left))[run]), width
+            advance(len(places) / len(left))
+
+    hits = job_hits(index, left, batches(), asked)
     hits = hits.take(np.sort(np.unique(hits.queries << 32 | copies.of_row[hits.rows], True)[1]))
     agreement = 2 * stacked(hits.relevance, hits.scores / 5) - 1
     distinct = copies.of_row[hits.rows]
@@ -162,7 +160,8 @@ def _assigned(hits: Hits, copies: Copies, answers: Reviewed) -> Hits:
     hits = hits.take(free.counts()[hits.rows] > 0)
     if len(hits.rows) == 0:
         return final
-    weights = 1 + np.rint(_UNIT * (hits.probability + hits.relevance / 16)).astype(np.intp)
+    values = hits.probability + hits.relevance / 16 + (hits.relevance == 1)
+    weights = 1 + np.rint(_UNIT * values).astype(np.intp)
     wanted, width = np.ones(hits.queries[-1] + 1, np.intp), int(np.bincount(hits.queries).max())
     hits = hits.take(np.sort(pair_up(hits, weights, wanted, free.counts(), width)))
     hits = Hits.join([final, hits._replace(rows=free.deal(hits.rows))])

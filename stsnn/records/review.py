@@ -8,12 +8,12 @@ from numpy.typing import NDArray
 from stsnn.errors import InputError
 from stsnn.records.row_join import Candidates
 from stsnn.runtime.engine import Floats, Rows
-from stsnn.search.network import sigmoid
+from stsnn.search.network import logit, sigmoid
 
 _PRIOR = 0.7  # the precision of each adjustment's weight, which holds it near 0
 _STEPS = 25
 _EXCLUSIVE = 1.1  # up to this sum, a row's probabilities are those of rivals, not of wordings
-_SURE = 1e-4
+_LEAST_REMAINING = 0.1  # a no to a near certainty says little about the rivals that it dwarfed
 
 
 class Reviewed(NamedTuple):
@@ -44,27 +44,28 @@ def adjusted(found: Candidates, answers: Reviewed, copy_of: Rows) -> Candidates:
     pairs, answered = found.left << 32 | found.right, answers.left << 32 | copy_of[answers.right]
     is_yes = np.isin(pairs, answered[answers.is_correct])
     is_no = np.isin(pairs, answered) & ~is_yes
-    before = found.probability.astype(np.float64).clip(_SURE, 1 - _SURE)
-    logits = np.log(before / (1 - before))
-    inputs = np.column_stack([np.ones(len(pairs)), logits.clip(-4, 4) / 4, found.agreement])
-    known = is_yes | is_no
-    weights = _regression(inputs[known], logits[known], is_yes[known])
-    after = sigmoid(logits + inputs @ weights)
 
     def total(values: Floats) -> Floats:
         return np.bincount(found.left, values)[found.left].astype(np.float32)
 
+    def inputs(logits: Floats) -> NDArray[np.float64]:
+        return np.column_stack([np.ones(len(pairs)), logits.clip(-4, 4) / 4, found.agreement])
+
+    before, known = found.probability, is_yes | is_no
+    weights = _regression(inputs(logit(before))[known], logit(before)[known], is_yes[known])
     # Rivals share one probability: they take over what a no frees, and a yes leaves them none.
-    are_rivals = total(found.probability) <= _EXCLUSIVE
+    are_rivals = total(before) <= _EXCLUSIVE
+    remaining = np.maximum(total(before), 1) - total(before * is_no)
+    freed = np.where(are_rivals, before / remaining.clip(min=_LEAST_REMAINING), before).clip(max=1)
+    after = sigmoid(logit(freed) + inputs(logit(freed)) @ weights) * ~is_no
     is_met = np.isin(found.left, answers.left[answers.is_correct])
-    shared = np.maximum(total(after), 1) - total(after * is_no)
-    after = np.where(are_rivals, after * ~is_met / shared.clip(min=_SURE), after)
-    after = np.where(is_yes, 1, after).clip(max=1).astype(np.float32)
+    after = np.where(are_rivals, after * ~is_met / np.maximum(total(after), 1), after)
+    after = np.where(is_yes, 1, after).astype(np.float32)
     return found._replace(probability=after).take(np.flatnonzero(~is_no))
 
 
 def _regression(
-    inputs: NDArray[np.float64], offsets: NDArray[np.float64], is_yes: NDArray[np.bool_]
+    inputs: NDArray[np.float64], offsets: Floats, is_yes: NDArray[np.bool_]
 ) -> NDArray[np.float64]:
     """By Newton's method, with a bound on the curvature that keeps each step safe."""
     weights = np.zeros(inputs.shape[1])

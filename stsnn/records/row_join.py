@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from stsnn.records.context import Pairs, chosen, join_context
-from stsnn.records.evidence import IS_FILLED, SIMILARITY, Comparer
+from stsnn.records.evidence import CONFLICT, IS_FILLED, SIMILARITY, Comparer
 from stsnn.records.matcher import Matcher
 from stsnn.records.progress import Advance, Progress, unreported
 from stsnn.records.rows import Copies, Records, repeated
@@ -18,7 +18,10 @@ from stsnn.search.network import sigmoid
 CANDIDATES = 6  # distinct right rows for each left one, unless more hits are wanted
 
 _LEAST_SHARE = 0.02  # of a row's probability, from which a rival is asked whether it is the same
-_SAME_MARGIN = 2.0  # logits: two right rows count as one thing only beyond doubt
+_EQUAL_ROWS = (
+    2.5  # logits for rows that are equal in every column, which near misses must not rival
+)
+_CONFLICTS = 0.4, 0.7  # two right rows may be one thing despite a typo, but not another value
 
 
 class Candidates(NamedTuple):
@@ -54,6 +57,7 @@ class Sides:
         pairs = self.pairs(width, progress.stage(0.45))
         found = self.comparer.evidence(*pairs, progress.stage(0.5))
         logits = join_context(pairs, found, rule.pair(found)).logits(rule.join, found)
+        logits += _EQUAL_ROWS * (found.of_cells[..., SIMILARITY].min(axis=1) == 1)
         agreement = 2 * found.of_cells[..., SIMILARITY] - found.of_cells[..., IS_FILLED]
         probability = self._with_variants(rule, pairs, chosen(pairs.left, logits))
         right = pairs.right - len(self.left.firsts)
@@ -74,6 +78,7 @@ class Sides:
         rival, own = rival[rival != own], own[rival != own]
         is_asked = shares[own] >= _LEAST_SHARE
         rival, own = rival[is_asked], own[is_asked]
-        logits = rule.pair(self.comparer.evidence(pairs.right[own], pairs.right[rival]))
-        more = np.bincount(own, sigmoid(logits - _SAME_MARGIN) * shares[rival], len(shares))
-        return np.minimum(shares + more, 1).astype(np.float32)
+        found = self.comparer.evidence(pairs.right[own], pairs.right[rival])
+        agree = np.interp(found.of_cells[..., CONFLICT].max(axis=1), _CONFLICTS, (1, 0))
+        more = np.bincount(own, sigmoid(rule.pair(found)) * agree * shares[rival], len(shares))
+        return np.asarray(np.minimum(shares + more, 1), np.float32)

@@ -36,7 +36,7 @@ class Copies:
     def row_of(self, distinct: Rows, turns: Rows) -> Rows:
         """Of each distinct row: its first copy at turn 0, its second at turn 1, and so on."""
         rows = self.of_row.argsort(kind="stable")
-        return rows[self.of_row[rows].searchsorted(distinct) + turns]
+        return np.asarray(rows[self.of_row[rows].searchsorted(distinct) + turns])
 
     def deal(self, distinct: Rows) -> Rows:
         """Another copy for each use of a distinct row."""

@@ -62,6 +62,16 @@ def turns_of(queries: Rows) -> Rows:
     return np.arange(len(queries)) - queries.searchsorted(queries)
 
 
+def best_other(owners: Rows, values: Floats, lowest: float) -> Floats:
+    """(values,): the highest of the same owner's other values."""
+    order = np.lexsort((-values, owners))
+    ranked, turns = values[order], turns_of(owners[order])
+    second = np.where(np.roll(turns, -1) == 1, np.roll(ranked, -1), lowest)
+    best = np.empty_like(values)
+    best[order] = np.where(turns == 0, second, ranked[np.arange(len(order)) - turns])
+    return best
+
+
 def check_limits(min_score: Any, min_probability: Any) -> None:
     if min_score is not None and (not isinstance(min_score, numbers.Real) or math.isnan(min_score)):
         raise InputError(f"min_score must be a number or None, not {min_score!r}")

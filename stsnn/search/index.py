@@ -18,6 +18,7 @@ from stsnn.runtime.engines import borrowed_model, device_for, runner_for
 from stsnn.runtime.fusion import opened
 from stsnn.runtime.pairs import as_texts
 from stsnn.runtime.runner import Runner
+from stsnn.search.competition import Searched, in_competition
 from stsnn.search.contents import (
     ALL_SCORED,
     BYTES_AT_ONCE,
@@ -35,10 +36,11 @@ from stsnn.search.namespaces import Names, as_names, places_by_name, stretches
 from stsnn.search.neighbours import ApproximateNeighbours
 from stsnn.search.network import shipped_rule
 from stsnn.search.postings import Entries, Postings, distinct, split_pairs
-from stsnn.search.probability import Queries, Shortlist, TextEvidence, TextRule, text_evidence
+from stsnn.search.probability import TextRule
 from stsnn.search.ranker import Ranker, above_others, ranker_name, shipped_ranker
 from stsnn.search.reranking import Compared, Reranker
 from stsnn.search.respellings import is_short_for
+from stsnn.search.rivals import Queries, Shortlist, TextEvidence, text_evidence
 from stsnn.search.rows import IndexRows
 from stsnn.search.ties import closest_first
 from stsnn.storage.arrays import Arrays, StoredCheckpoint
@@ -160,7 +162,7 @@ class Index:
         column = as_texts(queries, "query")
         names = as_names(namespace, len(column), "query")
         check_limits(min_score, min_probability)
-        hits, rows = self._locks.read(
+        (hits, _), rows = self._locks.read(
             lambda: (self._hits(column, names, top_k, min_score, equivalent), self._contents.rows)
         )
         return hits.passing(None, min_probability).as_lists(len(column), rows.texts, rows.id_of)
@@ -213,8 +215,8 @@ class Index:
         top_k: int | None,
         min_score: float | None,
         equivalent: bool,
-    ) -> Hits:
-        top_k, parts = as_top_k(top_k), []
+    ) -> Searched:
+        top_k, parts, answered = as_top_k(top_k), [], np.zeros(len(queries), np.float32)
         _held = self._reranker.runner.hold([queries])
         for places, scope in self._batches(names, top_k):
             asked = queries if len(places) == len(queries) == 1 else queries.take(places)
@@ -222,16 +224,19 @@ class Index:
             if (found := self._candidates(asked, counts, scope)) is None:
                 continue
             shortlist, evidence = self._shortlisted(self._ranked(found), found)
+            each, answered[places[found.described.places]] = self._rule.probabilities(evidence)
             hits = shortlist.hits._replace(
                 queries=found.described.places[shortlist.hits.queries],
-                probability=shortlist.spread(self._rule.probabilities(evidence)),
+                probability=shortlist.spread(each),
             ).passing(min_score, None)
             if equivalent:
                 hits = self._equivalent(asked, hits, scope)
             hits = hits.first(top_k)
             parts.append(hits._replace(queries=places[hits.queries]))
         hits = Hits.join(parts)
-        return hits.take(hits.queries.argsort(kind="stable")) if len(queries) > 1 else hits
+        if len(queries) > 1:
+            hits = hits.take(hits.queries.argsort(kind="stable"))
+        return Searched(hits, answered)
 
     def _batches(self, names: Names, top_k: int | None) -> Iterator[tuple[Rows, Scope]]:
         """Queries with a bounded number of candidates. Small namespaces share a batch."""
@@ -320,9 +325,9 @@ class Index:
         places = (found.queries << 32 | found.rows).searchsorted(hits.queries << 32 | hits.rows)
         shortlist = Shortlist(hits, found.compared.identities[places], len(described.places))
         statistics = [namespace.statistics for namespace in scope.namespaces]
-        asked = described.texts, described.shares, described.vectors, statistics, scope.of_query
-        texts_at = self._contents.rows.texts.take
-        return shortlist, text_evidence(Queries(*asked), shortlist, texts_at, self._encoder)
+        own = described.texts, described.shares, described.vectors
+        asked, texts_at = Queries(*own, statistics, scope.of_query), self._contents.rows.texts.take
+        return shortlist, text_evidence(asked, shortlist, texts_at, self._encoder)
 
     def _equivalent(self, queries: pa.LargeStringArray, hits: Hits, scope: Scope) -> Hits:
         """Those that deduplication would merge with their query."""
@@ -376,11 +381,7 @@ class Index:
 
 
 def hits_of(
-    index: Index,
-    queries: pa.LargeStringArray,
-    top_k: int | None,
-    min_score: float | None,
-    namespace: Any = None,
+    index: Index, queries: pa.LargeStringArray, top_k: int | None, min_score: float | None
 ) -> Hits:
     """A search as `match` makes it, for texts that are checked already.
 
@@ -388,9 +389,32 @@ def hits_of(
     of one that fails, since it is more often a wrong match than a right one.
     """
     check_limits(min_score, None)
-    names = as_names(namespace, len(queries), "query")
-    hits = index._locks.read(lambda: index._hits(queries, names, top_k, None, False))
-    return hits.passing(min_score, None)
+    return _searched(index, queries, top_k, None).hits.passing(min_score, None)
+
+
+def job_hits(
+    index: Index,
+    queries: pa.LargeStringArray,
+    batches: Iterable[tuple[Rows, int | None]],
+    namespaces: Rows | None = None,
+) -> Hits:
+    """As `hits_of`, with probabilities that also weigh the other queries.
+
+    Each of the `batches` has the places of some queries, and their `top_k`.
+    """
+    parts, answered = [], np.zeros(len(queries), np.float32)
+    for places, top_k in batches:
+        names = None if namespaces is None else namespaces[places]
+        hits, answered[places] = _searched(index, queries.take(places), top_k, names)
+        parts.append(hits._replace(queries=places[hits.queries]))
+    hits = Hits.join(parts)
+    found = Searched(hits.take(hits.queries.argsort(kind="stable")), answered)
+    return in_competition(found, queries, index._rule.competition, namespaces)
+
+
+def _searched(index: Index, queries: pa.LargeStringArray, top_k: int | None, at: Any) -> Searched:
+    names = as_names(at, len(queries), "query")
+    return index._locks.read(lambda: index._hits(queries, names, top_k, None, False))
 
 
 def detached_index(model: StoredCheckpoint, runner: Runner, domain: str | None) -> Index:

@@ -1,7 +1,7 @@
 """Each left text's match among the right texts. See docs/matching.md."""
 
 import dataclasses
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -13,7 +13,7 @@ from stsnn.runtime.pairs import as_texts, emptied
 from stsnn.runtime.runner import Runner
 from stsnn.search.assignment import heaviest_matching
 from stsnn.search.hits import Hits, check_limits
-from stsnn.search.index import Index, hits_of
+from stsnn.search.index import Index, job_hits
 from stsnn.search.ties import tied_distances
 from stsnn.storage.arrays import StoredCheckpoint
 
@@ -63,7 +63,8 @@ def match(
     if one_to_one:
         hits = assign(build, queries, texts, min_score)
     else:
-        hits = hits_of(build(texts), queries, top_k, min_score)
+        batches = [(np.arange(len(queries)), top_k)]
+        hits = job_hits(build(texts), queries, batches).passing(min_score, None)
     return hits.passing(None, min_probability).as_lists(len(queries), texts)
 
 
@@ -142,15 +143,15 @@ def _candidates(
 ) -> Hits:
     """`width` for each text, and at least one more for each further copy of it."""
     extra = (1 << np.ceil(np.log2(copies)).astype(np.intp)) - 1  # rounded up, for few batches
-    found = [hits_of(index, texts[:0], width, None)]
-    for more in np.unique(extra).tolist():
-        alike = np.flatnonzero(extra == more)
-        for batch in np.split(alike, range(QUERIES_AT_ONCE, len(alike), QUERIES_AT_ONCE)):
-            hits = hits_of(index, texts.take(batch), width + more, None)
-            found.append(hits._replace(queries=batch[hits.queries]))
-            advance(int(copies[batch].sum()))
-    hits = Hits.join(found)
-    return hits.take(hits.queries.argsort(kind="stable"))
+
+    def batches() -> Iterator[tuple[Rows, int]]:
+        for more in np.unique(extra).tolist():
+            alike = np.flatnonzero(extra == more)
+            for batch in np.split(alike, range(QUERIES_AT_ONCE, len(alike), QUERIES_AT_ONCE)):
+                yield batch, width + more
+                advance(int(copies[batch].sum()))
+
+    return job_hits(index, texts, batches())
 
 
 def _weights(hits: Hits, distances: Rows) -> Rows:

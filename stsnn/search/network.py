@@ -36,6 +36,11 @@ def sigmoid(logits: NDArray[np.floating]) -> Floats:
     return np.asarray(0.5 + 0.5 * np.tanh(logits / 2), np.float32)
 
 
+def logit(probabilities: Floats) -> Floats:
+    """Within about 7 of 0."""
+    return np.asarray(np.log((probabilities + 1e-3) / (1 + 1e-3 - probabilities)), np.float32)
+
+
 def choices(logits: Floats) -> Floats:
     """(queries, candidates): a softmax, beside a logit of 0 for no match. Padding is -inf."""
     highest = logits.max(axis=1, keepdims=True, initial=0)

@@ -59,7 +59,7 @@ class Reranker:
                 scores,
                 np.einsum("pd,pd->p", vectors[first], offered),
                 np.einsum("pd,pd->p", offered, means[among[pairs]] if len(means) > 1 else means),
-                overlaps(own, first, second, statistics, among[pairs]),
+                _overlaps(own, first, second, statistics, among[pairs]),
             )
             is_identical = identities[first] == identities[second]
             is_equivalent = is_identical.copy()
@@ -96,22 +96,20 @@ class Reranker:
         return self.encoder.vectors(texts)
 
 
-def overlaps(
+def _overlaps(
     texts: pa.LargeStringArray,
     left: Rows,
     right: Rows,
     statistics: Sequence[Statistics],
     among: Rows,
-    more_texts: int = 0,
 ) -> Floats:
-    """`terms.overlap` in each pair's namespace, as if that had `more_texts` unlike all others."""
+    """`terms.overlap` in each pair's namespace."""
     if len(statistics) == 1:
-        total = statistics[0].texts + more_texts
-        return overlap(texts, left, right, next(count_tables(statistics)), total)
+        return overlap(texts, left, right, next(count_tables(statistics)), statistics[0].texts)
     order, parts = among.argsort(kind="stable"), []
     runs = [(statistics[which], order[run]) for which, run in stretches(among[order])]
     for (own, pairs), counts in zip(runs, count_tables(own for own, _ in runs), strict=True):
         used, sides = np.unique(np.append(left[pairs], right[pairs]), return_inverse=True)
         first, second = sides[: len(pairs)], sides[len(pairs) :]
-        parts.append(overlap(texts.take(used), first, second, counts, own.texts + more_texts))
+        parts.append(overlap(texts.take(used), first, second, counts, own.texts))
     return np.concatenate(parts)[order.argsort()]

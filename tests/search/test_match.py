@@ -82,7 +82,12 @@ def assigned(relevance, scores, left, right, *advance, min_score=None):
         def __init__(self, texts):
             self.columns = np.array(texts.to_pylist(), int)
 
-        def hits(self, queries, top_k, *_):
+        def job_hits(self, queries, batches):
+            found = [(at, self.hits(queries.take(at), top_k)) for at, top_k in batches]
+            hits = Hits.join([own._replace(queries=at[own.queries]) for at, own in found])
+            return hits.take(hits.queries.argsort(kind="stable"))
+
+        def hits(self, queries, top_k):
             cells = np.ix_(np.array(queries.to_pylist(), int), self.columns)
             order = np.argsort(-relevance[cells], axis=1, kind="stable")[:, :top_k]
             at = np.arange(len(queries)).repeat(order.shape[1]), order.ravel()
@@ -91,7 +96,7 @@ def assigned(relevance, scores, left, right, *advance, min_score=None):
             return Hits(*at, scores[cells][at], found, found == 1, found)
 
     texts = (pa.array(map(str, side), pa.large_string()) for side in (left, right))
-    with mock.patch("stsnn.search.match.hits_of", Table.hits):
+    with mock.patch("stsnn.search.match.job_hits", Table.job_hits):
         return assign(Table, *texts, min_score, *advance)
 
 

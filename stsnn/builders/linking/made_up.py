@@ -12,6 +12,9 @@ from stsnn.builders.linking import variants
 from stsnn.builders.linking.tables import Join, Row, Table
 from stsnn.builders.linking.variants import Variant, typo
 
+MADE_UP = "made up"  # the source of these tables
+
+_FUNCTION_WORDS = 40  # the commonest words, which would make listings read as prose
 _FAMILY_SIZES = [1, 1, 1, 2, 2, 3, 5, 8]
 
 
@@ -30,7 +33,7 @@ class Maker:
         words = Counter(w for text in sentences for w in text.split()[1:] if w.isalpha())
         ranked = [word for word, _ in words.most_common()]
         self._names = [w for w in ranked if w.istitle() and len(w) > 2 and w.lower() not in words]
-        self._words = [word for word in ranked if word.islower()]
+        self._words = [word for word in ranked if word.islower()][_FUNCTION_WORDS:]
 
     def schema(self, kind: str) -> list[Field]:
         """Its first field names the thing."""
@@ -58,10 +61,17 @@ class Maker:
             return " ".join([number, *side, road(), one_of(variants.STREETS)])
 
         def other_word(value: str, _: random.Random) -> str:
-            parts, at = value.split(), rng.randrange(len(value.split()))
+            parts = value.split()
+            at = rng.choice([i for i, own in enumerate(parts) if own not in variants.FORMS] or [0])
             is_code = not parts[at].isalpha()
             parts[at] = parts[at][:-1] + self._digits(1) if is_code else rng.choice([name, word])()
             return " ".join(parts)
+
+        def other_name(value: str, _: random.Random) -> str:
+            return f"{name()} {value.partition(' ')[2]}"
+
+        def with_site(value: str, _: random.Random) -> str:
+            return rng.choice([f"{value}, {road()}", f"{value} {street()}", f"{value} ({road()})"])
 
         def other_number(value: str, _: random.Random) -> str:
             return f"{rng.randint(1, 999)} {value.partition(' ')[2]}"
@@ -105,8 +115,12 @@ class Maker:
                 [address, town, postcode, phone, date, date], rng.randint(1, 4)
             )
         if kind in ("firms", "places"):
-            own = [variants.other_legal_form] * 3 if kind == "firms" else [reordered]
-            first = [Field(firm, names + own, 0.25, 0.05, other_word)]
+            own: list[Variant] = [variants.other_legal_form] * 3 if kind == "firms" else [reordered]
+            own += [variants.punctuated, variants.joined]
+            near = other_word
+            if kind == "firms" and rng.random() < 0.5:  # a firm's divisions and sites count as it
+                own, near = [*own, *[variants.other_trade] * 3, with_site], other_name
+            first = [Field(firm, names + own, 0.25, 0.05, near)]
             return first + rng.sample([address, town, postcode, phone, category], rng.randint(1, 4))
         if kind == "products":
             has_code = rng.random() < 0.6
@@ -126,6 +140,13 @@ class Maker:
         )
         album = Field(lambda: words(1, 4), [longer, *text], 0.7, 0.5)
         return [title, *rng.sample([authors, album, year, category, price], rng.randint(1, 4))]
+
+    def cases(self) -> list[str]:
+        """Two phrases that narrow a question in different ways, such as to two towns."""
+        rng = self._random
+        pool = rng.choice([self._names[:2000], self._words[200:4000], list(map(str, range(2, 99)))])
+        start = rng.choice(["in", "for", "on the", "with a", "at", "by"])
+        return [f"{start} {word}" for word in rng.sample(pool, 2)]
 
     def things(self, fields: Sequence[Field], count: int) -> list[Row]:
         """Distinct rows, which come in families of near misses."""
@@ -173,17 +194,18 @@ class Maker:
     def join(self, fields: Sequence[Field], left_rows: int, right_rows: int, noise: float) -> Join:
         """Left rows may lack a partner, and in some joins share one."""
         rng = self._random
-        spare = max(1, round(min(left_rows, right_rows) * rng.uniform(0.05, 0.6)))
+        lost = rng.uniform(0.05, 0.5) if rng.random() < 0.85 else rng.uniform(0.5, 0.98)
+        spare = max(1, round(min(left_rows, right_rows) * lost))
         things = self.things(fields, right_rows + spare)
         keys = rng.sample(range(len(things)), len(things))
-        asked = keys[: min(left_rows, right_rows + spare)]
+        asked = keys[:left_rows]
         if len(asked) < left_rows or rng.random() < 0.2:
-            asked = rng.choices(asked[: 1 + len(asked) // 2], k=left_rows)
+            asked = rng.choices(rng.sample(asked, 1 + len(asked) // 2), k=left_rows)
         tables = (
             self._table(things, own, self.writer(fields, rate))
             for own, rate in ((asked, noise), (keys[spare:], noise * rng.random()))
         )
-        return Join("made up", *tables)
+        return Join(MADE_UP, *tables)
 
     def repeats(self, fields: Sequence[Field], rows: int, noise: float) -> Table:
         """Of few repeats, or many. In some tables a few things have most of the rows."""

@@ -1,11 +1,13 @@
 """The shipped match rule, from its tasks to its weights."""
 
+import dataclasses
 from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
 from stsnn.builders.corpora.folder import CorpusFolder
 from stsnn.builders.linking import examples, tasks, train
+from stsnn.builders.linking.made_up import MADE_UP
 from stsnn.records.matcher import Matcher
 from stsnn.runtime.engines import vector_runner
 from stsnn.runtime.pairs import as_texts
@@ -26,7 +28,17 @@ class Recipe:
         joins = made.text_joins(lambda texts: encoder.vectors(as_texts(texts, "text")))
         self._texts = [examples.text_examples(matcher, join) for join in joins]
         self._joins = [examples.join_examples(matcher, join) for join in made.joins()]
-        self._groupings = [examples.group_examples(matcher, *each) for each in made.groupings()]
+        tables = list(made.groupings())
+        self._groupings = [examples.group_examples(matcher, *each) for each in tables]
+        # A draft makes the clusters of later rounds. It sees no table that a figure is given for.
+        rows, groups = (
+            [t for t in own if t.source == MADE_UP] for own in (self._joins, self._groupings)
+        )
+        draft = dataclasses.replace(
+            matcher, rule={"records": train.fit_records(rows, groups, seed)}
+        )
+        for each in tables:
+            self._groupings += examples.later_group_examples(draft, *each)
         self._seed = seed
         self._sources = [{"name": name, "terms": terms} for name, terms in _TABLES]
         self._credits = [corpus.credit(name) for name in tasks.CORPUS_FILES]

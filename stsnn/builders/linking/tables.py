@@ -74,11 +74,13 @@ def split(source: str, table: Table, is_repeated: bool, generator: random.Random
     return Join(source, *map(table.take, sides))
 
 
-def resized(join: Join, left_rows: int, things: int, generator: random.Random) -> Join:
-    """At most so many left rows, and things on the right. Any share of the left has a partner."""
+def resized(
+    join: Join, left_rows: int, things: int, generator: random.Random, least: float = 0.45
+) -> Join:
+    """At most so many left rows, and things on the right. `least` or more keep their partner."""
     left = join.left.sample(left_rows, generator)
     asked = sorted(set(left.keys) & set(join.right.keys))
-    kept = generator.sample(asked, round(len(asked) * generator.uniform(0.45, 1)))[:things]
+    kept = generator.sample(asked, round(len(asked) * generator.uniform(least, 1)))[:things]
     others = sorted(set(join.right.keys) - set(asked))
     kept += generator.sample(others, min(len(others), things - len(kept)))
     return Join(join.source, left, join.right.with_keys(set(kept or asked[:1])))

@@ -9,30 +9,80 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from stsnn.builders.linking.examples import PairExamples, TextExamples
+from stsnn.builders.linking.examples import Bools, PairExamples, TextExamples
 from stsnn.records import rule as record_rule
 from stsnn.records.context import group_context, join_context
 from stsnn.records.evidence import IS_EVIDENCE
 from stsnn.search import probability as text_rule
+from stsnn.search.competition import Firsts
 from stsnn.search.hits import turns_of
 from stsnn.search.network import Layer
+from stsnn.search.rivals import RIVALS, Features
 
 Batch = TypeVar("Batch")
+_OfKind = list[tuple[TextExamples, Features | None, Bools]]  # which queries of each task count
 
-_HIDDEN = 24
+_HIDDEN = 32
 _EPOCHS = 24
 _LEARNING_RATE, _DECAY = 0.01, 0.05
 _QUERIES_AT_ONCE = 256
+_SAME_WEIGHTS = 1.0, 4.0  # in listings and in prose, where wordings of one answer must not compete
+_BY_RANK = 1 / torch.arange(1, RIVALS + 1)  # most users see the first hit alone
+# The shares of queries without a partner, and with one, that a part of a task keeps
+_KEPT = [(1, 1), (1, 1), (0.6, 1), (0.3, 1), (0.05, 1), (1, 0.5), (1, 0.1)]
 
 
 def fit_texts(tasks: Sequence[TextExamples], seed: int) -> dict[str, Any]:
     torch.manual_seed(seed)
-    parts = zip(*((*task.evidence, task.is_match, task.is_same) for task in tasks), strict=True)
-    whole = [torch.from_numpy(np.concatenate(part)) for part in parts]
+    listings: _OfKind = [(t, t.evidence.as_listings, t.evidence.is_prose < 1) for t in tasks]
+    prose: _OfKind = [(t, t.evidence.as_prose, t.evidence.is_prose > 0.5) for t in tasks]
+    fitted = []
+    for kind, weight in zip((listings, prose), _SAME_WEIGHTS, strict=True):
+        parts = (
+            [x[is_of_kind] for x in (task.evidence.is_hit, *own, task.is_match, task.is_same)]
+            for task, own, is_of_kind in kind
+            if own
+        )
+        whole = [torch.from_numpy(np.concatenate(part)) for part in zip(*parts, strict=True)]
+        fitted.append(_fit_hits(whole, weight))
+    choice, sameness = zip(*fitted, strict=True)
+    rule = {"type": text_rule.RULE_TYPE, "choice": list(choice), "sameness": list(sameness)}
+    searching = text_rule.TextRule(rule | {"competition": []})
+    return rule | {"competition": _fit_competition(tasks, searching, np.random.default_rng(seed))}
+
+
+def _fit_competition(
+    tasks: Sequence[TextExamples], rule: text_rule.TextRule, generator: np.random.Generator
+) -> list[Layer]:
+    """On each task, and on parts of it in which more or fewer of the queries have a partner."""
+    parts = []
+    for task in tasks:
+        each, answered = rule.probabilities(task.evidence)
+        whole = Firsts(task.first_rows, task.first_relevance, each[:, 0], answered)
+        for shares in _KEPT:
+            is_kept = generator.random(len(each)) < np.array(shares)[task.has_partner * 1]
+            if (job := Firsts._make(part[is_kept] for part in whole)).trust() > 0:
+                trust = np.full_like(job.answered, job.trust())
+                parts.append((job.features(), trust, *job[2:], task.is_match[is_kept, 0]))
+    columns = [torch.from_numpy(np.concatenate(part)) for part in zip(*parts, strict=True)]
+    network = _network(columns[0].shape[1], _HIDDEN // 2, 1)
+
+    def loss(batch: list[Tensor]) -> Tensor:
+        features, trust, before, answered, is_match = batch
+        odds = (trust * network(features)[:, 0]).clamp(-10, 10).exp()
+        after = before * odds / (odds * answered + 1 - answered)
+        return functional.binary_cross_entropy(after.clamp(1e-6, 1 - 1e-6), is_match.float())
+
+    runs = torch.randperm(len(columns[0])).split(2 * _QUERIES_AT_ONCE)
+    _fit(network, [[x[run] for x in columns] for run in runs], loss, _EPOCHS // 6)
+    return _layers(network)
+
+
+def _fit_hits(whole: list[Tensor], same_weight: float) -> tuple[list[Layer], list[Layer]]:
     runs = torch.randperm(len(whole[0])).split(_QUERIES_AT_ONCE)
     choice = _network(whole[1].shape[-1], _HIDDEN, 1)
     sameness = _network(whole[2].shape[-1], _HIDDEN // 2, 1)
-    is_self = torch.eye(text_rule.RIVALS, dtype=torch.bool)
+    is_self = torch.eye(RIVALS, dtype=torch.bool)
 
     def loss(batch: list[Tensor]) -> Tensor:
         is_hit, of_hits, of_rivals, is_match, is_same = batch
@@ -45,31 +95,28 @@ def fit_texts(tasks: Sequence[TextExamples], seed: int) -> dict[str, Any]:
         # Sameness is asked only of a hit and the true match.
         counts = is_hit[:, :, None] & is_match[:, None] & ~is_self
         others = functional.binary_cross_entropy_with_logits(
-            same, is_same.float(), reduction="none"
+            same, is_same.float(), reduction="none", pos_weight=torch.tensor(same_weight)
         )
         others = (others * counts).sum(dim=(1, 2)) / counts.sum(dim=(1, 2)).clamp(min=1)
         return ((errors * is_hit * _BY_RANK).sum(dim=1) + others / 2).mean()
 
     _fit(nn.ModuleList([choice, sameness]), [[x[run] for x in whole] for run in runs], loss)
-    return {"type": text_rule.RULE_TYPE, "choice": _layers(choice), "sameness": _layers(sameness)}
-
-
-_BY_RANK = 1 / torch.arange(1, text_rule.RIVALS + 1)  # most users see the first hit alone
+    return _layers(choice), _layers(sameness)
 
 
 def fit_records(
     joins: Sequence[PairExamples], groupings: Sequence[PairExamples], seed: int
 ) -> dict[str, Any]:
     torch.manual_seed(seed)
-    pair = _fit_pairs([*joins, *groupings], _each_pair_loss, _EPOCHS // 3)
+    firsts = [task for task in groupings if task.clusters and task.clusters.variants.max() == 1]
+    pair = _fit_pairs([*joins, *firsts], _each_pair_loss, _EPOCHS // 3)
     first_guess = record_rule.PairNetwork(pair)
 
     def in_context(task: PairExamples) -> PairExamples:
         known = task.pairs, task.evidence, first_guess(task.evidence)
-        if task.copies is None:
+        if task.clusters is None:
             return task._replace(evidence=join_context(*known).added_to(task.evidence))
-        context = group_context(*known, task.copies, 1 - len(task.copies) / task.copies.sum())
-        return task._replace(evidence=context.added_to(task.evidence))
+        return task._replace(evidence=group_context(*known, task.clusters).added_to(task.evidence))
 
     return {
         "type": record_rule.RULE_TYPE,

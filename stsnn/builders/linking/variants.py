@@ -16,7 +16,14 @@ LEGAL_FORMS = [
     ["GmbH", "G.m.b.H."],
     ["SA", "S.A."],
     ["PLC", "p.l.c."],
+    ["AG", "A.G.", "Aktiengesellschaft"],
+    ["BV", "B.V.", "B. V."],
+    ["NV", "N.V."],
+    ["SpA", "S.p.A."],
+    ["KK", "K.K.", "Kabushiki Kaisha"],
+    ["Pty", "Pty Ltd", "Pty. Limited"],
 ]
+FORMS = [word for same in LEGAL_FORMS for word in same]
 STREETS = [
     ["Street", "St", "St."],
     ["Avenue", "Ave", "Av."],
@@ -96,9 +103,31 @@ def initials(value: str, generator: random.Random) -> str:
 
 
 def other_legal_form(value: str, generator: random.Random) -> str:
-    forms = [word for same in LEGAL_FORMS for word in same]
-    words = [word for word in value.split() if word not in forms]
-    return " ".join(words + generator.sample(forms, generator.randint(0, 1)))
+    words = [word for word in value.split() if word not in FORMS]
+    return " ".join(words + generator.sample(FORMS, generator.randint(0, 1)))
+
+
+def other_trade(value: str, generator: random.Random) -> str:
+    """Acme Foods Ltd as Acme Ltd, Acme Holdings Ltd or Acme Foods Research Ltd."""
+    trades, words = [word for same in TRADES for word in same], value.split()
+    own = [w for w in words if w not in FORMS and (w not in trades or generator.random() < 0.4)]
+    more = generator.sample(trades, generator.randint(0, 2))
+    return " ".join((own or words) + more + [word for word in words if word in FORMS])
+
+
+def punctuated(value: str, generator: random.Random) -> str:
+    start, _, last = value.rpartition(" ")
+    marked = f"{start}, {last}" if start else f"{value}!"
+    return generator.choice([f"{value}.", marked, value.replace(" ", "-", 1), f"The {value}"])
+
+
+def joined(value: str, generator: random.Random) -> str:
+    """With two words as one, or with its initials beside or in place of its first words."""
+    words = value.split()
+    if len(words) < 3 or generator.random() < 0.5:
+        return value.replace(" ", "", 1)
+    letters = "".join(word[0] for word in words[:3]).upper()
+    return generator.choice([f"{value} ({letters})", " ".join([letters, *words[3:]])])
 
 
 def other_price(value: str, generator: random.Random) -> str:
