@@ -8,7 +8,19 @@ import platform
 import re
 from pathlib import Path
 
-from benchmarks import calls, dedupe, encoder, files, gpu_counts, jobs, peers, scale, search, stages
+from benchmarks import (
+    calls,
+    dedupe,
+    encoder,
+    files,
+    gpu_counts,
+    jobs,
+    joins,
+    peers,
+    scale,
+    search,
+    stages,
+)
 from benchmarks.common import Rows, in_own_process
 
 HEADLINE = {
@@ -27,6 +39,7 @@ SECTIONS = HEADLINE | {
     "long": scale.long_texts,
     "search": search.measure,
     "dedupe": dedupe.measure,
+    "joins": joins.measure,
     "encoder": encoder.measure,
 }
 
@@ -83,7 +96,7 @@ def main() -> None:
     arguments = parser.parse_args()
     if unknown := set(arguments.sections) - set(SECTIONS):
         parser.error(f"no section {unknown.pop()!r}")
-    needs_data = {"search", "dedupe"} & set(arguments.sections)
+    needs_data = {"search", "dedupe", "joins"} & set(arguments.sections)
     if (arguments.data or needs_data) and not Path(arguments.data or "", "stsb").is_dir():
         parser.error("name the folder that holds stsb/ with --data or STSNN_DATA")
 
