@@ -23,7 +23,7 @@ from stsnn.runtime.pairs import unusable_texts
 from stsnn.runtime.runner import Runner
 from stsnn.search.deduplicate import deduplicate_rows
 
-_CAUSE_FIELDS = [
+_ORIGINAL_FIELDS = [
     pa.field("duplicate_of_row", pa.int64()),
     pa.field("duplicate_of", pa.large_string()),
     pa.field("duplicate_score", pa.float32()),
@@ -84,29 +84,29 @@ def dedupe_file(
     options: DedupeOptions,
     against: tuple[Path, ReadOptions] | None = None,
 ) -> DedupeCounts:
-    """Write the kept rows to a path, or their texts to a stream; and the rest with causes."""
+    """Write the kept rows to a path, or their texts to a stream, and the removed rows."""
     _check([path, against[0]] if against else [path], output, removals, options)
     with open_source(path, reading) as source, contextlib.ExitStack() as stack:
         if removals:
-            writing.check_added(source, _CAUSE_FIELDS)
+            writing.check_added(source, _ORIGINAL_FIELDS)
         own = _Texts.of(source, options.skip_errors)
         other = _read_against(*against, source, own, options) if against else None
-        causes, scores = _causes(runner, own, other, options)
-        is_kept, origin, renamed = causes < 0, other or own, dict[str, str]()
+        duplicate_of, scores = _find_duplicates(runner, own, other, options)
+        is_kept, origin, renamed = duplicate_of < 0, other or own, dict[str, str]()
 
-        def cause_columns(at: Rows) -> list[pa.Array]:
-            texts = joined([column.take(causes[at]) for column in origin.columns], " | ")
-            return [pa.array(origin.places[causes[at]]), texts, pa.array(scores[at])]
+        def original_columns(at: Rows) -> list[pa.Array]:
+            texts = joined([column.take(duplicate_of[at]) for column in origin.columns], " | ")
+            return [pa.array(origin.places[duplicate_of[at]]), texts, pa.array(scores[at])]
 
         if removals:
-            rows = _rows(source, ~is_kept, cause_columns)
-            write = functools.partial(writing.write_rows, source, _CAUSE_FIELDS, rows, removals)
+            rows = _rows(source, ~is_kept, original_columns)
+            write = functools.partial(writing.write_rows, source, _ORIGINAL_FIELDS, rows, removals)
             if isinstance(output, Path):
                 stack.enter_context(undone_on_error(removals, write))
             else:  # a reader such as `head` may close the stream early, which undoes nothing
                 write()
         if options.groups:
-            groups = is_kept.cumsum()[np.where(is_kept, np.arange(len(causes)), causes)]
+            groups = is_kept.cumsum()[np.where(is_kept, np.arange(len(duplicate_of)), duplicate_of)]
             fields, renamed = writing.with_free_names(source, [writing.GROUP_FIELD])
             rows = _rows(source, np.ones_like(is_kept), lambda at: [pa.array(groups[at])])
             writing.write_rows(source, fields, rows, output)
@@ -114,10 +114,10 @@ def dedupe_file(
             writing.write_rows(source, [], _rows(source, is_kept, lambda _: []), output)
         elif own.columns:
             writing.print_texts([texts.filter(is_kept) for texts in own.columns], output)
-    removed = len(causes) - int(is_kept.sum())
+    removed = len(duplicate_of) - int(is_kept.sum())
     skipped = int((own.unusable() & is_kept).sum())
     skipped_against = int(other.unusable().sum()) if other else 0
-    return DedupeCounts(len(causes), removed, skipped, skipped_against, renamed)
+    return DedupeCounts(len(duplicate_of), removed, skipped, skipped_against, renamed)
 
 
 def _check(
@@ -151,7 +151,7 @@ def _read_against(
         return _Texts.of(source, options.skip_errors)
 
 
-def _causes(
+def _find_duplicates(
     runner: Runner, own: _Texts, other: _Texts | None, options: DedupeOptions
 ) -> tuple[Rows, Floats]:
     """(rows,): the row that each repeats, of `other` if there is one, or -1; and their score."""
@@ -167,11 +167,11 @@ def _causes(
         against=other.compared(width) if other else None,
         skip_errors=options.skip_errors,
     )
-    causes, scores = np.full(len(own.places), -1), np.zeros(len(own.places), np.float32)
+    duplicate_of, scores = np.full(len(own.places), -1), np.zeros(len(own.places), np.float32)
     removed = np.fromiter(result.removed, np.intp)
-    causes[removed] = np.fromiter(result.removed.values(), np.intp)
+    duplicate_of[removed] = np.fromiter(result.removed.values(), np.intp)
     scores[removed] = np.fromiter(result.scores.values(), np.float32)
-    return causes, scores
+    return duplicate_of, scores
 
 
 def _rows(

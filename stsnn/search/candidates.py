@@ -50,10 +50,14 @@ class Roles:
 
 
 class CandidatePairs:
-    """Reads `causes`, -1 for a kept row, which the caller updates after each round of pairs."""
+    """Generates candidate pairs.
 
-    def __init__(self, agreement: Agreement, rows: Rows, roles: Roles, causes: Rows) -> None:
-        self._roles, self._causes = roles, causes
+    `duplicate_of` has, for each row, the row that it repeats, or -1 if it is kept. The caller
+    updates it after each round of pairs.
+    """
+
+    def __init__(self, agreement: Agreement, rows: Rows, roles: Roles, duplicate_of: Rows) -> None:
+        self._roles, self._duplicate_of = roles, duplicate_of
         self._threads = agreement.runner.engine.threads()
         margin = _COSINE_MARGIN / 2 if len(rows) > _CROWDED_ROWS else _COSINE_MARGIN
         self._least_cosine = agreement.threshold / 5 - margin
@@ -84,7 +88,9 @@ class CandidatePairs:
                     sorted_keys.searchsorted(key) : sorted_keys.searchsorted(key, "right")
                 ]
                 kept = _KeptRows(self._vectors, group[self._roles.is_source(group)], self._threads)
-            is_added = (keys == key) & (self._causes[block] < 0) & self._roles.is_source(block)
+            is_added = (
+                (keys == key) & (self._duplicate_of[block] < 0) & self._roles.is_source(block)
+            )
             kept.add(vectors, block, is_added)
 
     def _with_vectors(self) -> Iterator[tuple[Rows, Floats]]:
@@ -98,11 +104,11 @@ class CandidatePairs:
     ) -> Iterator[RowPairs]:
         """`others` are each row's nearest kept rows in earlier blocks. No pair comes twice."""
         seen = self._codes(block, self._worthwhile(cosines, others))
-        yield np.divmod(seen, len(self._causes))
+        yield np.divmod(seen, len(self._duplicate_of))
 
         # Most repeats have ended there. The others meet the block's own rows, and again whenever
         # one of those goes: it may have stood in the way of a kept one.
-        is_open = self._causes[block] < 0
+        is_open = self._duplicate_of[block] < 0
         block, cosines = block[is_open], cosines[is_open]
         own = cosines_with_earlier(vectors[is_open], self._threads)
         # What it takes to be among a row's candidates, beside those from earlier blocks
@@ -110,18 +116,20 @@ class CandidatePairs:
         is_close = (own >= floors[:, None]) & (self._keys[block] == self._keys[block, None])
         is_close &= self._roles.is_asked(block[:, None]) & self._roles.is_source(block)
         while True:
-            is_kept = self._causes[block] < 0
+            is_kept = self._duplicate_of[block] < 0
             is_usable = is_close & is_kept
             places = np.flatnonzero(is_kept & is_usable.any(axis=1))
             found, order = _highest(np.where(is_usable[places], own[places], -np.inf))
             nearest = self._worthwhile(found, np.where(found > -np.inf, block[order], -1))
             alike = self._lookalikes[block[is_kept]]
-            alike = np.where((alike >= 0) & (self._causes[alike] >= 0), self._causes[alike], alike)
+            alike = np.where(
+                (alike >= 0) & (self._duplicate_of[alike] >= 0), self._duplicate_of[alike], alike
+            )
             codes = [self._codes(block[places], nearest), self._codes(block[is_kept], alike)]
             if len(new := np.setdiff1d(np.concatenate(codes), seen)) == 0:
                 return
             seen = np.append(seen, new)
-            yield np.divmod(new, len(self._causes))
+            yield np.divmod(new, len(self._duplicate_of))
 
     def _worthwhile(self, cosines: Floats, others: Rows) -> Rows:
         is_worthwhile = cosines >= self._least_cosine
@@ -130,7 +138,7 @@ class CandidatePairs:
 
     def _codes(self, rows: Rows, others: NDArray[np.signedinteger]) -> Rows:
         """A number for each pair of a row and one of its `others`, which are padded with -1."""
-        return (rows[:, None] * len(self._causes) + others)[others >= 0]
+        return (rows[:, None] * len(self._duplicate_of) + others)[others >= 0]
 
 
 class _KeptRows:

@@ -25,7 +25,10 @@ EXHAUSTIVE_PAIRS = 300 * 299 // 2  # up to so many, every pair is scored
 
 @dataclasses.dataclass(frozen=True)
 class Deduplication:
-    """All are positions in the input, in ascending order. With `against`, causes are there."""
+    """`kept` lists positions in the input, in ascending order.
+
+    `removed` maps each other position to that of the text it repeats, in `against` if given.
+    """
 
     kept: list[int]
     removed: dict[int, int]  # each removed text, and the earlier, kept text that it repeats
@@ -87,7 +90,7 @@ def deduplicate_rows(
     if against is not None:
         columns = [pa.concat_arrays(both) for both in zip(against, columns, strict=True)]
     count = len(columns[0])
-    causes, scores, is_skipped = (
+    duplicate_of, scores, is_skipped = (
         np.full(count, -1),
         np.full(count, 5, np.float32),
         np.zeros(count, bool),
@@ -96,7 +99,7 @@ def deduplicate_rows(
         is_skipped = np.any([unusable_texts(column) for column in columns], axis=0)
     if len(skipped := np.flatnonzero(is_skipped)):
         firsts = _first_exact_copies(columns, skipped)
-        causes[skipped] = np.where(Roles(references).may_repeat(skipped, firsts), firsts, -1)
+        duplicate_of[skipped] = np.where(Roles(references).may_repeat(skipped, firsts), firsts, -1)
         columns = [column.filter(~is_skipped) for column in columns]
 
     rows = np.flatnonzero(~is_skipped)
@@ -106,13 +109,13 @@ def deduplicate_rows(
         least = None if merge_contrasts else min_equivalence
         search = _Search(Agreement(runner, columns, position, threshold, least), Roles(sources))
         search.run(pairs <= EXHAUSTIVE_PAIRS, not merge_contrasts, progress)
-        causes[rows] = np.where(search.causes < 0, -1, rows[search.causes])
+        duplicate_of[rows] = np.where(search.duplicate_of < 0, -1, rows[search.duplicate_of])
         scores[rows] = search.scores
-    causes, scores = causes[references:], scores[references:]
-    removed = np.flatnonzero(causes >= 0).tolist()
+    duplicate_of, scores = duplicate_of[references:], scores[references:]
+    removed = np.flatnonzero(duplicate_of >= 0).tolist()
     return Deduplication(
-        kept=np.flatnonzero(causes < 0).tolist(),
-        removed=dict(zip(removed, causes[removed].tolist(), strict=True)),
+        kept=np.flatnonzero(duplicate_of < 0).tolist(),
+        removed=dict(zip(removed, duplicate_of[removed].tolist(), strict=True)),
         scores=dict(zip(removed, scores[removed].tolist(), strict=True)),
     )
 
@@ -120,12 +123,12 @@ def deduplicate_rows(
 class _Search:
     def __init__(self, agreement: Agreement, roles: Roles) -> None:
         self._agreement, self._roles = agreement, roles
-        self.causes = np.full(len(agreement.identities), -1)  # -1 for a kept row
-        self.scores = np.zeros(len(self.causes), np.float32)
+        self.duplicate_of = np.full(len(agreement.identities), -1)  # -1 for a kept row
+        self.scores = np.zeros(len(self.duplicate_of), np.float32)
         self._short_forms: ShortForms | None = None
 
     def run(self, is_exhaustive: bool, checks_short_forms: bool, progress: bool) -> None:
-        rows, firsts = np.arange(len(self.causes)), _first_copies(self._agreement.identities)
+        rows, firsts = np.arange(len(self.duplicate_of)), _first_copies(self._agreement.identities)
         distinct = rows[(firsts == rows) & (self._agreement.identities != 0)]
         if checks_short_forms:
             is_small = math.comb(len(distinct), 2) <= EXHAUSTIVE_PAIRS
@@ -135,14 +138,14 @@ class _Search:
         else:
             self._decide_blocks(distinct, progress)
         # A copy goes the way of its original, or else repeats it.
-        self.causes, self.scores = self.causes[firsts], self.scores[firsts]
-        repeats = (self.causes < 0) & self._roles.may_repeat(rows, firsts)
-        self.causes[repeats], self.scores[repeats] = firsts[repeats], 5
+        self.duplicate_of, self.scores = self.duplicate_of[firsts], self.scores[firsts]
+        repeats = (self.duplicate_of < 0) & self._roles.may_repeat(rows, firsts)
+        self.duplicate_of[repeats], self.scores[repeats] = firsts[repeats], 5
 
     def _decide_blocks(self, rows: Rows, progress: bool) -> None:
         from tqdm import tqdm  # slow to import
 
-        candidates = CandidatePairs(self._agreement, rows, self._roles, self.causes)
+        candidates = CandidatePairs(self._agreement, rows, self._roles, self.duplicate_of)
         hidden = None if progress else True
         with tqdm(total=len(candidates.rows), unit=" rows", disable=hidden, leave=False) as bar:
             for block, rounds in candidates.blocks():
@@ -150,9 +153,9 @@ class _Search:
                 bar.update(len(block))
 
     def _decide(self, block: Rows, rounds: Iterable[RowPairs]) -> None:
-        """Each row's cause is its best match among the kept, which a later round may change."""
+        """A row repeats its best match among the kept rows, which a later round may change."""
         matches: list[tuple[int, float, int]] = []
-        checked = np.full(len(block), -1)  # the cause that is known to be no ambiguous short form
+        checked = np.full(len(block), -1)  # the match that is known to be no ambiguous short form
         for later, earlier in rounds:
             scores = self._agreement.scores(later, earlier)
             found = (part[scores > 0].tolist() for part in (later, -scores, earlier))
@@ -164,20 +167,20 @@ class _Search:
                 self._choose(block, matches)
 
     def _choose(self, block: Rows, matches: list[tuple[int, float, int]]) -> None:
-        self.causes[block] = -1
+        self.duplicate_of[block] = -1
         for row, negated_score, other in matches:
-            if self.causes[row] < 0 and self.causes[other] < 0:
-                self.causes[row], self.scores[row] = other, -negated_score
+            if self.duplicate_of[row] < 0 and self.duplicate_of[other] < 0:
+                self.duplicate_of[row], self.scores[row] = other, -negated_score
 
     def _ambiguous(self, block: Rows, checked: Rows) -> set[tuple[int, int]]:
-        """Rows and their causes, among those not yet `checked`, which they then are."""
-        causes = self.causes[block]
-        is_new = (causes >= 0) & (causes != checked)
+        """The (row, match) pairs that rest on an ambiguous short form. Updates `checked`."""
+        duplicate_of = self.duplicate_of[block]
+        is_new = (duplicate_of >= 0) & (duplicate_of != checked)
         if self._short_forms is None or not is_new.any():
             return set()
-        rows, checked[is_new] = block[is_new], causes[is_new]
-        rows = rows[self._short_forms.are_ambiguous(rows, causes[is_new])]
-        return set(zip(rows.tolist(), self.causes[rows].tolist(), strict=True))
+        rows, checked[is_new] = block[is_new], duplicate_of[is_new]
+        rows = rows[self._short_forms.are_ambiguous(rows, duplicate_of[is_new])]
+        return set(zip(rows.tolist(), self.duplicate_of[rows].tolist(), strict=True))
 
 
 def _first_copies(identities: NDArray[np.int64]) -> Rows:
