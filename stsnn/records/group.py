@@ -22,6 +22,7 @@ from stsnn.search.network import sigmoid
 
 _NEIGHBOURS = 8
 _ROUNDS = 6
+_LEAST_GAIN = 0.005  # in pairs of one group: each round costs much, and a large table never settles
 
 
 class Groups(NamedTuple):
@@ -87,7 +88,7 @@ class Round(NamedTuple):
 def rounds(
     matcher: Matcher, columns: Sequence[Column], copies: Copies, least: float, progress: Progress
 ) -> Iterator[Round]:
-    """Until no two clusters join.
+    """Until a round joins next to nothing.
 
     A row meets only its nearest others, so a thing with many variants first falls into several
     clusters. Later rounds count words by cluster, so such a thing's name is rare again.
@@ -106,7 +107,8 @@ def rounds(
         merged = average_linkage(pairs, links, len(centres), least)
         labels, known = merged[labels], known if turn else (pairs, links)
         yield Round(pairs, found, clusters, centres, labels)
-        if merged.max() + 1 == len(centres):
+        before, after = (_pairs_within(x) for x in (clusters.variants, np.bincount(labels)))
+        if after <= before * (1 + _LEAST_GAIN):
             break
         inside = links * (merged[pairs.left] == merged[pairs.right])
         ends, weights = np.concatenate(pairs), clusters.rows
@@ -115,3 +117,7 @@ def rounds(
         )
         order = np.lexsort((-weights, -(support + weights), merged))
         centres = centres[order[np.unique(merged[order], return_index=True)[1]]]
+
+
+def _pairs_within(sizes: Rows) -> int:
+    return int((sizes * (sizes - 1)).sum()) // 2
