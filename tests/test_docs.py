@@ -9,6 +9,7 @@ import sys
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import stsnn
@@ -17,6 +18,7 @@ from tests.helpers import random_pairs
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+RECIPES = ROOT / "docs/recipes.md"
 
 
 def blocks(page, language):
@@ -30,7 +32,28 @@ def test_python_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     names = {"scorer": stsnn.load(), "pairs": random_pairs(40), "labels": np.linspace(1, 5, 40)}
     for block in blocks(page, "python"):
-        exec(block, names)
+        exec(block, {} if page == RECIPES else names)  # a recipe must be complete by itself
+
+
+def test_the_recipe_for_a_join_uses_the_reviewed_answers(tmp_path):
+    shutil.copytree(ROOT / "examples", tmp_path / "examples")
+    (command,) = blocks(RECIPES, "sh")
+
+    def run():
+        words = shlex.split(command.replace("\\\n", ""))
+        subprocess.run([sys.executable, "-m", *words], cwd=tmp_path, check=True)
+        return pd.read_excel(tmp_path / "joined.xlsx", dtype=str).set_index("invoice")
+
+    suppliers = run()["match_supplier"]
+    assert (len(suppliers), suppliers["1012"]) == (16, "S13")
+    assert suppliers[["1008", "1011"]].isna().all()  # two suppliers fit the first, none the second
+
+    review = pd.read_excel(tmp_path / "review.xlsx", dtype=str)
+    review.loc[(review["invoice"] == "1008") & (review["match_supplier"] == "S11"), "correct"] = (
+        "yes"
+    )
+    review.to_excel(tmp_path / "review.xlsx", index=False)
+    assert run()["match_supplier"]["1008"] == "S11"
 
 
 def test_our_calls_in_the_migration_tables_run(tmp_path, monkeypatch):
