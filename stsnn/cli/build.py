@@ -9,17 +9,21 @@ from stsnn.cli.outputs import writes
 from stsnn.errors import InputError
 
 app = typer.Typer(
-    help="Build tables from your own text or vectors, and a model from a config.",
+    help="Build your own word tables, or a model from a config.",
     no_args_is_help=True,
     rich_markup_mode=None,
 )
 
 Texts = Annotated[
     list[Path],
-    typer.Argument(metavar="CORPUS...", help="UTF-8 text, a sentence or paragraph a line."),
+    typer.Argument(
+        metavar="CORPUS...", help="UTF-8 text, with one sentence or paragraph per line."
+    ),
 ]
 Output = Annotated[Path, typer.Option("--output", "-o", metavar="OUT", help="The file to write.")]
-Form = Annotated[str, typer.Option(help="surface, lemma or stem: as the features will read words.")]
+Form = Annotated[
+    str, typer.Option(help="The word form that features read: surface, lemma or stem.")
+]
 WordClass = Annotated[
     str, typer.Option(help="The words to count: all, content, non_stop, nouns, ...")
 ]
@@ -90,7 +94,10 @@ def network(
     metric: Annotated[str, typer.Option(help="maximum-sense or attributional.")] = "maximum-sense",
     base: Annotated[str, typer.Option(help="What defines neighbours: pmi or contexts.")] = "pmi",
     neighbours: Annotated[
-        int | None, typer.Option(min=2, help="A neighbourhood's size: by metric, 30 or 300.")
+        int | None,
+        typer.Option(
+            min=2, help="Neighbours per word. The default is 30, or 300 for attributional."
+        ),
     ] = None,
     keep: Annotated[int, typer.Option(min=1, help="How many partners of a word to keep.")] = 1000,
     window: Window = 10,
@@ -167,7 +174,7 @@ def memory(
     ratings: Ratings,
     dimensions: Dimensions = 300,
 ) -> None:
-    """The same kind of table from Distributional Memory, plain or gzipped."""
+    """KLUE's vectors from a Distributional Memory file, plain or gzipped."""
     from stsnn.builders.tables.counted_tables import build_memory
     from stsnn.cli.building import check_paths, parts_from, save_and_report
 
@@ -210,7 +217,7 @@ def model(
         Path, typer.Option("--output", "-o", metavar="FOLDER", help="Where to save.")
     ],
     base: Annotated[
-        str, typer.Option(metavar="M", help="The model that lends its tagger and its tables.")
+        str, typer.Option(metavar="M", help="The model whose tagger and tables are reused.")
     ] = "deeppurple",
     table: Annotated[
         list[str] | None,

@@ -17,33 +17,35 @@ from stsnn.cli.reading_options import TextFiles
 def dedupe(
     file: Annotated[
         Path,
-        typer.Argument(metavar="FILE", help="A text a line, or a table; - is standard input."),
+        typer.Argument(
+            metavar="FILE", help="A table, or one text per line. Use - for standard input."
+        ),
     ],
     output: Annotated[
         Path | None,
-        typer.Option("--output", "-o", metavar="OUT", help="Write the kept rows, whole."),
+        typer.Option("--output", "-o", metavar="OUT", help="Write the kept rows to this file."),
     ] = None,
     removed: Annotated[
         Path | None,
-        typer.Option(metavar="OUT", help="Write the removed rows, each with the text it repeats."),
+        typer.Option(metavar="OUT", help="Write the removed rows, each with its original."),
     ] = None,
     against: Annotated[
         Path | None,
-        typer.Option(metavar="FILE", help="Remove only the rows that repeat a row of this file."),
+        typer.Option(metavar="FILE", help="Remove only the duplicates of this file's rows."),
     ] = None,
     groups: Annotated[
         bool,
         typer.Option("--groups", help="Keep every row, and add a column that numbers its group."),
     ] = False,
     threshold: Annotated[
-        float, typer.Option(metavar="T", help="The least score of a duplicate.")
+        float, typer.Option(metavar="T", help="The minimum score of a duplicate, from 0 to 5.")
     ] = 4.5,
     min_equivalence: Annotated[
         float | None,
         typer.Option(
             metavar="E",
-            help="The least equivalence of a duplicate, from 0 to 1; lower merges more. "
-            "0.5 for a model with an equivalence head, as default is.",
+            help="The minimum equivalence of a duplicate, from 0 to 1. A lower value removes more. "
+            "The default is 0.5, or 0 for a model without an equivalence head.",
         ),
     ] = None,
     merge_contrasts: Annotated[
@@ -57,7 +59,8 @@ def dedupe(
         list[str] | None,
         typer.Option(
             metavar="C",
-            help="The text column: a name, or a position from 1. Repeat it, and each must agree.",
+            help="The text column: a name, or a position from 1. "
+            "If you name several, duplicates must agree in all of them.",
         ),
     ] = None,
     *,
@@ -65,7 +68,10 @@ def dedupe(
     form: TextFiles,
     skip_errors: options.SkipErrors = False,
 ) -> None:
-    """Keep the first of each group of texts that mean the same. Without -o, print those."""
+    """Remove texts that say the same as an earlier one.
+
+    Without -o, the kept texts are printed.
+    """
     from stsnn.jobs.dedupe import DedupeOptions, dedupe_file
 
     paths = [file] if against is None else [file, against]

@@ -27,7 +27,12 @@ def evaluate(
         ),
     ] = None,
     bootstrap: Annotated[
-        int, typer.Option(min=0, metavar="N", help="Resamples for the 95% intervals; 0 for none.")
+        int,
+        typer.Option(
+            min=0,
+            metavar="N",
+            help="Bootstrap resamples for the 95% intervals. Use 0 to skip them.",
+        ),
     ] = 1000,
     *,
     model: OnEngine,
@@ -35,8 +40,9 @@ def evaluate(
     skip_errors: options.SkipErrors = False,
     within_file: options.WithinFile = False,
 ) -> None:
-    """Compare scores with gold scores: Pearson, Spearman and RMSE, per file and weighted.
+    """Measure the model against your own labels.
 
+    This prints Pearson, Spearman and RMSE for each file, and their means weighted by size.
     Yes/no labels also get AUC, average precision and a suggested threshold.
     """
     from stsnn.cli import report

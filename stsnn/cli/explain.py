@@ -19,12 +19,15 @@ def explain(
     b: Annotated[str, typer.Argument(metavar="B", help="The second text.")],
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
     page: Annotated[
-        Path | None, typer.Option("--html", metavar="OUT", help="Also draw it in a web page.")
+        Path | None, typer.Option("--html", metavar="OUT", help="Also write it as an HTML page.")
     ] = None,
     *,
     model: OnDevice,
 ) -> None:
-    """Show why two texts have their score: aligned words, differences and contributions."""
+    """Explain the score of two texts.
+
+    This shows the aligned words, the differences, and what each part of the model contributed.
+    """
     explanation = model.scorer("tensor", model.device).explain(a, b, model.domain)
     if page:
         with writing_to(page) as file:

@@ -12,7 +12,7 @@ from stsnn.cli.model_options import Model
 @options.with_groups
 def export(
     output: Annotated[
-        Path, typer.Option("--output", "-o", metavar="FILE", help="Where to write, as model.pt.")
+        Path, typer.Option("--output", "-o", metavar="FILE", help="The file to write.")
     ],
     *,
     model: Model,
@@ -21,11 +21,11 @@ def export(
         typer.Option(
             "--format",
             metavar="[torchscript|native]",
-            help="torchscript for PyTorch and libtorch; native for the C library.",
+            help="Use torchscript for PyTorch and libtorch, or native for the C library.",
         ),
     ] = "torchscript",
 ) -> None:
-    """Write the model as one file, with which another program scores texts."""
+    """Write the model as one file for use in another program."""
     from stsnn.runtime.fusion import refuse_export
 
     refuse_export(model.encoder is not None or model.unopened().fusion is not None)

@@ -17,11 +17,11 @@ from stsnn.cli.reading_options import LabelledFile
 def fit(
     files: options.LabelledFiles,
     output: Annotated[
-        Path, typer.Option("--output", "-o", metavar="FOLDER", help="Where to save.")
+        Path, typer.Option("--output", "-o", metavar="FOLDER", help="Where to save the model.")
     ],
     group: Annotated[
         str | None,
-        typer.Option(metavar="C", help="Fit on single texts, by this column of their groups."),
+        typer.Option(metavar="C", help="Fit on texts in groups, which this column names."),
     ] = None,
     column: Annotated[
         str | None,
@@ -29,31 +29,36 @@ def fit(
     ] = None,
     method: Annotated[str | None, typer.Option(help="ridge, the default, or gradient.")] = None,
     alpha: Annotated[
-        float | None, typer.Option(help="How firmly the head's weights are held.")
+        float | None, typer.Option(help="The L2 penalty on changes to the head's weights.")
     ] = None,
-    seed: Annotated[int, typer.Option(min=0, help="For the folds and the order of rows.")] = 0,
+    seed: Annotated[int, typer.Option(min=0, help="The random seed.")] = 0,
     train: Annotated[
         str | None,
         typer.Option(
-            help="Gradient: any of head, networks, word_weights, word_vectors, word_network, "
-            "affect and length_gate, joined by commas."
+            help="For gradient: what to train. List any of head, networks, word_weights, "
+            "word_vectors, word_network, affect and length_gate, with commas between them."
         ),
     ] = None,
-    loss: Annotated[str | None, typer.Option(help="Gradient: mse or pearson.")] = None,
+    loss: Annotated[str | None, typer.Option(help="For gradient: mse or pearson.")] = None,
     epochs: Annotated[
-        int | None, typer.Option(help="Gradient: the most passes over the rows.")
+        int | None, typer.Option(help="For gradient: the maximum number of epochs.")
     ] = None,
-    learning_rate: Annotated[float | None, typer.Option(help="Gradient: Adam's step size.")] = None,
+    learning_rate: Annotated[
+        float | None, typer.Option(help="For gradient: Adam's learning rate.")
+    ] = None,
     resume: Annotated[
         Path | None,
-        typer.Option(metavar="DIR", help="Gradient: keep each epoch here, and go on from it."),
+        typer.Option(metavar="DIR", help="For gradient: save each epoch here, and resume from it."),
     ] = None,
     *,
     model: OnDevice,
     form: LabelledFile,
     skip_errors: options.SkipErrors = False,
 ) -> None:
-    """Fine-tune on labelled pairs or groups. Some are held out to measure; the model uses all."""
+    """Fine-tune the model on labelled pairs, or on groups.
+
+    The gain is measured on held-out rows. The saved model is then trained on all the rows.
+    """
     from stsnn.cli import report
     from stsnn.jobs.fit import fit_files
     from stsnn.storage.checkpoint import save_checkpoint

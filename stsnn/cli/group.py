@@ -18,7 +18,9 @@ from stsnn.cli.start_up import trim_start_up
 def group(
     file: Annotated[
         Path,
-        typer.Argument(metavar="FILE", help="A table, or a text a line; - is standard input."),
+        typer.Argument(
+            metavar="FILE", help="A table, or one text per line. Use - for standard input."
+        ),
     ],
     output: Annotated[
         Path | None,
@@ -34,7 +36,7 @@ def group(
         typer.Option(
             metavar="C",
             help="A column to compare: a name, or a position from 1. Repeat it for several. "
-            "By default, all but ids.",
+            "By default, all columns except row ids are compared.",
         ),
     ] = None,
     min_probability: Annotated[
@@ -43,7 +45,8 @@ def group(
             metavar="P",
             min=0,
             max=1,
-            help="The least probability that rows are one thing; lower makes larger groups.",
+            help="The minimum probability that rows name the same thing. "
+            "A lower value makes larger groups.",
         ),
     ] = 0.5,
     *,
@@ -51,7 +54,10 @@ def group(
     form: TextFiles,
     skip_errors: options.SkipErrors = False,
 ) -> None:
-    """Number the groups of rows that name the same thing. Without -o, print the rows as TSV."""
+    """Group the rows that name the same thing, such as a company.
+
+    Every row is kept, and gets its group's number. Without -o, the rows are printed as TSV.
+    """
     trim_start_up()
     from stsnn.jobs.group import group_file
     from stsnn.records.matcher import Matcher

@@ -24,7 +24,8 @@ def match(
         Path,
         typer.Argument(
             metavar="LEFT",
-            help="The rows to find matches for: a table, or a text a line; - is standard input.",
+            help="The rows to find matches for: a table, or one text per line. "
+            "Use - for standard input.",
         ),
     ],
     right: Annotated[Path, typer.Argument(metavar="RIGHT", help="The rows to choose from.")],
@@ -54,7 +55,7 @@ def match(
             metavar="P",
             min=0,
             max=1,
-            help="The least probability of a match; 0.5 suits most joins.",
+            help="The minimum probability of a match. 0.5 suits most joins.",
         ),
     ] = None,
     review: Annotated[
@@ -67,15 +68,16 @@ def match(
     reviewed: Annotated[
         Path | None,
         typer.Option(
-            metavar="FILE", help="Use the answers in this review file. It may be that of --review."
+            metavar="FILE",
+            help="Use the answers in this review file. It may be the same file as --review.",
         ),
     ] = None,
     top_k: Annotated[
-        int, typer.Option(metavar="K", min=1, help="Write up to K matches, a row for each.")
+        int, typer.Option(metavar="K", min=1, help="Write up to K matches, one per row.")
     ] = 1,
     min_score: Annotated[
         float | None,
-        typer.Option(metavar="S", max=5, help="The least score of a match, from 0 to 5."),
+        typer.Option(metavar="S", max=5, help="The minimum score of a match, from 0 to 5."),
     ] = None,
     one_to_one: Annotated[
         bool, typer.Option("--one-to-one", help="Use each row of RIGHT at most once.")
@@ -85,7 +87,10 @@ def match(
     form: TextFiles,
     skip_errors: options.SkipErrors = False,
 ) -> None:
-    """Join each row of LEFT to its best match in RIGHT. Without -o, print the rows as TSV."""
+    """Join each row of LEFT to its best match in RIGHT.
+
+    Without -o, the rows are printed as TSV.
+    """
     trim_start_up()
     paths, target, pairs = (left, right), output or sys.stdout.buffer, columns or []
     first, second = (

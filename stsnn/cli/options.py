@@ -15,12 +15,13 @@ _PAIR = "A B"
 
 SkipErrors = Annotated[
     bool,
-    typer.Option("--skip-errors", help="Pass over rows with a missing or an over-long text."),
+    typer.Option("--skip-errors", help="Continue past rows with a missing or over-long text."),
 ]
 WithinFile = Annotated[
     bool,
     typer.Option(
-        "--within-file", help="Take KLUE's z-scores against this file, so rows affect each other."
+        "--within-file",
+        help="For klue: compute z-scores within the file. Scores then depend on the other rows.",
     ),
 ]
 LabelledFiles = Annotated[

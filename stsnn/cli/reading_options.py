@@ -42,7 +42,7 @@ class _Flag:
             assert self.parse
             return ["" if x == "auto" else self.parse(x) or "" for x in values or ()]
 
-        text = f"{self.help} Given twice, it is for each file in turn."
+        text = f"{self.help} With two files, you may give it once for each."
         callback = parse_each if self.parse else None
         return typer.Option(self.name, metavar=self.metavar, help=text, callback=callback)
 
@@ -96,11 +96,13 @@ class LabelledFile(PairFile):
     ] = None
     gold: Annotated[
         list[Path] | None,
-        typer.Option(metavar="FILE", help="Gold scores, one a line; once for each FILE."),
+        typer.Option(
+            metavar="FILE", help="A file with one gold score per line. Give one per input."
+        ),
     ] = None
     label_range: Annotated[
         tuple[float, float] | None,
-        typer.Option(metavar="LOW HIGH", help="The gold scores' scale; 0 1 for binary labels."),
+        typer.Option(metavar="LOW HIGH", help="The gold scores' range, such as 0 1 for yes/no."),
     ] = None
     decimal_comma: Annotated[
         bool | None,

@@ -30,7 +30,10 @@ def reproduce(
     ] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON, not tables.")] = False,
 ) -> None:
-    """Train on the 2012 sets, and print a paper's tables with its figures beside ours."""
+    """Reproduce the results of a *SEM 2013 paper.
+
+    This trains on the 2012 sets, and prints the paper's tables with its figures beside ours.
+    """
     if data is None:
         raise InputError(
             "name the data folder with --data or STSNN_DATA; scripts/fetch_data.py fills it"

@@ -19,7 +19,7 @@ def score(
     file: Annotated[
         Path,
         typer.Argument(
-            metavar="FILE", help="TSV, CSV, JSON, Parquet or xlsx; - is standard input."
+            metavar="FILE", help="TSV, CSV, JSON, Parquet or xlsx. Use - for standard input."
         ),
     ],
     output: Annotated[
@@ -42,11 +42,14 @@ def score(
     equivalence: Annotated[
         bool,
         typer.Option(
-            "--equivalence", help="Add a second column, from 0 to 1: do the two say the same?"
+            "--equivalence", help="Add the probability that the two texts say the same thing."
         ),
     ] = False,
 ) -> None:
-    """Score each pair of a file. Without -o, print one score a line."""
+    """Score each pair of texts in a file.
+
+    Without -o, one score per line is printed.
+    """
     if not ray:
         trim_start_up()
     from stsnn.jobs.score import ScoreOptions, score_file
