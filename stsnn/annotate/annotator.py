@@ -33,7 +33,7 @@ class Annotator(nn.Module):
         self.register_buffer("suffixes", torch.tensor(suffixes).int(), persistent=False)
 
     def shared(self) -> list[object]:
-        """What copies of the model share, as it never trains."""
+        """The parts that copies of the model can share, because they are never trained."""
         return []
 
     def forward(self, text: SplitText, wanted_forms: list[str]) -> Annotation:

@@ -1,4 +1,4 @@
-"""What the tagger knows of a word before it looks at the neighbours."""
+"""The tagger's features of a single word, without its neighbours."""
 
 import torch
 from torch import Tensor

@@ -1,1 +1,1 @@
-"""Whether two texts say the same thing: whether any one difference is left unexplained."""
+"""Whether two texts say the same thing. One unexplained difference means that they do not."""

@@ -18,10 +18,11 @@ class Aligned(NamedTuple):
 
 
 def align(left: Tensor, right: Tensor) -> tuple[Aligned, Aligned]:
-    """The keys, (words, pairs), are 0 for padding and for words that do not count.
+    """Match the words of two texts one to one, by key.
 
-    The shared opening and ending match as they stand. Between them, a key's first occurrence
-    matches its first, its second the second, and so on. So shared text explains no other word.
+    The keys, (words, pairs), are 0 for padding and for ignored words. The common prefix and suffix
+    are matched first. Between them, a key's first occurrence matches its first, its second the
+    second, and so on. So a word of the shared prefix or suffix never matches a word elsewhere.
     """
     left_ranks, right_ranks = (left != 0).cumsum(0), (right != 0).cumsum(0)  # from 1
     left_size, right_size = left_ranks[-1], right_ranks[-1]
@@ -40,7 +41,7 @@ def align(left: Tensor, right: Tensor) -> tuple[Aligned, Aligned]:
 def _shared(
     left: Tensor, left_ranks: Tensor, right: Tensor, right_ranks: Tensor, width: int
 ) -> Tensor:
-    """(pairs,): how many keys are equal, from rank 1 on."""
+    """(pairs,): the length of the common prefix, with the keys ordered by their ranks."""
     by_rank = left.new_zeros([width + 2, left.size(1)])
     ours, theirs = (
         by_rank.scatter_add(0, left_ranks, left),
@@ -52,7 +53,10 @@ def _shared(
 def _turns(
     keys: Tensor, ranks: Tensor, back: Tensor, opening: Tensor, ending: Tensor
 ) -> tuple[Tensor, Tensor]:
-    """Which words are inner, and a number that a word shares only with its match."""
+    """Which words lie between the common prefix and suffix, and a number for each word.
+
+    A word has the same key and number as its match, and as no other word.
+    """
     is_inner = (keys != 0) & (ranks > opening) & (back > ending)
     outer = torch.where(ranks <= opening, -ranks, -back - 8192).short()
     return is_inner, torch.where(

@@ -1,4 +1,4 @@
-"""What each word costs: by exact rules, and by a small network for ordinary words."""
+"""The cost of each differing word, from the hard rules and from a small network."""
 
 from typing import NamedTuple
 
@@ -32,13 +32,13 @@ class Differences(NamedTuple):
     is_real: Tensor  # (differences,): a GPU lists every word, which spares it a wait
     inputs: Tensor  # (differences, INPUTS)
     classes: Tensor  # (differences, 4): its own, its partner's, and those of the words before both
-    is_decisive: Tensor  # (differences,): an exact rule applies
+    is_decisive: Tensor  # (differences,): a hard rule applies
 
 
 class Equivalence(nn.Module):
-    """The probability is exp(-sum of the words' costs), so no shared text can soften it.
+    """The probability is exp(-sum of the words' costs), so shared text cannot hide a difference.
 
-    Checkpoints select a `version` of the rules, as "equivalence-2", so none ever changes.
+    A checkpoint names its `version` of the rules, such as "equivalence-2". A version never changes.
     """
 
     def __init__(
@@ -238,7 +238,7 @@ def _is_decisive(
     changes: Changes,
     least_synonymy: float,
 ) -> Tensor:
-    """(words, pairs): one of the exact rules applies."""
+    """(words, pairs): whether the word fails one of the hard rules."""
     always = spelling_flags.EXACT | spelling_flags.QUESTION_MARK | spelling_flags.MARKED
     special = spelling_flags.NAME | spelling_flags.DECISIVE | spelling_flags.UNKNOWN
     is_negator = has(own.cues, cue_flags.NEGATOR)
@@ -297,7 +297,7 @@ def _inputs(weights: Tensor, own: PairedWords, changes: Changes) -> list[Tensor]
 
 
 def _partners(similarity: Tensor, left: PairedWords, right: PairedWords) -> tuple[Tensor, Tensor]:
-    """Each side's: a word's match; for one left over, the first closest that is too; or -1."""
+    """Each side's partners: a word's match, or else the closest unmatched word, or else -1."""
     is_open = left.is_left_over.unsqueeze(1) & right.is_left_over
     offered = similarity.detach().masked_fill(~is_open, -1.0)
     return _match_or_closest(left, offered, 1), _match_or_closest(right, offered, 0)

@@ -1,4 +1,4 @@
-"""The exact rules that "equivalence-2" adds: tense, number, names and added words."""
+"""The hard rules that "equivalence-2" adds: tense, number, names and added words."""
 
 from typing import NamedTuple
 
@@ -65,7 +65,7 @@ def is_inverted(left: PairedWords, right: PairedWords, ours: Reading, theirs: Re
 def changes_tense(
     own: PairedWords, other: PairedWords, ours: Reading, theirs: Reading, changes: Changes
 ) -> Tensor:
-    """(words, pairs): it is past or future, and the other text has no word to answer it."""
+    """(words, pairs): the word is past or future, and the other text has no counterpart for it."""
     spare = _unmatched_times(other, theirs, ours)
     is_answered = torch.where(
         ours.time == word_flags.PAST,
@@ -131,7 +131,7 @@ def trades_names(own: PairedWords, ours: Reading, changes: Changes) -> Tensor:
 def is_added(
     own: PairedWords, other: PairedWords, ours: Reading, theirs: Reading, changes: Changes
 ) -> Tensor:
-    """(words, pairs): it is no filler, and no word of the other text takes its place."""
+    """(words, pairs): the word is not filler, and no word of the other text replaces it."""
     is_spare = own.is_left_over & ours.is_content
     has_more = is_spare.sum(0) > (other.is_left_over & theirs.is_content).sum(0)
     is_alike = changes.same_lemma | (torch.maximum(changes.similarity, changes.synonyms) >= 0.5)

@@ -21,7 +21,7 @@ class PairedWords(NamedTuple):
 
 
 class Changes(NamedTuple):
-    """How each word stands to its partner: (words, pairs) each."""
+    """How each word differs from its partner: (words, pairs) each."""
 
     partners: Tensor  # a position, or -1
     partner_ids: Tensor

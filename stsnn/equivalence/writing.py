@@ -1,4 +1,4 @@
-"""What folding drops and names need: capitals and commas."""
+"""Capitals and commas, which folding drops but the rules for names need."""
 
 import torch
 from torch import Tensor
@@ -13,7 +13,7 @@ from stsnn.text.splitting import SplitText, word_ends
 
 
 def with_writing(flags: Tensor, text: SplitText) -> Tensor:
-    """(words,): the tokens' flags, with how each is written in place of `word_flags.STORED`."""
+    """(words,): the flags, with the bits of `word_flags.STORED` now describing the written form."""
     first, last = word_ends(text)
     is_capital = take(text.codes, first) >= kinds.CAPITAL
     is_inside = is_capital.new_ones([flags.size(0) + 1]).index_fill_(0, text.words.word_offsets, 0)

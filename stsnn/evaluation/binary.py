@@ -25,7 +25,7 @@ class BinaryMetrics:
 
 
 class Curve(NamedTuple):
-    """At each distinct score, from the highest down: the rows that reach it."""
+    """How many yes and no rows reach each distinct score, from the highest score down."""
 
     scores: Values
     positives: NDArray[np.int64]
@@ -66,7 +66,10 @@ def measure_binary(
 
 
 def _best_f1(curve: Curve) -> float:
-    """Midway between two scores, so there is none if all are equal. A tie goes to the higher."""
+    """The threshold with the best F1, midway between two scores. A tie goes to the higher one.
+
+    It is NaN if all the scores are equal.
+    """
     cuts = (curve.scores[:-1] + curve.scores[1:]) / 2
     usable = np.flatnonzero((cuts <= 0) | (cuts >= _LEAST_THRESHOLD))
     half_f1 = curve.positives / (curve.positives + curve.negatives + curve.positives[-1])

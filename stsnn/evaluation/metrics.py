@@ -23,7 +23,7 @@ class Metrics:
     resampled: Values  # (resamples, figures): the figures on bootstrap samples of the pairs
 
     def intervals(self) -> dict[str, tuple[float, float]]:
-        """The middle 95% of each figure's resamples, where those define it."""
+        """The 95% bootstrap interval of each figure, over the resamples in which it is defined."""
         return {
             name: tuple(np.percentile(column[~np.isnan(column)], [2.5, 97.5]).tolist())
             for name, column in zip(FIGURES, self.resampled.T, strict=True)

@@ -23,7 +23,7 @@ class Link:
 
 @dataclasses.dataclass(frozen=True)
 class Contrast:
-    """`kind` is "negation", "antonym", "number", "order" or "sign"; the words are behind it."""
+    """`kind` is "negation", "antonym", "number", "order" or "sign". The words show the contrast."""
 
     kind: str
     left: list[Word]
@@ -32,9 +32,9 @@ class Contrast:
 
 @dataclasses.dataclass(frozen=True)
 class Difference(Word):
-    """A word that stands against equivalence, in the "left" or the "right" text.
+    """A word of the "left" or the "right" text that lowers the equivalence.
 
-    `strength` is up to 1: this word alone would leave an equivalence of 1 less that.
+    `strength` is up to 1. If this were the only difference, the equivalence would be 1 - strength.
     """
 
     side: str
@@ -57,7 +57,7 @@ class Explanation:
     differences: list[Difference]  # strongest first
 
     def main_contributions(self, count: int = 10) -> list[tuple[str, float]]:
-        """The largest that show at two decimals, then the rest as one."""
+        """The largest contributions that do not round to 0.00, and then the sum of the others."""
         ranked = sorted(self.contributions.items(), key=lambda item: -abs(item[1]))
         shown = [item for item in ranked[:count] if abs(item[1]) >= 0.005]
         rest = sum(value for _, value in ranked[len(shown) :])

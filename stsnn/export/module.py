@@ -1,4 +1,4 @@
-"""The module that an exported file holds: a model with the checks and chunking that hosts need."""
+"""The module in an exported file: a model that checks and chunks its own input."""
 
 import torch
 from torch import Tensor, nn

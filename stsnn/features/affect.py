@@ -7,7 +7,7 @@ from stsnn.tables.base import Entries
 
 
 class AffectSimilarity(Feature):
-    """2 less the difference of the texts' mean ratings. A text with no rated word is neutral."""
+    """2 minus the difference of the texts' mean ratings. A text with no rated word is neutral."""
 
     reads_sentence_vectors = True
 

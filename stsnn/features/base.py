@@ -97,7 +97,10 @@ class Feature(nn.Module):
         return None
 
     def search_keys(self, side: Side, batch: PairBatch) -> Tensor | None:
-        """(pairs,) int64, where it can tell from one text alone: unequal keys mean a contrast."""
+        """(pairs,) int64 blocking keys: two texts with different keys show this contrast.
+
+        It is None if the feature cannot tell that from one text alone.
+        """
         return None
 
 

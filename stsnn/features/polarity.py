@@ -36,7 +36,7 @@ class Negation(Feature):
         )
 
     def _excess(self, batch: PairBatch) -> tuple[Tensor, Tensor]:
-        """(pairs,) for each side: it has a negator that the other does not answer."""
+        """(pairs,) for each side: it has a negator that nothing in the other text balances."""
         left = flags_of(batch.left, batch.entries[self.table])
         right = flags_of(batch.right, batch.entries[self.table])
         lead = ngrams.count(has(left, self.negator_flags), 0) - ngrams.count(

@@ -1,4 +1,4 @@
-"""Maxima with a temperature. At 0 each is exact; above it, gradients reach the runners-up too."""
+"""Maxima with a temperature. At 0 each is exact; above it, gradients reach every value."""
 
 import torch
 from torch import Tensor

@@ -117,10 +117,11 @@ def _quadrants(roles: Tensor, partners: Tensor) -> tuple[Tensor, Tensor, Tensor,
 def _sure_links(
     batch: PairBatch, matrix: str, least: float, margin: float
 ) -> tuple[Tensor, Tensor]:
-    """Each left word's link and its partner on the right: (left words, pairs).
+    """The weight of each left word's link, and its partner on the right: (left words, pairs).
 
-    A link is near 1 where two words match each other well and nothing else does. It fades to 0 as
-    a rival draws level, so it does not matter which of two tied partners a device picks.
+    The weight is near 1 if two words match each other well and no other word does. Near-tied
+    matches get less weight, down to 0, so it does not matter which of two tied partners a device
+    picks.
     """
     left_best, right_best = best_matches(batch, matrix)
     strengths = torch.minimum(margin - left_best.unsqueeze(1), margin - right_best.clamp(min=least))

@@ -65,7 +65,7 @@ def _entries(source: InputFile) -> list[Entry]:
 
 
 def _rows(source: InputFile) -> list[Row]:
-    """Those that are not empty."""
+    """The rows that are not empty."""
     block = all_rows(source)
     cells = zip(*(map(_text, column.to_pylist()) for column in block.columns), strict=True)
     return [(place, list(row)) for place, row in zip(block.places, cells, strict=False) if any(row)]
@@ -78,7 +78,7 @@ def _text(cell: object) -> str:
 
 
 def _members(source: JsonFile) -> list[Row]:
-    """Of objects that map each short form to its long form. A key may stand twice."""
+    """The entries of JSON objects that map short forms to long forms. A key may occur twice."""
     block = all_rows(source)
     return [
         (place, [key.strip(), value.strip() if isinstance(value, str) else ""])

@@ -29,7 +29,11 @@ class GridFile(InputFile):
         """Refuse a row that is not as wide as the others, if that shows a text was split."""
 
     def records_to_check(self, width: int, names: list[str]) -> Iterator[tuple[int, Record]]:
-        """Numbered: at least the last filled one, and any of another width or like `names`."""
+        """Numbered rows to validate. A subclass may skip rows that cannot be a problem.
+
+        It must give the last filled row, any row of another width, and any row like the header
+        `names`.
+        """
         return enumerate(self.records(), 1)
 
     def blocks(self, columns: Sequence[int]) -> Iterator[Block]:

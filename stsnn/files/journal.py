@@ -1,4 +1,4 @@
-"""The scores of an unfinished run, so that the same command goes on where it was stopped."""
+"""The scores of an unfinished run, from which the same command resumes."""
 
 import contextlib
 import hashlib
@@ -46,7 +46,10 @@ class Journal:
 
 @contextlib.contextmanager
 def journal_for(output: Path, settings: str, score: Score, width: int) -> Iterator[Journal]:
-    """Kept beside `output` until that is written, or the run that began it refuses the input."""
+    """The journal beside `output`. It is deleted once the output is written.
+
+    It is also deleted if the run that created it refuses the input.
+    """
     target = output.resolve()
     path = target.with_name(f".{target.name}.resume")
     with write_errors(output):

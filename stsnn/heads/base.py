@@ -1,4 +1,4 @@
-"""What every head is given, and how it offers itself to ridge."""
+"""The interface of a head: its input, and the linear layers that ridge can fit."""
 
 from collections.abc import Sequence
 from typing import NamedTuple

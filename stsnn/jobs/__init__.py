@@ -1,1 +1,1 @@
-"""A file in, a file out."""
+"""The work of each command, from its input files to its output files."""

@@ -71,7 +71,7 @@ class _Texts:
         return found
 
     def compared(self, width: int) -> list[pa.LargeStringArray]:
-        """A file without rows has no columns of its own."""
+        """The columns to compare. A file without rows gets `width` empty ones."""
         return self.columns or [pa.array([], pa.large_string())] * width
 
 
@@ -154,7 +154,7 @@ def _read_against(
 def _find_duplicates(
     runner: Runner, own: _Texts, other: _Texts | None, options: DedupeOptions
 ) -> tuple[Rows, Floats]:
-    """(rows,): the row that each repeats, of `other` if there is one, or -1; and their score."""
+    """For each row, the row that it duplicates (in `other`, if given) or -1, and their score."""
     width = max(1, len(own.columns))
     result = deduplicate_rows(
         runner,

@@ -1,4 +1,4 @@
-"""A model's scores beside a labelled file's."""
+"""Scoring a labelled file, to compare the scores with its labels."""
 
 import dataclasses
 from pathlib import Path

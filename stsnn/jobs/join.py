@@ -150,7 +150,10 @@ def _joined(
 
 
 def _count(joined: Joined, counts: JoinCounts) -> NDArray[np.bool_]:
-    """(left rows,): which are doubtful. One to one, a row may be given less than its best."""
+    """Fill in `counts`, and return which left rows are doubtful.
+
+    In a one-to-one join, a row's match may be less probable than its best candidate.
+    """
     low, high = _DOUBTFUL
     best, given = np.full((2, counts.rows), -1, np.float32)
     np.maximum.at(best, joined.best.queries, joined.best.probability)

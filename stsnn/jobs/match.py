@@ -62,7 +62,7 @@ def match_files(
 
 
 def block_size(reading: ReadOptions, options: MatchOptions) -> int:
-    """In left rows."""
+    """How many left rows to search at once."""
     return min(QUERIES_AT_ONCE, reading.block_rows, max(1, _HITS_AT_ONCE // options.top_k))
 
 
@@ -82,7 +82,7 @@ def text_column(source: InputFile, counts: MatchCounts, *apart_from: int) -> int
 
 
 def hits_in(hits: Hits, start: int, count: int) -> Hits:
-    """Those of a block's rows, which are numbered from 0 again."""
+    """The hits of one block of left rows, with those rows numbered from 0."""
     own = hits.take(np.arange(*hits.queries.searchsorted([start, start + count])))
     return own._replace(queries=own.queries - start)
 

@@ -60,7 +60,7 @@ class Reviewer:
         self._found = [(line, self._rows_of(line.pair)) for line in files.earlier.lines]
 
     def answers(self, one_to_one: bool) -> Reviewed:
-        """Those whose two rows are still in the inputs."""
+        """The answers whose two rows are still in the inputs."""
         earlier, answers, lost = self._files.earlier, dict[RowPair, Line](), []
         partners: dict[tuple[int, int], Line] = {}  # by side and row
         for line, rows in self._found:

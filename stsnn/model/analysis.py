@@ -1,4 +1,4 @@
-"""Texts as a model reads them, before any is compared with another."""
+"""The analysis of single texts, before any two are compared."""
 
 from typing import NamedTuple
 

@@ -44,7 +44,7 @@ def pad_texts(view: ViewAnalysis, texts: Tensor, width: int) -> Padded:
 
 
 def make_batch(view: ViewAnalysis, layout: Layout, temperature: float) -> PairBatch:
-    """As yet without similarities."""
+    """A batch whose word similarities are not yet computed."""
     similarities: dict[str, Tensor] = {}
     best: dict[str, tuple[Tensor, Tensor]] = {}
     return PairBatch(

@@ -43,7 +43,7 @@ class Comparison(NamedTuple):
 
 
 def is_decided(compared: Comparison) -> Tensor:
-    """(pairs,): the head gives the score, and no rule does."""
+    """(pairs,): whether the head gives the score, and not a fixed rule."""
     return ~(compared.is_identical | compared.has_blank | compared.is_respelled)
 
 
@@ -355,7 +355,10 @@ def _quantities(
 
 
 def _settled(matrix: Tensor, ones: Tensor | None, in_reach: Tensor | None) -> Tensor:
-    """Word similarities with 1 at `ones` and 0 out of reach; in place, unless they are trained."""
+    """Word similarities set to 1 at `ones`, and to 0 where not `in_reach`.
+
+    The matrix is changed in place, unless it needs gradients.
+    """
     if matrix.requires_grad:
         matrix = matrix.clone() if ones is None else torch.maximum(matrix, ones.to(matrix.dtype))
     elif ones is not None:

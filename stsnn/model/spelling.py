@@ -1,4 +1,4 @@
-"""The settings of a model that sees through spelling, and the batches that it makes."""
+"""The settings of a model that recognises respellings, and the batches that it makes."""
 
 from torch import Tensor, nn
 
@@ -17,10 +17,10 @@ from stsnn.text.splitting import SplitText
 
 
 class Spelling(nn.Module):
-    """A word matches only within `reach` words of its own place in the other text.
+    """A word matches only within `reach` words of its own position in the other text.
 
-    Places are shares of a text, and the distance is in words of the shorter one. That bounds the
-    cost of long texts, and keeps a word from finding a match in any long enough text.
+    Positions are fractions of a text's length, and the distance is in words of the shorter text.
+    That bounds the cost of long texts, in which any word would otherwise find some match.
     """
 
     def __init__(

@@ -1,4 +1,4 @@
-"""Keeping the caller's torch settings away from our results."""
+"""Keeping the caller's global torch settings from changing our results."""
 
 import contextlib
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""The rows that share the most rare terms with a row, at a bounded cost for each."""
+"""Candidate generation: for each row, the rows that share the most rare terms with it."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,7 +19,10 @@ Counts = NDArray[np.int32]  # (SLOTS,): the rows that hold a term
 
 
 def term_counts(records: Records) -> Counts:
-    """In the table where the term is more common, so that a match does not make it less rare."""
+    """Each term's count in the table where it is more common.
+
+    A sum over both tables would make a term look less rare just because its row has a match.
+    """
     counts = np.zeros((len(records.sides), SLOTS), np.int32)
     for own, rows in zip(counts, records.sides, strict=True):
         for run in runs(len(rows), _ROWS_AT_ONCE):
@@ -28,7 +31,10 @@ def term_counts(records: Records) -> Counts:
 
 
 class InvertedLists:
-    """Of the offered rows. A block is part of each term, so other blocks take no row's place."""
+    """An inverted index of the offered rows.
+
+    The block is hashed into each term, so rows of other blocks never crowd out a candidate.
+    """
 
     def __init__(self, records: Records, counts: Counts, width: int) -> None:
         self._records, self._counts, self._width = records, counts, width
@@ -86,7 +92,7 @@ class InvertedLists:
     def _word_pairs(
         self, terms: Terms, is_word: NDArray[np.bool_], count: int
     ) -> tuple[NDArray[np.uint64], Rows]:
-        """Of each text's rarest words: their hashes, and whose they are."""
+        """Hashes of the pairs of each text's rarest words, and the text that each belongs to."""
         words, owners = terms.values[is_word], terms.texts[is_word]
         order = np.lexsort((self._counts[words % SLOTS], owners))
         places = repeated(np.bincount(owners, minlength=count))[1]

@@ -1,4 +1,4 @@
-"""What a whole job says about each of its pairs, after a first guess at which of them match."""
+"""Features of a pair that depend on the whole job, after a first guess at which pairs match."""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -82,7 +82,7 @@ def trust_in(matches: float) -> float:
 
 
 def join_context(pairs: Pairs, found: Evidence, logits: Floats) -> Context:
-    """Another right row may fit the left one as well, and another left row the right one."""
+    """Features of competition: other right rows for the left row, and left rows for the right."""
     likely, fits = chosen(pairs.left, logits), _squeezed(logits)
     cosines, matches = found.of_rows[:, COSINE], float(likely.sum())
     trust, claims = trust_in(matches), np.bincount(pairs.right, likely)
@@ -107,7 +107,7 @@ def join_context(pairs: Pairs, found: Evidence, logits: Floats) -> Context:
 
 
 def group_context(pairs: Pairs, found: Evidence, logits: Floats, clusters: Clusters) -> Context:
-    """Each pair is there once."""
+    """The same for grouping, from the graph of likely links. No pair may be listed twice."""
     likely, fits, count = sigmoid(logits), _squeezed(logits), len(clusters.rows)
     ends = np.concatenate(pairs)
     graph = sparse.csr_array((np.tile(likely, 2), (ends, np.roll(ends, len(likely)))), (count,) * 2)
@@ -141,10 +141,10 @@ def group_context(pairs: Pairs, found: Evidence, logits: Floats, clusters: Clust
 
 
 def _context(found: Evidence, fits: Floats, likely: Floats, *more: Any) -> Context:
-    """As Fellegi and Sunter: how often each level of agreement comes with and without a match.
+    """How often each level of agreement occurs in matches and in other pairs (Fellegi-Sunter).
 
-    So a year that always agrees in matches speaks against one where it differs, while a column
-    that two tables word differently does not.
+    If the year nearly always agrees in matches, a different year is evidence against a pair. A
+    difference in a column that the two tables word differently is not.
     """
     cells, count = found.of_cells, len(_LEVELS) + 1
     levels = np.digitize(cells[..., SIMILARITY], _LEVELS).astype(np.uint8)

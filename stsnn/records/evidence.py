@@ -1,4 +1,4 @@
-"""What speaks for and against two rows being one thing. No feature depends on which comes first."""
+"""The features that show whether two rows are one entity. All are symmetric."""
 
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
@@ -49,7 +49,10 @@ class Comparer:
         self._cell_weights = [self._weights(values) for values in records.values]
 
     def candidates(self, width: int, advance: Callable[[float], object]) -> Rows:
-        """(asking rows, width): the most alike first, and then -1. `advance` is told of shares."""
+        """(asking rows, width): each row's candidates, the most alike first, padded with -1.
+
+        `advance` is called with each share of the work that is done.
+        """
         asking, parts = self.records.asking, []
         lists = InvertedLists(self.records, self._counts, width + _SCREENED)
         for run in runs(len(asking), max(1, _PAIRS_AT_ONCE // (width + _SCREENED))):
@@ -73,7 +76,7 @@ class Comparer:
         return whole
 
     def _likeness(self, left: Rows, right: Rows) -> Floats:
-        """Of the whole rows, and of their columns, lest one long column drown the others."""
+        """The n-gram cosine of whole rows plus that of each column, so no long column dominates."""
         total = self._row_terms(left, right).cosine(GRAM)
         if (count := len(self._columns)) > 1:
             for place, column in enumerate(self._columns):
@@ -210,11 +213,11 @@ class _Frequencies:
         self._starts = self._ends - counts
 
     def rarity(self, first: Rows, second: Rows) -> NDArray[np.float64]:
-        """Of the rarer value."""
+        """The rarity of the rarer of the two values."""
         return np.asarray(np.maximum(self._rarity[first], self._rarity[second]))
 
     def nearness(self, first: Rows, second: Rows) -> NDArray[np.float64]:
-        """Of two numbers or dates: how rare the values from one to the other are together."""
+        """How near two numbers or dates are: the fewer rows lie between them, the nearer."""
         ends = np.maximum(self._ends[first], self._ends[second])
         rows = ends - np.minimum(self._starts[first], self._starts[second])
         nearness = (1 - np.log(rows.clip(min=1)) / self._scale).clip(min=0)

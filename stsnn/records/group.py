@@ -36,7 +36,10 @@ def group(
     min_probability: float = 0.5,
     advance: Callable[[int], object] = lambda _: None,
 ) -> Groups:
-    """`advance` is told of rows done. A row whose cells are all blank is a group by itself."""
+    """Group the rows. A row whose cells are all blank is a group by itself.
+
+    `advance` is called with the number of rows done.
+    """
     if min_probability is None:
         raise InputError("min_probability must be from 0 to 1, not None")
     check_limits(None, min_probability)
@@ -66,7 +69,10 @@ def canonical_rows(groups: Rows, column: pa.LargeStringArray) -> Rows:
 def compared_within(
     matcher: Matcher, columns: Sequence[Column], rows: Rows, advance: Advance = unreported
 ) -> tuple[Pairs, Evidence]:
-    """Each of `rows` with its nearest others, and no pair twice. Pairs hold places in `rows`."""
+    """Compare each of `rows` with its nearest neighbours, once for each pair.
+
+    The pairs hold positions in `rows`.
+    """
     comparer = Comparer(Records(columns, rows, np.zeros(len(rows), np.intp)), matcher.scores)
     found = comparer.candidates(_NEIGHBOURS, lambda share: advance(share / 2))
     own, others = (found >= 0).nonzero()[0], found[found >= 0]
@@ -88,10 +94,10 @@ class Round(NamedTuple):
 def rounds(
     matcher: Matcher, columns: Sequence[Column], copies: Copies, least: float, progress: Progress
 ) -> Iterator[Round]:
-    """Until a round joins next to nothing.
+    """Merge clusters in rounds, until a round merges almost nothing.
 
-    A row meets only its nearest others, so a thing with many variants first falls into several
-    clusters. Later rounds count words by cluster, so such a thing's name is rare again.
+    A row is compared only with its nearest neighbours, so an entity with many variants first falls
+    into several clusters. Later rounds count words by cluster, which makes its name rare again.
     """
     rule, counts = RecordRule(matcher.rule["records"]), copies.counts()
     labels, centres = np.arange(len(counts)), np.arange(len(counts))

@@ -120,7 +120,7 @@ def _by_index(
 
 
 def _of_rows(found: Candidates, copies: Copies, most: int) -> Hits:
-    """With the first `most` copies of each right row. They have no scores yet."""
+    """The candidates as unscored hits, with up to `most` copies of each distinct right row."""
     pairs, turns = repeated(np.minimum(copies.counts(), most)[found.right])
     found, unscored = found.take(pairs), np.zeros(len(pairs), np.float32)
     rows = copies.row_of(found.right, turns)
@@ -132,7 +132,7 @@ def _pairs(answers: Reviewed) -> Rows:
 
 
 def _with_answers(hits: Hits, answers: Reviewed) -> Hits:
-    """A yes comes first, with a relevance and a probability of 1. A no is left out."""
+    """Put each pair marked yes first, with a relevance and a probability of 1. Drop each no."""
     if len(answers.left) == 0:
         return hits
     left, right = answers.left[answers.is_correct], answers.right[answers.is_correct]
@@ -149,7 +149,7 @@ def _scored(matcher: Matcher, hits: Hits, left: Texts, right: Texts) -> Hits:
 
 
 def _assigned(hits: Hits, copies: Copies, answers: Reviewed) -> Hits:
-    """The most probable pairs that use no row twice. Copies of a right row are dealt in order."""
+    """The most probable one-to-one assignment. Copies of a right row are used in order."""
     left, right = answers.left[answers.is_correct], answers.right[answers.is_correct]
     final = hits.take(np.isin(hits.queries << 32 | hits.rows, left << 32 | right))
     hits = hits.take(~np.isin(hits.queries, left))

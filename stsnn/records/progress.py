@@ -1,4 +1,4 @@
-"""A job's progress, which its stages tell in shares and its caller hears in rows."""
+"""A job's progress. Stages report shares of their work, and the caller is given rows."""
 
 from collections.abc import Callable
 
@@ -10,7 +10,7 @@ class Progress:
         self._rows, self._advance, self._share, self._told = rows, advance, 0.0, 0
 
     def stage(self, weight: float) -> Advance:
-        """For a stage that is this share of the job."""
+        """The callback for a stage that makes up this share of the job."""
         return lambda share: self._reach(self._share + weight * share)
 
     def finish(self) -> None:

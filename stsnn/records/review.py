@@ -24,7 +24,7 @@ class Reviewed(NamedTuple):
     is_correct: NDArray[np.bool_]
 
     def checked(self, one_to_one: bool) -> "Reviewed":
-        """With each pair once, in the order of the left rows."""
+        """The answers without repeats, in the order of the left rows. Conflicts are an error."""
         answers = np.unique(np.array(self, np.intp).reshape(3, -1), axis=1)
         left, right, is_correct = answers[0], answers[1], answers[2] > 0
         for at in np.flatnonzero((np.diff(left) == 0) & (np.diff(right) == 0))[:1]:

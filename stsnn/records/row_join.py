@@ -53,7 +53,7 @@ class Sides:
         return Pairs((found >= 0).nonzero()[0], found[found >= 0])
 
     def candidates(self, rule: RecordRule, width: int, progress: Progress) -> Candidates:
-        """A left row's are in falling order."""
+        """Each left row's candidates, the best first."""
         pairs = self.pairs(width, progress.stage(0.45))
         found = self.comparer.evidence(*pairs, progress.stage(0.5))
         logits = join_context(pairs, found, rule.pair(found)).logits(rule.join, found)
@@ -70,7 +70,7 @@ class Sides:
         return distinct.take(firsts[rows] + turns)._replace(left=rows)
 
     def _with_variants(self, rule: RecordRule, pairs: Pairs, shares: Floats) -> Floats:
-        """A right row is also right where the chosen one is the same thing, written otherwise."""
+        """Add to a right row's probability that of the rivals which are variants of it."""
         likely = np.flatnonzero(shares >= _LEAST_SHARE)
         starts, stops = (pairs.left.searchsorted(pairs.left[likely], s) for s in ("left", "right"))
         which, turns = repeated(stops - starts)

@@ -34,12 +34,12 @@ class Copies:
         return np.bincount(self.of_row[self.of_row >= 0], minlength=len(self.firsts))
 
     def row_of(self, distinct: Rows, turns: Rows) -> Rows:
-        """Of each distinct row: its first copy at turn 0, its second at turn 1, and so on."""
+        """The position of a copy of each distinct row: turn 0 is its first, 1 its second, etc."""
         rows = self.of_row.argsort(kind="stable")
         return np.asarray(rows[self.of_row[rows].searchsorted(distinct) + turns])
 
     def deal(self, distinct: Rows) -> Rows:
-        """Another copy for each use of a distinct row."""
+        """Assign a different copy to each use of a distinct row, in order."""
         turns = np.empty_like(distinct)
         turns[distinct.argsort(kind="stable")] = repeated(np.bincount(distinct))[1]
         return self.row_of(distinct, turns)
@@ -49,7 +49,7 @@ class Records:
     """Chosen rows of some columns. The `asking` ones look for a match among the `offered` ones."""
 
     def __init__(self, columns: Sequence[Column], rows: Rows, blocks: Rows, left: int = 0) -> None:
-        """The first `left` rows ask, and the others are offered. With 0, each row does both."""
+        """The first `left` rows are `asking`, and the rest `offered`. With 0, each row is both."""
         self.columns = [column._replace(of_row=column.of_row[rows]) for column in columns]
         self.blocks = blocks  # (rows,): only those of one block meet
         self.asking, self.offered = np.arange(left or len(rows)), np.arange(left, len(rows))

@@ -1,4 +1,4 @@
-"""What a column holds, and one spelling for each of its numbers, dates and codes."""
+"""Detecting a column's type, and normalising its numbers, dates and codes."""
 
 import contextlib
 import datetime
@@ -108,7 +108,10 @@ def _is_code(cell: str) -> bool:
 
 
 def _numbers(sides: Sequence[list[str]]) -> Values:
-    """A unit is dropped if the column has no other, so 5 kg is 5, but 12a is not 12b."""
+    """Normalised numbers. If the column has only one unit, it is dropped, so 5 kg equals 5.
+
+    With several units they are kept, so 12a differs from 12b.
+    """
     read = [list(map(_number, side)) for side in sides]
     has_units = len({unit for side in read for _, _, unit in side if unit}) > 1
     return [[(text + unit * has_units, size) for text, size, unit in side] for side in read]
@@ -146,7 +149,7 @@ def _date(cell: str, is_day_first: bool) -> datetime.datetime | None:
 
 
 def _dates(sides: Sequence[list[str]]) -> Values:
-    """Days, without the time. Where a side's 3/4/21 could be either, the other side decides."""
+    """Dates without their times. If a table's 3/4/21 is ambiguous, the other table decides."""
     readings = [[[_date(c, first) for c in side] for first in _day_orders(side)] for side in sides]
     # A year of two digits says nothing of its century.
     is_short = any(

@@ -64,7 +64,7 @@ class Encoder:
         return repr(self.name) if self.name else f"of type {type(self._model).__name__}"
 
     def on(self, device: str) -> "Encoder":
-        """An object stays wherever its owner has put it."""
+        """This encoder on `device`. One that was given as an object is not moved."""
         return self if self.name is None or device == self.device else Encoder(self.name, device)
 
     def fingerprint(self) -> Floats:
@@ -158,7 +158,7 @@ class Encoder:
 
 
 def _plain(text: str) -> str:
-    """Without the differences that never change a score."""
+    """The text without the typographic differences that must not change a score."""
     return unicodedata.normalize("NFC", text).translate(_PLAIN).strip()
 
 

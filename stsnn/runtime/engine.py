@@ -41,7 +41,7 @@ class Engine(Protocol):
     def limits(self) -> Limits: ...
 
     def running(self, threads: int | None = None) -> contextlib.AbstractContextManager[object]:
-        """Sets the calling thread up. A worker gives its share of `threads()`."""
+        """Prepare the calling thread. A worker passes its share of `threads()`."""
 
     def threads(self) -> int: ...
 
@@ -65,7 +65,10 @@ class Engine(Protocol):
         """(texts,): equal for identical texts, and 0 for an empty one."""
 
     def search_keys(self, analysis: Analysis) -> NDArray[np.int64]:
-        """(texts,): texts whose keys differ have other numbers, or spell one as part of a word."""
+        """(texts,): blocking keys, which differ if the texts have different numbers.
+
+        They also differ if one text spells a number as part of a word, as in `threefold`.
+        """
 
     def fingerprints(self, analysis: Analysis) -> NDArray[np.int64]:
         """(texts, `fingerprints.COLUMNS`), and zeros unless it `has_equivalence`."""
@@ -75,7 +78,7 @@ class Engine(Protocol):
 
 
 class ModuleEngine(Engine, Protocol):
-    """An engine that runs any config. Only such a one can lack equivalence, or have z-scores."""
+    """An engine that runs any config, including models with z-scores or no equivalence head."""
 
     def contrast_check(self) -> Engine:
         """An engine whose features are 1 where two texts differ in a number or a negation."""

@@ -30,7 +30,7 @@ _UNMATCHED = ("unmatched_more",)
 
 
 class Opinion(NamedTuple):
-    """What the encoder says of some pairs. Each is (pairs,)."""
+    """The encoder's scores of some pairs, and how far they count. Each is (pairs,)."""
 
     scores: Floats  # from about 0 to 5
     may_raise: Floats  # from 0 to 1: less where the model has found a contrast
@@ -80,7 +80,7 @@ class Fusion:
 
 
 def with_encoder(stored: StoredCheckpoint, source: Any, device: str) -> StoredCheckpoint:
-    """In place of any encoder that it has."""
+    """The model with this encoder, calibrated. It replaces any encoder that the model had."""
     encoder = _as_encoder(source, device)
     (_, *ratings), *rows = (x.split("\t") for x in _CALIBRATION.read_text("utf-8").splitlines())
     vectors = encoder.encode(text for row in rows for text in row)
@@ -136,7 +136,7 @@ def _as_encoder(source: Any, device: str) -> Encoder:
 
 
 def _centred(vectors: Floats, centre: Floats) -> Floats:
-    """Without what all texts share, which makes some encoders' cosines narrow. Zeros stay."""
+    """Unit vectors without the mean of all texts, which spreads the cosines out. Zeros stay 0."""
     return _unit((vectors - centre) * vectors.any(axis=1, keepdims=True))
 
 

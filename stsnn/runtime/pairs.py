@@ -82,7 +82,7 @@ def unusable_texts(texts: pa.LargeStringArray) -> NDArray[np.bool_]:
 
 
 def emptied(texts: pa.LargeStringArray) -> tuple[pa.LargeStringArray, int]:
-    """With each unusable text made empty, which matches nothing; and how many those were."""
+    """The texts with each missing or over-long one made empty, and how many those were."""
     is_unusable = unusable_texts(texts)
     if count := int(is_unusable.sum()):
         texts = texts.take(pa.array(np.arange(len(texts)), mask=is_unusable)).fill_null("")

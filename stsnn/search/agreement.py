@@ -1,4 +1,4 @@
-"""Whether two rows repeat each other: each of their columns must agree."""
+"""Whether two rows are duplicates: each of their columns must agree."""
 
 import functools
 from collections.abc import Sequence

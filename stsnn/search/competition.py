@@ -1,7 +1,7 @@
-"""What a whole match says about each of its queries, which one search cannot know.
+"""Adjusting each query's probabilities by the other queries of the same `match`.
 
-A hit is less likely where few queries have a match, or where another query fits it better and
-queries seldom share a match. Only a query's odds of having any match change, so ties stay ties.
+A hit is less likely if few queries have a match, or if another query fits it better and queries
+seldom share a match. Only a query's odds of having any match change, so ties stay ties.
 """
 
 from typing import NamedTuple
@@ -24,7 +24,7 @@ class Searched(NamedTuple):
 
 
 class Firsts(NamedTuple):
-    """Of each distinct query that has a hit. Each is (queries,)."""
+    """The first hit of each distinct query that has one. Each is (queries,)."""
 
     rows: Rows
     relevance: Floats
@@ -60,7 +60,7 @@ class Firsts(NamedTuple):
 def in_competition(
     found: Searched, queries: pa.LargeStringArray, network: Network, blocks: Rows | None = None
 ) -> Hits:
-    """With new probabilities. Copies of a query, in one of the `blocks`, count as one."""
+    """The hits with adjusted probabilities. Copies of a query in one block count once."""
     hits, answered = found
     firsts = hits.take(turns_of(hits.queries) == 0)
     texts = queries.dictionary_encode().indices.to_numpy().astype(np.intp)[firsts.queries]

@@ -14,7 +14,7 @@ _NAME = "encoder_vectors"
 
 
 class KeptVectors:
-    """It does nothing for a model without an encoder. No result depends on what it holds."""
+    """A cache, which changes no result. It does nothing for a model without an encoder."""
 
     def __init__(self, model: StoredCheckpoint) -> None:
         self._encoder = cast(Encoder | None, model.fusion and model.fusion.encoder)

@@ -74,7 +74,7 @@ def packed(named: Mapping[Name, Arrays]) -> Arrays:
 
 
 def unpacked(arrays: Arrays) -> Iterator[tuple[Name, Arrays]]:
-    """As views."""
+    """Each namespace's arrays, as views of the packed ones."""
     ends: dict[str, int] = defaultdict(int)
     for name, shapes in json.loads(arrays[_LISTING].tobytes()) if _LISTING in arrays else ():
         own = {}

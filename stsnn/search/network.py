@@ -37,7 +37,7 @@ def sigmoid(logits: NDArray[np.floating]) -> Floats:
 
 
 def logit(probabilities: Floats) -> Floats:
-    """Within about 7 of 0."""
+    """The log odds, smoothed so that they stay between about -7 and 7."""
     return np.asarray(np.log((probabilities + 1e-3) / (1 + 1e-3 - probabilities)), np.float32)
 
 

@@ -30,7 +30,7 @@ class TextRule:
         self.competition = Network(settings["competition"])
 
     def probabilities(self, found: TextEvidence) -> tuple[Floats, Floats]:
-        """(queries, RIVALS), and (queries,): that one of them is the match."""
+        """Each hit's probability, (queries, RIVALS), and that of having any match, (queries,)."""
         logits = np.where(found.is_hit, np.float32(0), -np.inf)
         sameness = np.zeros((*logits.shape, RIVALS), np.float32)
         kinds = (found.as_listings, 1 - found.is_prose), (found.as_prose, found.is_prose)

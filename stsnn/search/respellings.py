@@ -19,26 +19,29 @@ _IS_BY_INITIALS = np.isin(_KINDS, [column.ALL_INITIALS, column.CONTENT_INITIALS]
 
 
 def stored_terms(found: Fingerprints, kinds: Sequence[int] | Rows = _KINDS) -> Terms:
-    """What the texts are listed under. The lowest bit is 0 for initials without an acronym."""
+    """The terms that index these texts. The lowest bit is 0 for initials without an acronym."""
     values, texts, is_by_initials = _terms(found, kinds)
     return Terms(values ^ (is_by_initials & (found[texts, column.ACRONYMS] == 0)), texts)
 
 
 def wanted_terms(found: Fingerprints, kinds: Sequence[int] | Rows = _KINDS) -> Terms:
-    """What their respellings are listed under. Of two with the same initials, one is an acronym."""
+    """The terms to look up, to find these texts' respellings.
+
+    Two texts with the same initials are candidates only if one of them has an acronym.
+    """
     values, texts, is_by_initials = _terms(found, kinds)
     is_short = is_by_initials & (found[texts, column.ACRONYMS] > 0)
     return Terms(np.append(values, values[is_short] ^ 1), np.append(texts, texts[is_short]))
 
 
 def with_bytes(terms: Terms, texts: pa.LargeStringArray) -> Terms:
-    """And a term for each text as written, which finds it among many that differ only in case."""
+    """`terms` plus a hash of each exact text, which finds it among many that differ in case."""
     hashes = np.fromiter(map(zlib.crc32, texts.view(pa.large_binary()).to_pylist()), np.uint32)
     return Terms(np.append(terms.values, hashes), np.append(terms.texts, np.arange(len(texts))))
 
 
 def is_short_for(own: Fingerprints, other: Fingerprints) -> NDArray[np.bool_]:
-    """(pairs,): if the two agree, then by a word of `own` that stands for the other's."""
+    """(pairs,): if the two texts are duplicates, whether `own` is the abbreviated one."""
     words, length = column.SHORT_WORDS, column.LENGTH
     return np.asarray(
         (own[:, words] > 0)
@@ -50,7 +53,7 @@ def is_short_for(own: Fingerprints, other: Fingerprints) -> NDArray[np.bool_]:
 def _terms(
     found: Fingerprints, kinds: Sequence[int] | Rows
 ) -> tuple[NDArray[np.uint32], Rows, NDArray[np.bool_]]:
-    """A hash of 0 is of nothing, and gives no term. Nor does a reading that repeats the last."""
+    """A term for each fingerprint, unless it is 0 (empty) or repeats the previous one."""
     hashes, salts = found[:, kinds], _SALTS[kinds]
     is_new = hashes != 0
     is_new[:, 1:] &= (hashes[:, 1:] != hashes[:, :-1]) | (salts[1:] != salts[:-1])

@@ -1,4 +1,4 @@
-"""A short form that fits two unlike rows stands for neither: GM, General Motors, General Mills."""
+"""Ambiguous abbreviations: GM matches neither General Motors nor General Mills if both occur."""
 
 import functools
 
@@ -12,13 +12,13 @@ from stsnn.search.respellings import is_short_for, stored_terms, wanted_terms
 
 
 class ShortForms:
-    """Every one of `rows` counts, whether it is earlier or later, kept or removed."""
+    """Looks for other expansions in all of `rows`: earlier or later, kept or removed."""
 
     def __init__(self, agreement: Agreement, rows: Rows, is_exhaustive: bool) -> None:
         self._agreement, self._rows, self._is_exhaustive = agreement, rows, is_exhaustive
 
     def are_ambiguous(self, left: Rows, right: Rows) -> NDArray[np.bool_]:
-        """Of pairs that agree: one is short for the other, and for a row unlike that other."""
+        """For pairs of duplicates: whether one also abbreviates a row unlike the other."""
         found, scores = self._agreement.fingerprints, self._agreement.scores
         shorts, longs = np.append(left, right), np.append(right, left)
         places = np.flatnonzero(is_short_for(found[shorts], found[longs]))

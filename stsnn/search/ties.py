@@ -1,4 +1,4 @@
-"""Of hits that the model cannot tell apart, the one that is closest as written comes first."""
+"""Breaking ties between hits: the one whose spelling is closest to the query comes first."""
 
 from collections import Counter
 from collections.abc import Callable
@@ -16,7 +16,7 @@ _NOISE = 1e-6  # the tensor engine's relevance varies so much with a pair's plac
 def closest_first(
     hits: Hits, queries: pa.LargeStringArray, texts_at: Callable[[Rows], pa.LargeStringArray]
 ) -> Hits:
-    """Relevance stays in its falling order."""
+    """Reorder tied hits by spelling. The values of `relevance` stay in descending order."""
     is_tied = _are_tied(hits.queries, hits.relevance)
     if not is_tied.any():
         return hits
@@ -27,7 +27,10 @@ def closest_first(
 
 
 def tied_distances(hits: Hits, queries: pa.LargeStringArray, texts: pa.LargeStringArray) -> Rows:
-    """(hits,): as written, for one that ties with another of its query or its row; otherwise 0."""
+    """(hits,): the distance in spelling for a hit that ties with another, and otherwise 0.
+
+    Two hits can tie if they have the same query or the same row.
+    """
     is_tied, apart = np.zeros(len(hits.rows), bool), np.zeros(len(hits.rows), np.intp)
     for groups in (hits.queries, hits.rows):
         order = np.lexsort((hits.relevance, groups))
@@ -37,7 +40,7 @@ def tied_distances(hits: Hits, queries: pa.LargeStringArray, texts: pa.LargeStri
 
 
 def _are_tied(groups: Rows, relevance: Floats) -> NDArray[np.bool_]:
-    """(hits - 1,): with the next. They are in the order of `groups`, and then of `relevance`."""
+    """(hits - 1,): whether each hit ties with the next. They are sorted by group and relevance."""
     return np.asarray((groups[1:] == groups[:-1]) & (abs(relevance[1:] - relevance[:-1]) < _NOISE))
 
 

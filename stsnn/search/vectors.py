@@ -10,7 +10,10 @@ from stsnn.runtime.runner import Collection, Runner
 
 
 class SentenceVectors:
-    """A row's columns side by side, as one unit vector. Held only where the analysis is."""
+    """One unit vector for each row: its columns' vectors, concatenated.
+
+    A column's vectors are cached only if its analysis is.
+    """
 
     def __init__(self, runner: Runner, columns: Sequence[Collection]) -> None:
         self._runner, self._columns = vector_runner(runner), columns

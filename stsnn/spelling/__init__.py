@@ -1,1 +1,1 @@
-"""Seeing through spelling: a key for each word, and the rules by which two texts share keys."""
+"""Recognising respellings: a key for each word, and the rules by which two words share one."""

@@ -45,7 +45,10 @@ class Search(NamedTuple):
 def find_candidates(
     batches: list[tuple[Texts, Texts]], details: SpellingDetails, reach: int
 ) -> Search:
-    """Words that may begin alike, are within `reach`, and of which one is its text's own."""
+    """The pairs of words that may start with the same letter, and are within `reach`.
+
+    At least one of the two must be missing from the other text.
+    """
     found = selection.find_each(
         [_are_alike(left, right, details, reach) for left, right in batches]
     )

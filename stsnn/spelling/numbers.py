@@ -71,7 +71,7 @@ def read_numbers(numbers: Numbers, keys: Tensor, flags: Tensor) -> None:
 
 
 def _in_number(is_true: Tensor, owners: Tensor) -> Tensor:
-    """(number words,): it is true of some word of the same number."""
+    """(number words,): whether `is_true` holds for any word of the same number."""
     return torch.zeros_like(owners).index_add_(0, owners, is_true.long())[owners] > 0
 
 

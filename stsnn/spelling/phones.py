@@ -1,4 +1,4 @@
-"""Phone numbers, whose grouping says nothing. Lists and ranges are grouped otherwise."""
+"""Phone numbers, whose digits may be grouped in any way. Lists and ranges are told apart."""
 
 from typing import NamedTuple
 

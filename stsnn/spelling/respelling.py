@@ -146,7 +146,10 @@ def _initialled(read: ReadWords, is_own: Tensor, short: rules.Spelled, found: Ca
 
 
 def _listed(read: ReadWords, is_own: Tensor, found: Candidates) -> Tensor:
-    """The most long words that the table lists the short one for. One must be its text's own."""
+    """The number of words in the longest listed long form that matches here, or 0.
+
+    At least one of those words must be missing from the short word's text.
+    """
     listings = take(read.details.listings, take(read.ids, found.shorts))
     # (1 + words, forms, candidates)
     forms = read.details.long_forms.index_select(0, listings).permute(2, 1, 0)
@@ -160,7 +163,7 @@ def _listed(read: ReadWords, is_own: Tensor, found: Candidates) -> Tensor:
 
 
 def respelled(long: Tokens, short: Tokens, found: Respellings) -> Tokens:
-    """`long`, whose words take the key of the one that stands for them; of several, the highest."""
+    """`long`, with each word given the key of its short form; of several, the highest key."""
     if found.pairs.size(0) == 0:
         return long
     cells = found.longs * long.keys.size(1) + found.pairs

@@ -22,7 +22,7 @@ class StoredFusion:
 
 
 def take_fusion(manifest: Manifest, parts: Parts) -> StoredFusion | None:
-    """Removes it from both, which leaves the model that the engines run."""
+    """Remove the encoder from the manifest and the parts, and return it."""
     if (about := manifest.pop(KEY, None)) is None:
         return None
     if about["type"] != FUSION_TYPE:

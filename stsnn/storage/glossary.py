@@ -26,7 +26,7 @@ class Meaning(NamedTuple):
 
     @property
     def shortens(self) -> bool:
-        """Not so where the short form is the side of several words, as in `w/o` for `without`."""
+        """Whether the word is the short form. It is not in `without` for `w/o`."""
         return len(self.word) <= sum(map(len, self.reading))
 
 

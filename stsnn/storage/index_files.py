@@ -98,7 +98,7 @@ def _check_replaceable(path: Path) -> None:
 
 
 def _write_model(folder: Path, role: str, model: StoredCheckpoint) -> dict[str, Any]:
-    """Gives its manifest."""
+    """Write the model's files, and return its manifest."""
     entries, (about, more) = {}, saved_form(model.fusion)
     for part, arrays in (model.parts | more).items():
         content = safetensors.numpy.save({n: np.asarray(a, order="C") for n, a in arrays.items()})

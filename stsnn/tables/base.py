@@ -35,7 +35,7 @@ class Table(StoredModule):
         self.same_word_scores_1 = same_word_scores_1
 
     def sets_same_word_to_1(self, measure: str) -> bool:
-        """If not, `similarities` has the last word on a word against itself."""
+        """Whether a word scores 1 against itself, whatever `similarities` gives."""
         return self.same_word_scores_1
 
     def similarities(

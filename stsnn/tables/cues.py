@@ -1,4 +1,4 @@
-"""The words that turn a sentence's meaning: negators, numbers, antonyms and marks of voice."""
+"""The words that can reverse a meaning: negators, numbers, antonyms and marks of the passive."""
 
 from typing import NamedTuple
 

@@ -154,7 +154,7 @@ def _by_short_word(long_forms: Tensor, keys: Tensor, words: list[str]) -> dict[s
 
 
 def _initial_bit(characters: Tensor) -> Tensor:
-    """Another for each of the letters a to z, and none for 0."""
+    """A different bit for each of the letters a to z, and no bit for 0."""
     return (characters > 0).int() << (characters % 31)
 
 
