@@ -1,14 +1,15 @@
 # The default model. docs/models.md describes it; scripts/rebuild_checkpoint.py builds it.
 tables:
-  vectors: {type: word_vectors}
+  vectors: {type: contextual_vectors}
   matches: {type: integer_vectors}  # few dimensions, as each pair of words is compared
   network: {type: word_network}
   cues: {type: cues}
   spellings: {type: spellings}
   costs: {type: word_costs}
 
-spelling: {type: respelling-1, table: spellings, cues: cues}
-equivalence: {type: equivalence-1, table: matches, costs: costs}
+spelling: {type: respelling-2, table: spellings, cues: cues}
+equivalence: {type: equivalence-2, table: matches, costs: costs}
+rule_sets: {ranker: english-2}
 
 features:
   - {type: centroid, table: vectors}
@@ -76,57 +77,78 @@ head:
 training:
   seed: 0
   distil:
-    teacher:
-      name: sentence-transformers/all-MiniLM-L6-v2
-      terms: Apache-2.0
-      fine_tuning: {epochs: 3, batch_size: 16, learning_rate: 3.0e-5}
-    max_words: 32
+    teachers:  # the first encodes all the text, and the others only `sentences` and `edits`
+      - {name: sentence-transformers/all-MiniLM-L6-v2, terms: Apache-2.0}
+      - {name: sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2, terms: Apache-2.0}
+    teacher_weights: [1.0, 0.7]  # in the space that the student learns in
+    words: 80000  # each is also encoded alone
+    max_words: 40
     sentences:  # at most so many sentences, or pairs, from each source or file of the corpus
       stsb_train: 50000
-      ud_ewt: 12000
-      wordnet_examples: 25000
-      wordnet_definitions: 50000
-      masc: 20000
-      europarl: 8000
-      state_union: 4000
-      "*.txt.gz": 8000
-      coco.txt.gz: 20000
+      ud_ewt: 8000
+      wordnet_examples: 15000
+      wordnet_definitions: 30000
+      masc: 12000
+      europarl: 12000
+      state_union: 3000
+      movie_reviews: 3000
+      framenet: 8000
+      "*.txt.gz": 4000
+      clinc150.txt.gz: 8000
+      coco.txt.gz: 8000
       goemotions.txt.gz: 12000
-      headlines-clickbait.txt.gz: 25000
-      headlines-uci.txt.gz: 10000
-      tatoeba.txt.gz: 25000
-      wikinews.txt.gz: 10000
-      wikipedia.txt.gz: 35000
-      "*.pairs.tsv.gz": 3000
-      coco.pairs.tsv.gz: 10000
-      snli.pairs.tsv.gz: 15000
-      snli-counterfactual.pairs.tsv.gz: 6000
-      sugarcrepe.pairs.tsv.gz: 9000
+      headlines-clickbait.txt.gz: 18000
+      headlines-uci.txt.gz: 8000
+      tatoeba.txt.gz: 30000
+      wikinews.txt.gz: 8000
+      wikipedia.txt.gz: 15000
+      "*.pairs.tsv.gz": 2000
+      coco.pairs.tsv.gz: 6000
+      snli.pairs.tsv.gz: 12000
+      snli-counterfactual.pairs.tsv.gz: 5000
+      sugarcrepe.pairs.tsv.gz: 7000
       tatoeba.pairs.tsv.gz: 9000
     edits:  # edited copies of sentences from each
-      stsb_train: 50000
-      wordnet_examples: 8000
-      wordnet_definitions: 15000
-      ud_ewt: 6000
-      masc: 8000
-      europarl: 3000
+      stsb_train: 25000
+      wordnet_examples: 4000
+      wordnet_definitions: 10000
+      ud_ewt: 4000
+      masc: 5000
+      europarl: 6000
       "*.txt.gz": 1000
-      coco.txt.gz: 10000
-      headlines-clickbait.txt.gz: 12000
-      headlines-uci.txt.gz: 5000
+      coco.txt.gz: 4000
+      headlines-clickbait.txt.gz: 6000
+      headlines-uci.txt.gz: 3000
       tatoeba.txt.gz: 8000
-      wikinews.txt.gz: 10000
-      snli.pairs.tsv.gz: 25000
+      wikinews.txt.gz: 6000
+      snli.pairs.tsv.gz: 12000
+    more_sentences:  # for the first teacher alone, and in no pair
+      ud_ewt: 5000
+      wordnet_examples: 35000
+      wordnet_definitions: 70000
+      masc: 20000
+      europarl: 8000
+      state_union: 8000
+      movie_reviews: 10000
+      framenet: 40000
+      "*.txt.gz": 70000
+      coco.txt.gz: 40000
+      tatoeba.txt.gz: 130000
+      "*.pairs.tsv.gz": 5000
+    more_edits: 150000
     distillation:
       vocabulary: 40000
       buckets: 14336
       dimensions: 256
-      epochs: 3
+      epochs: 4
       batch_size: 2048
       vector_rate: 0.005
       weight_rate: 0.02
+      window_rate: 0.01
+      window: {own_classes: 4000, shared_classes: 1000, inputs: 64, sum_inputs: 64, units: 128}
       misspelt: 50000
-      word_loss: 0.1
+      pair_loss: 4
+      word_loss: 0.2
   match_dimensions: 64
   unknown_scale: 0.7
   word_network: {words: 8000, dimensions: 8, units: 32}
@@ -134,7 +156,7 @@ training:
   teacher_pairs:
     neighbours: 700000
     random: 60000
-    scale: [[0, 0], [1, 0.7], [2, 1.65], [3, 2.7], [4, 3.85], [4.5, 4.52], [5, 5]]
+    scale: [[0, 0], [1, 0.4], [2, 1.2], [3, 2.25], [4, 3.5], [4.5, 4.25], [4.75, 4.7], [5, 5]]
     bounds: {contradiction: [0, 2.8], negation: [0, 2.8], negative: [0, 3.3], paraphrase: [3.6, 5]}
   paws_scores: [3.4, 4.7]  # of a pair that is no paraphrase, and of one that is
   long_pairs:
@@ -155,6 +177,8 @@ training:
       fronted: {pairs: 600, score: 4.9, same: 1}
       conjuncts: {pairs: 800, score: 4.9, same: 1}
       currency: {pairs: 150, score: 4.9, same: 1}
+      courtesy: {pairs: 800, score: 4.8, same: 1}
+      article: {pairs: 800, score: 4.85, same: 1}
       alternative: {pairs: 4000, same: 0}
       other_word: {pairs: 2000, same: 0}
   joint:
@@ -162,6 +186,7 @@ training:
     head_pairs: {paragraphs: 32, pages: 32}
     loss_weights: {teacher: 1.0, human: 0.4, rules: 0.2, paws: 0.15, paragraphs: 0.04, pages: 0.04}
     contrasts: [cues.negation, cues.antonyms, cues.number_conflict, matches.swapped_roles]
+    tables: [matches]
     head_steps: 1500
     steps: 2000
     head_rate: 0.004

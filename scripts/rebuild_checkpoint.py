@@ -15,7 +15,7 @@ from stsnn.storage.checkpoint import save_checkpoint
 
 ROOT = Path(__file__).parents[1]
 # The cases that trained parts are measured or tuned on, and so never see
-CASES = ("contrasts", "decisive", "tuning_contrasts")
+CASES = ("contrasts", "decisive", "details", "tuning_contrasts", "tuning_details")
 
 
 def main() -> None:

@@ -26,7 +26,11 @@ Spec = dict[str, Any]  # a `type`, and that type's options
 # The rules that are code, not data: the hashes of words and buckets, and the reading of digits and
 # of quantities of several words. Changed rules get a new name, and the old ones stay.
 # A ranker is a file, checkpoints/rules/ranker-NAME.json. A config that names none gets the first.
-RULE_SETS = {"hashing": ("splitmix64-1",), "numbers": ("english-1",), "ranker": ("english-1",)}
+RULE_SETS = {
+    "hashing": ("splitmix64-1",),
+    "numbers": ("english-1",),
+    "ranker": ("english-1", "english-2"),
+}
 _SPELLING_TYPES = {f"respelling-{v}": functools.partial(Spelling, v) for v in (1, 2)}
 _EQUIVALENCE_TYPES = {f"equivalence-{v}": functools.partial(Equivalence, v) for v in (1, 2)}
 DEFAULT_RULE_SETS = {"hashing": "splitmix64-1", "numbers": "english-1"}

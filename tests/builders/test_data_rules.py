@@ -18,7 +18,7 @@ from stsnn.errors import InputError
 from tests.builders.tiny_data import HELD_OUT_FILES, write_data, write_files
 
 CASES = sorted((Path(__file__).parents[1] / "cases").glob("*.tsv"))
-SETTINGS = {"max_words": 8, "sentences": {"*.txt.gz": 99, "*.pairs.tsv.gz": 99}}
+SETTINGS = {"max_words": 8, "sentences": {"*.txt.gz": 99, "*.pairs.tsv.gz": 99}, "more_sentences": {}}
 
 
 def test_held_out_sentences_are_dropped_however_they_are_typed():
@@ -49,14 +49,15 @@ def test_a_sentence_of_any_held_out_file_removes_its_pair_or_text(tmp_path, name
 
 
 def test_the_public_training_pairs_keep_the_rules(data):
-    if not (data / "paws").exists() or not (data / "matching").exists():
-        pytest.skip("needs paws/ and matching/ among the public data (docs/building.md)")
+    if not all((data / name).exists() for name in ("paws", "matching", "semrel")):
+        pytest.skip("needs paws/, matching/ and semrel/ among the public data (docs/building.md)")
 
     def key(text):
         return re.sub("[^a-z0-9]", "", text.lower())
 
     patterns = "stsb/sts-dev*", "stsb/sts-test*", "sts20*/*.test.tsv", "sick/SICK*", "paws/dev*"
-    paths = [path for pattern in (*patterns, "matching/*.tsv") for path in data.glob(pattern)]
+    patterns += "matching/*.tsv", "semrel/dev*", "sts2012/SMTeuroparl.train.tsv"
+    paths = [path for pattern in patterns for path in data.glob(pattern)]
     unseen = {key(cell) for path in paths + CASES for row in tab_separated(path) for cell in row}
     held_out = read_held_out(data, CASES)
     stsb, paws = sources.stsb_train(data, held_out), sources.paws_train(data, held_out)

@@ -11,7 +11,7 @@ from torch.nn import functional
 
 from stsnn.builders.corpora.held_out import HeldOut
 from stsnn.builders.distillation.cache import BuildContext
-from stsnn.builders.distillation.distil import Distillation, distil
+from stsnn.builders.distillation.distil import Distillation, Taught, distil
 from stsnn.builders.distillation.distilled_model import DistilledBuild
 from stsnn.builders.recipe import build_checkpoint
 from stsnn.errors import InputError
@@ -28,9 +28,10 @@ SMALL = {
     "vocabulary": 10,
     "buckets": 64,
     "dimensions": 8,
-    "epochs": 30,
+    "epochs": 16,
     "batch_size": 32,
     "misspelt": 20,
+    "window": {"own_classes": 6, "shared_classes": 2, "inputs": 8, "sum_inputs": 4, "units": 16},
 }
 CONFIG = Path(__file__).parents[2] / "configs/default.yaml"
 
@@ -53,15 +54,18 @@ def config(tmp_path):
     labels = {"id2label": {0: "other", 1: "entailment"}, "label2id": {"other": 0, "entailment": 1}}
     shape = BertConfig(vocab_size=len(tokens), num_hidden_layers=1, **sizes, **labels)
     torch.manual_seed(0)
-    for name, kind in (("teacher", BertModel), ("judge", BertForSequenceClassification)):
+    kinds = {"teacher": BertModel, "second": BertModel, "judge": BertForSequenceClassification}
+    for name, kind in kinds.items():
         folder = write_files(tmp_path / name, {"vocab.txt": tokens})
         BertTokenizer.from_pretrained(folder).save_pretrained(folder)
         kind(shape).save_pretrained(folder)
 
     config = Config.from_yaml(CONFIG)
     training, recipe = config.training, config.training["distil"]
-    recipe["teacher"]["name"] = str(tmp_path / "teacher")
-    recipe["sentences"] = {"stsb_train": 1000, "*.txt.gz": 1000, "*.pairs.tsv.gz": 1000}
+    for teacher, name in zip(recipe["teachers"], ("teacher", "second"), strict=True):
+        teacher["name"] = str(tmp_path / name)
+    recipe["more_sentences"] = {"*.txt.gz": 1000}
+    recipe["sentences"] = {"stsb_train": 1000, "*.txt.gz": 25, "*.pairs.tsv.gz": 1000}
     recipe["distillation"] |= SMALL | {"epochs": 2, "vocabulary": 100}
     recipe["edits"] = {"stsb_train": 100, "*.txt.gz": 100}
     training["match_dimensions"] = 6
@@ -131,7 +135,7 @@ def test_a_rebuild_learns_credits_its_sources_and_repeats_from_its_cache(config,
     assert (found[:, 0] - torch.tensor([overlap(*pair) for pair in pairs])).abs().mean() < 0.5
     assert found[:, 1].mean() < 0.2
 
-    for name in ("teacher", "judge"):
+    for name in ("teacher", "second", "judge"):
         (tmp_path / name / "model.safetensors").unlink()
     again = build_checkpoint(config, context)
     torch.testing.assert_close(again.model.state_dict(), first.model.state_dict())
@@ -148,7 +152,8 @@ def test_no_text_that_is_learned_from_is_held_out_even_after_an_edit(config, con
 
     build, held_out = start(config, context), HeldOut(unlucky)
     sides = [side for pool in build.pools.values() for side in (pool.pairs.left, pool.pairs.right)]
-    texts = {*build.data.sentences, *(text for side in sides for text in side.to_pylist())}
+    texts = {*build.taught().sentences, *(text for side in sides for text in side.to_pylist())}
+    assert min(len(build.data.more_sentences), len(build.data.more_edits)) > 5
     assert texts >= set(copies[-20:]) - set(unlucky)
     assert [text for text in texts if "zebra" in text.lower() or text in held_out] == []
 
@@ -161,27 +166,43 @@ def test_a_build_without_a_corpus_or_a_test_set_names_what_it_needs(config, cont
         build_checkpoint(config, context)
 
 
-def test_distilling_recovers_a_teacher_that_sums_word_vectors():
-    generator = torch.Generator().manual_seed(0)
-    truth = dict(zip(WORDS, torch.randn(len(WORDS), 8, generator=generator), strict=True))
-
-    def teach(texts):
-        return torch.stack([sum(truth[word] for word in text.split()) for text in texts])
-
-    config, tokenizer, texts = Config.from_yaml(CONFIG), make_tokenizer(), sentences(300, seed=0)
-    recipe = config.training["distil"]["distillation"]
-    settings = Distillation(**recipe | SMALL | {"word_loss": 0, "vector_rate": 0.05})
-    uninformative = torch.randn(len(WORDS), 8, generator=generator)
-    table = distil(texts, teach(texts), WORDS, uninformative, tokenizer, settings, seed=0)
+def student_error(teach, seed, **settings):
+    """How far the cosines of a student of `teach` are from its own, on new sentences."""
+    tokenizer, texts = make_tokenizer(), sentences(600, seed)
+    generator = torch.Generator().manual_seed(seed)
+    taught = Taught(
+        sentences=texts,
+        targets=functional.normalize(teach(texts)),
+        partners=torch.randint(300, (300, 2), generator=generator),
+        to_first=torch.eye(8),
+        words=WORDS,
+        word_targets=functional.normalize(torch.randn(len(WORDS), 8, generator=generator)),
+    )
+    recipe = Config.from_yaml(CONFIG).training["distil"]["distillation"] | SMALL
+    recipe |= {"word_loss": 0, "vector_rate": 0.2, "weight_rate": 0.002, "window_rate": 0.02}
+    table = distil(taught, tokenizer, Distillation(**recipe | settings), seed)
 
     config = Config(
-        {"vectors": {"type": "word_vectors"}},
+        {"vectors": {"type": "contextual_vectors"}},
         [{"type": "centroid", "table": "vectors"}],
         {"type": "linear"},
     )
     model = SimilarityModel(config, {"folding": tokenizer, "table.vectors": table})
-    left, right = sentences(100, seed=1), sentences(100, seed=2)
+    left, right = sentences(100, seed + 100), sentences(100, seed + 200)
     cosines = tensor_runner(model).features(as_pairs(zip(left, right, strict=True)))[:, 0]
-    mean = teach(texts).mean(0)
-    expected = functional.cosine_similarity(teach(left) - mean, teach(right) - mean)
-    assert (torch.from_numpy(cosines) - expected).abs().mean() < 0.05
+    expected = functional.cosine_similarity(teach(left), teach(right))
+    return float((torch.from_numpy(cosines) - expected).abs().mean())
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_only_the_window_layer_recovers_a_teacher_that_reads_word_order(seed):
+    generator = torch.Generator().manual_seed(seed)
+    truth = dict(zip(WORDS, torch.randn(len(WORDS), 8, generator=generator), strict=True))
+
+    def teach(texts):
+        """The first word counts three times."""
+        repeated = (words + words[:1] * 2 for words in map(str.split, texts))
+        return torch.stack([sum(map(truth.get, words)) for words in repeated])
+
+    assert student_error(teach, seed) < 0.05
+    assert student_error(teach, seed, window_rate=1e-9) > 0.1

@@ -8,7 +8,13 @@ HELD_OUT_FILES = [
     "sick/SICK_test_annotated.txt",
     *(f"sts{year}/OnWN.test.tsv" for year in (2012, 2013, 2014)),
     "paws/dev.tsv",
-    *(f"matching/{a}.{b}.tsv" for a in ("abt-buy", "banking77") for b in ("corpus", "queries")),
+    "semrel/dev.tsv",
+    "sts2012/SMTeuroparl.train.tsv",
+    *(
+        f"matching/{name}.{part}.tsv"
+        for name in ("abt-buy", "banking77", "curekart")
+        for part in ("corpus", "queries")
+    ),
 ]
 
 

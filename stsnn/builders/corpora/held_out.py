@@ -17,9 +17,11 @@ TRANSFER_SUITE = (
 _FILES = ("stsb/sts-dev.csv", "stsb/sts-test.csv", "sick/SICK_test_annotated.txt")
 _TUNING_FILES = (  # of `default` alone
     "paws/dev.tsv",
+    "semrel/dev.tsv",
+    "sts2012/SMTeuroparl.train.tsv",
     *(
         f"matching/{name}.{part}.tsv"
-        for name in ("abt-buy", "banking77")
+        for name in ("abt-buy", "banking77", "curekart")
         for part in ("corpus", "queries")
     ),
 )

@@ -12,8 +12,6 @@ import safetensors.torch
 import torch
 from torch import Tensor
 
-from stsnn.builders.corpora.sources import RatedPair
-from stsnn.builders.distillation.teacher import Teacher
 from stsnn.storage.atomic import replacing
 from stsnn.storage.checkpoint import serialise
 
@@ -33,28 +31,6 @@ class BuildContext:
 
 def cache_key(value: Any) -> str:
     return hashlib.sha256(json.dumps(value).encode()).hexdigest()[:12]
-
-
-def fine_tuned(
-    settings: dict[str, Any],
-    pairs: list[RatedPair],
-    seed: int,
-    cache: Path,
-    device: torch.device,
-) -> Path:
-    """The folder of the teacher after fine-tuning."""
-    folder = cache / f"teacher-{cache_key([settings, pairs, seed])}"
-    if not folder.exists():
-        log.info("fine-tuning %s", settings["name"])
-        teacher = Teacher(settings["name"], device)
-        cosines = torch.tensor([label / 5 for *_, label in pairs])
-        teacher.fine_tune(
-            [pair[:2] for pair in pairs], cosines, seed=seed, **settings["fine_tuning"]
-        )
-        partial = folder.with_suffix(".partial")
-        teacher.save(partial)
-        partial.rename(folder)
-    return folder
 
 
 def by_text(folder: Path, texts: Sequence[str], compute: Callable[[list[str]], Tensor]) -> Tensor:

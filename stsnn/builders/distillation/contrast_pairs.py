@@ -17,6 +17,8 @@ Sentence = tuple[str, ...]  # folded words
 
 _AUXILIARIES = frozenset(("is", "are", "was", "were", "has", "have", "will", "can", "would"))
 _ARTICLES = ("a", "an", "the")
+_GREETINGS = ("hi", "hello", "hey", "hi there", "please", "kindly", "hello please")
+_THANKS = ("please", "thanks", "thank you")
 # No word of a group means what another does.
 _ALTERNATIVES = [
     group.split("/")
@@ -164,6 +166,20 @@ class Rules:
         for at in self._places(words[:-1], "$".__eq__):
             if words[at + 1].isdecimal():
                 return (*words[:at], words[at + 1], "dollars", *words[at + 2 :])
+        return None
+
+    def courtesy(self, words: Sentence) -> Sentence | None:
+        """A greeting goes before, or thanks after."""
+        if self.random.random() < 0.6:
+            return (*self.random.choice(_GREETINGS).split(), *words)
+        return (*words, *self.random.choice(_THANKS).split())
+
+    def article(self, words: Sentence) -> Sentence | None:
+        """One before a content word is left out, or gives way to the other."""
+        for at in self._places(words[:-1], _ARTICLES.__contains__)[:1]:
+            if words[at + 1].isalpha() and not self._has(words[at + 1], cue_flags.FUNCTION):
+                other = "a" if words[at] == "the" else "the"
+                return _replaced(words, at, *self.random.choice([[], [other]]))
         return None
 
     def _places(self, words: Sentence, wanted: Callable[[str], bool]) -> list[int]:

@@ -1,11 +1,11 @@
-"""The text that a distilled model learns from, with its teacher's vectors."""
+"""The text that a distilled model learns from, with its teachers' vectors."""
 
 import dataclasses
 import functools
 import random
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
@@ -13,7 +13,7 @@ from torch import Tensor
 from stsnn.builders.corpora import sources
 from stsnn.builders.corpora.folder import CorpusFolder
 from stsnn.builders.corpora.held_out import HeldOut, read_held_out
-from stsnn.builders.distillation.cache import BuildContext, by_text, cache_key, fine_tuned, kept
+from stsnn.builders.distillation.cache import BuildContext, by_text, cache_key, kept
 from stsnn.builders.distillation.edits import edited, nearest
 from stsnn.builders.distillation.teacher import Teacher
 from stsnn.errors import InputError
@@ -23,54 +23,75 @@ _LEAST_LETTERS = 3  # shorter words are seldom worth replacing
 _COMMON_WORDS = 20_000  # replacements come from these
 _NEIGHBOURS = 16
 
+Encoder = Callable[[list[str]], Tensor]
+
 
 @dataclasses.dataclass(frozen=True)
 class DistillationData:
     sentences: list[str]  # those of each source in turn, then the edited copies
-    sentence_vectors: Tensor  # (sentences, dimensions) float16
+    sentence_vectors: list[Tensor]  # by teacher, (sentences, dimensions) float16
     spans: dict[str, range]  # each source's sentences
     neighbours: Tensor  # (sentences but the copies, neighbours): the closest of the same source
     originals: Tensor  # (edited copies,): the sentence that each was made from
     pairs: list[tuple[int, int, str]]  # the corpus' own, with their labels
+    more_sentences: list[str]  # which only the first teacher encodes
+    more_edits: list[str]  # likewise
     related: dict[str, list[str]]  # common words, and those closest to each
+    tokens: list[str]  # the first teacher's vocabulary
     held_out: HeldOut
     credits: Sources
-    teacher: Teacher
-    folder: Path  # the teacher's, in the cache
+    encoders: list[Encoder]  # by teacher, through the cache
+    folder: Path  # for what depends on all the teachers, in the cache
 
-    def encode(self, texts: list[str]) -> Tensor:
-        return by_text(self.folder / "encoded", texts, self.teacher.encode)
+    def real_sentences(self) -> list[str]:
+        return self.sentences[: len(self.neighbours)] + self.more_sentences
+
+
+class _Sample(NamedTuple):
+    name: str
+    texts: list[str]  # with labels, each two are a pair
+    labels: list[str]
+    more: list[str]
+    credit: dict[str, Any]
 
 
 def gather_data(settings: Mapping[str, Any], seed: int, context: BuildContext) -> DistillationData:
     held_out = read_held_out(context.data, context.cases)
     sentences: list[str] = []
-    spans, credits, pairs = {}, [], []
-    for name, texts, labels, credit in _samples(settings, held_out, seed, context):
+    spans, credits, pairs, others = {}, [], [], []
+    for name, texts, labels, more, credit in _samples(settings, held_out, seed, context):
         start = len(sentences)
         rows = {text: row for row, text in enumerate(dict.fromkeys(texts), start)}
         pairs += [
             (rows[a], rows[b], c) for a, b, c in zip(texts[::2], texts[1::2], labels, strict=False)
         ]
         sentences += rows
+        others += more
         if rows:
             spans[name] = range(start, len(sentences))
+        if rows or more:
             credits.append(credit)
+    known = set(sentences)
+    others = [text for text in dict.fromkeys(others) if text not in known]
 
-    rated = sources.stsb_train(context.data, held_out)
-    folder = fine_tuned(settings["teacher"], rated, seed, context.cache, context.device)
-    teacher = Teacher(folder, context.device)
-    encode = functools.partial(by_text, folder / "encoded", compute=teacher.encode)
-    common = [word for word in teacher.vocabulary() if word.isascii() and word.isalpha()]
-    common = common[:_COMMON_WORDS]
-    vectors, word_vectors = encode(sentences), encode(common)
-    closest = kept(
-        folder / f"neighbours-{cache_key(sentences)}",
-        lambda: {
+    names = [teacher["name"] for teacher in settings["teachers"]]
+    teachers = [Teacher(name, context.device) for name in names]
+    encoders: list[Encoder] = [
+        functools.partial(by_text, context.cache / f"teacher-{cache_key(name)}", compute=own.encode)
+        for name, own in zip(names, teachers, strict=True)
+    ]
+    tokens, folder = teachers[0].vocabulary(), context.cache / f"teachers-{cache_key(names)}"
+    folder.mkdir(parents=True, exist_ok=True)
+    common = [word for word in tokens if word.isascii() and word.isalpha()][:_COMMON_WORDS]
+
+    def find_closest() -> dict[str, Tensor]:
+        vectors, word_vectors = encoders[0](sentences), encoders[0](common)
+        return {
             "words": nearest(word_vectors, word_vectors, 30),
             "sentences": torch.cat([_neighbours(vectors, span) for span in spans.values()]),
-        },
-    )
+        }
+
+    closest = kept(folder / f"neighbours-{cache_key(sentences)}", find_closest)
     related = {
         word: [common[row] for row in rows]
         for word, rows in zip(common, closest["words"].tolist(), strict=True)
@@ -83,52 +104,58 @@ def gather_data(settings: Mapping[str, Any], seed: int, context: BuildContext) -
             neighbour = sentences[generator.choice(closest["sentences"][row])]
             original_of[edited(sentences[row], neighbour, related, generator)] = row
     copies = held_out.distinct_and_unseen(original_of)  # an edit can happen to give a test sentence
+    rows_edited = generator.sample(range(len(others)), min(settings["more_edits"], len(others)))
+    more_edits = held_out.distinct_and_unseen(
+        edited(others[row], others[row - 1], related, generator) for row in rows_edited
+    )
 
-    credit = {key: settings["teacher"][key] for key in ("name", "terms")}
-    credit["fine_tuned_on"] = sources.credit("stsb_train", pairs=len(rated))
     return DistillationData(
         sentences=sentences + copies,
-        sentence_vectors=torch.cat([vectors, encode(copies)]),
+        sentence_vectors=[encode(sentences + copies) for encode in encoders],
         spans=spans,
         neighbours=closest["sentences"],
         originals=torch.tensor([original_of[text] for text in copies]),
         pairs=pairs,
+        more_sentences=others,
+        more_edits=more_edits,
         related=related,
+        tokens=tokens,
         held_out=held_out,
-        credits=[credit, *credits],
-        teacher=teacher,
+        credits=[*settings["teachers"], *credits],
+        encoders=encoders,
         folder=folder,
     )
 
 
 def _samples(
     settings: Mapping[str, Any], held_out: HeldOut, seed: int, context: BuildContext
-) -> Iterator[tuple[str, list[str], list[str], dict[str, Any]]]:
-    """Each source's name, texts, labels and credit. With labels, each two texts are a pair."""
+) -> Iterator[_Sample]:
     if context.corpus is None:
         raise InputError("distilling needs a corpus folder: name it with --corpus")
-    corpus, limits = CorpusFolder(context.corpus), settings["sentences"]
+    corpus = CorpusFolder(context.corpus)
 
     def is_short(text: str) -> bool:
         return 2 <= len(text.split()) <= settings["max_words"]
 
-    def sample(name: str, items: list[Any]) -> list[Any]:
-        return random.Random(seed).sample(items, min(_limit(limits, name), len(items)))
+    def sample(name: str, items: list[Any]) -> tuple[list[Any], list[Any]]:
+        random.Random(seed).shuffle(items)
+        count, more = (_limit(settings[key], name) for key in ("sentences", "more_sentences"))
+        return items[:count], items[count : count + more]
 
-    def texts_of(name: str, texts: Any) -> list[str]:
-        return sample(name, held_out.distinct_and_unseen(filter(is_short, texts)))
+    def texts_of(name: str, texts: Any, credit: Callable[..., dict[str, Any]]) -> _Sample:
+        taken, more = sample(name, held_out.distinct_and_unseen(filter(is_short, texts)))
+        return _Sample(name, taken, [], more, credit(name, sentences=len(taken) + len(more)))
 
-    for name in (name for name in limits if name in sources.SOURCES):
-        texts = texts_of(name, sources.SOURCES[name].read(context.data))
-        yield name, texts, [], sources.credit(name, sentences=len(texts))
+    for name in (name for name in settings["sentences"] if name in sources.SOURCES):
+        yield texts_of(name, sources.SOURCES[name].read(context.data), sources.credit)
     for name in corpus.text_files:
-        texts = texts_of(name, corpus.texts(name))
-        yield name, texts, [], corpus.credit(name, sentences=len(texts))
+        yield texts_of(name, corpus.texts(name), corpus.credit)
     for name in corpus.pair_files:
         usable = (row for row in corpus.pairs(name) if is_short(row[0]) and is_short(row[1]))
-        rows = sample(name, [r for r in usable if r[0] not in held_out and r[1] not in held_out])
-        texts = [text for row in rows for text in row[:2]]
-        yield name, texts, [row[2] for row in rows], corpus.credit(name, pairs=len(rows))
+        parts = sample(name, [r for r in usable if r[0] not in held_out and r[1] not in held_out])
+        texts, more = ([text for row in rows for text in row[:2]] for rows in parts)
+        credit = corpus.credit(name, pairs=sum(map(len, parts)))
+        yield _Sample(name, texts, [row[2] for row in parts[0]], more, credit)
 
 
 def _limit(limits: Mapping[str, int], name: str) -> int:

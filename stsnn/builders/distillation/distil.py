@@ -1,19 +1,22 @@
-"""Training word vectors so that a sentence's weighted sum points where the teacher's does."""
+"""Training word vectors and a window layer, so that sentence vectors follow the teachers'."""
 
 import collections
 import dataclasses
 import math
 import random
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import torch
 from torch import Tensor
 from torch.nn import functional
 from tqdm import tqdm
 
+from stsnn.builders.distillation.window import TrainedWindow
 from stsnn.features import word_network
 from stsnn.stored import pack_spellings
 from stsnn.tables import pooling, quantising
+from stsnn.tables.contextual import ContextualVectors, stored_window
 from stsnn.tables.integer_vectors import IntegerVectors
 from stsnn.tables.networks import WordNetworkWeights
 from stsnn.tables.vectors import WordVectors
@@ -32,7 +35,10 @@ class Distillation:
     batch_size: int
     vector_rate: float  # learning rates
     weight_rate: float
+    window_rate: float
+    window: dict[str, int]  # the sizes of a `TrainedWindow`
     misspelt: int  # how many mistyped copies of common words also teach the pieces
+    pair_loss: float  # how much two close sentences must keep the teachers' cosine
     word_loss: float  # how much a word alone must stay like the teacher's vector of it
 
 
@@ -52,62 +58,71 @@ def candidate_words(
     return list(dict.fromkeys(whole + [word for word, _ in counts.most_common()]))
 
 
-def distil(
-    sentences: Sequence[str],
-    sentence_vectors: Tensor,
-    words: Sequence[str],
-    word_vectors: Tensor,
-    tokenizer: Tokenizer,
-    settings: Distillation,
-    seed: int,
-) -> WordVectors:
-    """A table from the teacher's vectors of `sentences`, and of `words` each taken alone.
+class Taught(NamedTuple):
+    """What a student learns from. The targets are those of a `TargetSpace`."""
 
-    The first words form the vocabulary. All of them teach the pieces to stand in for a word.
-    """
+    sentences: Sequence[str]
+    targets: Tensor  # (sentences, dimensions)
+    # (first sentences, choices): others like each. Later ones have only the first teacher's target.
+    partners: Tensor
+    to_first: Tensor
+    words: Sequence[str]  # the first form the vocabulary; all teach the pieces to stand in
+    word_targets: Tensor  # (words, dimensions): of each word taken alone
+
+
+def distil(
+    taught: Taught, tokenizer: Tokenizer, settings: Distillation, seed: int
+) -> ContextualVectors:
     torch.manual_seed(seed)
-    sentence_targets, word_targets = _reduce(sentence_vectors, word_vectors, settings.dimensions)
-    corpus = split_strings(sentences, tokenizer).words
-    (lexicon, ids), lengths = index_words(corpus), corpus.word_offsets.diff()
+    lexicon, ids, offsets = _read(taught.sentences, tokenizer)
+    words, lengths = taught.words, offsets.diff()
     originals, typos = _misspell(words, settings.misspelt, seed)
     spelled = _as_unknown([*words, *typos])
-    spelled_targets = torch.cat([word_targets, word_targets[originals]])
-    table = _initial_table(words, word_targets, lexicon, ids, settings)
-    known_targets = word_targets[: settings.vocabulary]
+    spelled_targets = torch.cat([taught.word_targets, taught.word_targets[originals]])
+    known_targets = taught.word_targets[: settings.vocabulary].float()
+    as_known = _as_lexicon(words[: settings.vocabulary])
+    table, counts = _initial_table(words, known_targets, lexicon, ids, settings)
+    window = TrainedWindow(known_targets, counts, **settings.window)
 
-    vectors = [table.vectors, table.piece_vectors]
-    optimizer = torch.optim.Adam(
-        [{"params": vectors}, {"params": [table.log_weights, table.piece_weights]}], fused=True
-    )
-    steps = settings.epochs * math.ceil(len(sentences) / settings.batch_size)
-    rates = [settings.vector_rate, settings.weight_rate]
+    groups = [
+        {"params": [table.vectors, table.piece_vectors], "lr": settings.vector_rate},
+        {"params": [table.log_weights, table.piece_weights], "lr": settings.weight_rate},
+        {"params": list(window.parameters()), "lr": settings.window_rate},
+    ]
+    optimizer = torch.optim.Adam(groups, fused=True)
+    steps = settings.epochs * math.ceil(len(lengths) / settings.batch_size)
     schedule = torch.optim.lr_scheduler.OneCycleLR(
-        optimizer, rates, total_steps=steps, pct_start=0.1, cycle_momentum=False
+        optimizer, [group["lr"] for group in groups], steps, pct_start=0.1, cycle_momentum=False
     )
     batches = (
-        rows
+        rows.sort()[0]
         for _ in range(settings.epochs)
-        for rows in torch.randperm(len(sentences)).split(settings.batch_size)
+        for rows in torch.randperm(len(lengths)).split(settings.batch_size)
     )
-    for rows in tqdm(batches, total=steps, desc="distilling", disable=None):
-        batch_ids = ragged.gather(ids, corpus.word_offsets[rows], lengths[rows])
+    for drawn in tqdm(batches, total=steps, desc="distilling", disable=None):
+        paired = drawn[drawn < len(taught.partners)]
+        partners = taught.partners[paired, torch.randint_like(paired, taught.partners.size(1))]
+        rows = torch.cat([partners, drawn])
+        batch_ids = ragged.gather(ids, offsets[rows], lengths[rows])
         distinct, local_ids = torch.unique(batch_ids, return_inverse=True)
-        unknown = torch.randint(len(spelled_targets), [2 * settings.batch_size])
-        entries = table(_join(_select(lexicon, distinct), _select(spelled, unknown)))
+        known = torch.randint(len(known_targets), [settings.batch_size])
+        unknown = torch.randint(len(spelled_targets), [settings.batch_size // 2])
+        lone = _join(_select(as_known, known), _select(spelled, unknown))
+        entries = table(_join(_select(lexicon, distinct), lone))
+        vectors, lone_vectors = entries.vectors.split([len(distinct), len(lone.hashes)])
 
+        context = window(window.classes[entries.rows[: len(distinct)]])
+        entries = entries._replace(vectors=vectors, window=list(context))
         sums = pooling.sentence_vectors(entries, local_ids, ragged.offsets_of(lengths[rows]))
-        known = torch.randint(len(known_targets), [4 * settings.batch_size])
-        loss = (
-            _cosine_loss(sums, sentence_targets[rows])
-            + settings.word_loss * _cosine_loss(table.vectors[known], known_targets[known])
-            + settings.word_loss
-            * _cosine_loss(entries.vectors[len(distinct) :], spelled_targets[unknown])
+        lone_targets = torch.cat([known_targets[known], spelled_targets[unknown]])
+        loss = _sentence_loss(
+            sums, taught.targets[rows].float(), len(paired), taught.to_first, settings.pair_loss
         )
-        loss.backward()
+        (loss + settings.word_loss * _cosine_loss(lone_vectors, lone_targets)).backward()
         optimizer.step()
         schedule.step()
         optimizer.zero_grad()
-    return _quantised(table)
+    return _quantised(table, window)
 
 
 def narrowed(table: WordVectors, dimensions: int, unknown_scale: float) -> IntegerVectors:
@@ -144,30 +159,36 @@ def initial_network(
     )
 
 
-def _reduce(sentences: Tensor, words: Tensor, dimensions: int) -> tuple[Tensor, Tensor]:
-    """Unit vectors in the sentences' main directions, each set less its own mean."""
-    sentences, words = sentences.float(), words.float()
-    sentences, words = sentences - sentences.mean(0), words - words.mean(0)
-    axes = torch.linalg.eigh(sentences.T @ sentences).eigenvectors.flip(1)[:, :dimensions]
-    return functional.normalize(sentences @ axes), functional.normalize(words @ axes)
+def _read(sentences: Sequence[str], tokenizer: Tokenizer) -> tuple[Lexicon, Tensor, Tensor]:
+    """The distinct words, each word's id, and the sentences' offsets."""
+    ids: dict[str, int] = {}
+    parts = []
+    for start in range(0, len(sentences), 50_000):
+        words = split_strings(sentences[start : start + 50_000], tokenizer).words
+        lexicon, own = index_words(words)
+        shared = own.new_tensor([ids.setdefault(word, len(ids)) for word in spell(lexicon)])
+        parts.append((shared[own], words.word_offsets.diff()))
+    every, lengths = map(torch.cat, zip(*parts, strict=True))
+    return _as_lexicon(list(ids)), every, ragged.offsets_of(lengths)
 
 
 def _initial_table(
     words: Sequence[str], targets: Tensor, lexicon: Lexicon, ids: Tensor, settings: Distillation
-) -> WordVectors:
+) -> tuple[WordVectors, Tensor]:
+    """With how often each of its words occurs."""
     known = words[: settings.vocabulary]
     table = WordVectors(
         spellings=pack_spellings(known),
-        vectors=targets[: len(known)].clone(),
+        vectors=targets.clone(),
         log_weights=torch.zeros(len(known) + 1),
         piece_vectors=torch.randn(settings.buckets, targets.size(1)) / targets.size(1) ** 0.5,
         piece_weights=torch.ones(settings.buckets),
     )
     # Frequent words start light: the smooth inverse frequency of Arora et al. 2017.
     rows = table.vocabulary(lexicon.hashes)[ids]
-    frequency = torch.bincount(rows[rows >= 0], minlength=len(known) + 1) / len(ids)
-    table.log_weights.copy_(-torch.log1p(frequency / 3e-3))
-    return table.requires_grad_()
+    counts = torch.bincount(rows[rows >= 0], minlength=len(known) + 1)
+    table.log_weights.copy_(-torch.log1p(counts / len(ids) / 3e-3))
+    return table.requires_grad_(), counts[:-1]
 
 
 def _misspell(words: Sequence[str], count: int, seed: int) -> tuple[list[int], list[str]]:
@@ -187,8 +208,13 @@ def _misspell(words: Sequence[str], count: int, seed: int) -> tuple[list[int], l
 
 def _as_unknown(words: Sequence[str]) -> Lexicon:
     """`words` under a hash that no vocabulary has, so that a table composes them from pieces."""
+    lexicon = _as_lexicon(words)
+    return lexicon._replace(hashes=lexicon.hashes * 0)
+
+
+def _as_lexicon(words: Sequence[str]) -> Lexicon:
     spelled = as_words(words)
-    return Lexicon(spelled.hashes * 0, spelled.characters, spelled.starts, spelled.lengths)
+    return Lexicon(spelled.hashes, spelled.characters, spelled.starts, spelled.lengths)
 
 
 def _select(lexicon: Lexicon, ids: Tensor) -> Lexicon:
@@ -202,19 +228,31 @@ def _join(first: Lexicon, second: Lexicon) -> Lexicon:
     return Lexicon(*(torch.cat(fields) for fields in zip(first, second, strict=True)))
 
 
+def _sentence_loss(
+    sums: Tensor, targets: Tensor, pairs: int, to_first: Tensor, pair_loss: float
+) -> Tensor:
+    """The first two runs of `pairs` rows are partners. The rest have the first teacher's targets."""
+    paired, others = sums.tensor_split([2 * pairs])
+    vectors = functional.normalize(torch.cat([paired, others @ to_first.T]))
+    found, wanted = ((own[:pairs] * own[pairs : 2 * pairs]).sum(1) for own in (vectors, targets))
+    return _cosine_loss(vectors, targets) + pair_loss * (found - wanted).square().sum() / len(sums)
+
+
 def _cosine_loss(vectors: Tensor, targets: Tensor) -> Tensor:
-    return 1 - functional.cosine_similarity(vectors, targets).mean()
+    """Both are of unit length."""
+    return 1 - (vectors * targets).sum(1).mean()
 
 
 @torch.no_grad()
-def _quantised(table: WordVectors) -> WordVectors:
+def _quantised(table: WordVectors, window: TrainedWindow) -> ContextualVectors:
     pieces = table.piece_vectors * table.piece_weights.unsqueeze(1)
     # Uncentred, many pieces sum to their mean, and all long unknown words would look alike.
     piece_vectors, piece_weights = quantising.quantise(pieces - pieces.mean(0))
-    return WordVectors(
+    return ContextualVectors(
         spellings=table.vocabulary.spellings,
         vectors=quantising.quantise(table.vectors)[0],
         log_weights=table.log_weights.clone(),
         piece_vectors=piece_vectors,
         piece_weights=piece_weights,
+        **stored_window(window.whole()),
     )

@@ -6,6 +6,7 @@ import logging
 from typing import Any
 
 import numpy as np
+import torch
 
 from stsnn.builders.assemble import Parts, unfitted
 from stsnn.builders.corpora import sources
@@ -15,12 +16,14 @@ from stsnn.builders.distillation.cache import BuildContext, cache_key, kept
 from stsnn.builders.distillation.data import DistillationData, gather_data
 from stsnn.builders.distillation.distil import (
     Distillation,
+    Taught,
     candidate_words,
     distil,
     initial_network,
     narrowed,
 )
 from stsnn.builders.distillation.entailment import entailment_labelled
+from stsnn.builders.distillation.targets import TargetSpace
 from stsnn.builders.distillation.word_costs import CostTraining, initial_costs, train_costs
 from stsnn.builders.tables.cues import build_cues
 from stsnn.builders.tables.spellings import build_spellings, class_count
@@ -28,9 +31,9 @@ from stsnn.builders.tables.word_usage import count_usage
 from stsnn.model.config import Config
 from stsnn.model.similarity import SimilarityModel
 from stsnn.storage.checkpoint import Checkpoint
+from stsnn.tables.contextual import ContextualVectors
 from stsnn.tables.cues import Cues
 from stsnn.tables.spellings import Spellings
-from stsnn.tables.vectors import WordVectors
 
 log = logging.getLogger(__name__)
 
@@ -65,19 +68,18 @@ class DistilledBuild:
             sources.PAWS | {"pairs": len(self._paws)},
         ]
         made = {
-            "name": "model-labelled pairs, from the teacher and by rule",
+            "name": "model-labelled pairs, from the teachers and by rule",
             "terms": "as the vectors",
         }
         judge = {key: equivalence["entailment"][key] for key in ("name", "terms")}
         text = {"name": "the text of the vectors", "terms": "as the vectors"}
-        matches = narrowed(
-            WordVectors(**self.vectors), recipe["match_dimensions"], recipe["unknown_scale"]
-        )
+        vectors = ContextualVectors(**self.vectors)
+        matches = narrowed(vectors, recipe["match_dimensions"], recipe["unknown_scale"])
         costs = initial_costs(
             class_count(recipe["own_classes"]), **equivalence["network"], seed=self._seed
         )
         tables: Parts = {
-            "table.vectors": (WordVectors(**self.vectors), [*self.data.credits, *human]),
+            "table.vectors": (vectors, self.data.credits),
             "table.matches": (matches, [text, *human]),
             "table.network": (
                 initial_network(matches, **recipe["word_network"], seed=self._seed),
@@ -140,28 +142,45 @@ class DistilledBuild:
         data, settings = self.data, self._settings["distillation"]
 
         def run() -> dict[str, Any]:
-            words = candidate_words(data.teacher.vocabulary(), data.sentences, self._tokenizer)
-            taught = data.sentences, data.sentence_vectors, words, data.encode(words)
-            return distil(
-                *taught, self._tokenizer, Distillation(**settings), self._seed
-            ).stored_tensors()
+            table = distil(self.taught(), self._tokenizer, Distillation(**settings), self._seed)
+            return table.stored_tensors()
 
-        key = cache_key([data.sentences, self._tokenizer.joiner_rules, self._seed, settings])
+        texts = data.sentences, data.more_sentences, data.more_edits
+        key = cache_key([texts, self._tokenizer.joiner_rules, self._seed, self._settings])
         return kept(data.folder / f"distilled-{key}", run)
+
+    def taught(self) -> Taught:
+        data, settings = self.data, self._settings
+        weights, size = settings["teacher_weights"], settings["distillation"]["dimensions"]
+        space = TargetSpace(data.sentence_vectors, weights, size)
+        more = data.more_sentences + data.more_edits
+        targets = [space.of_all(data.sentence_vectors), space.of_first(data.encoders[0](more))]
+        words = candidate_words(data.tokens, data.real_sentences(), self._tokenizer)
+        words = words[: settings["words"]]
+        return Taught(
+            sentences=data.sentences + more,
+            targets=torch.cat(targets),
+            partners=torch.cat(
+                [data.neighbours, data.originals.unsqueeze(1).expand(-1, data.neighbours.size(1))]
+            ),
+            to_first=space.to_first,
+            words=words,
+            word_targets=space.of_all([encode(words) for encode in data.encoders], True),
+        )
 
     @functools.cached_property
     def cues(self) -> Cues:
         from nltk.corpus import wordnet
 
         log.info("listing cues")
-        return build_cues(wordnet, WordVectors(**self.vectors))
+        return build_cues(wordnet, ContextualVectors(**self.vectors))
 
     @functools.cached_property
     def spellings(self) -> Spellings:
         from nltk.corpus import wordnet
 
         log.info("listing spellings")
-        usage = count_usage(self.data.sentences[: len(self.data.neighbours)])
+        usage = count_usage(self.data.real_sentences())
         return build_spellings(wordnet, usage, self._recipe["own_classes"])
 
     @functools.cached_property

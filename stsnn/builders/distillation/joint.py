@@ -29,6 +29,7 @@ class JointTraining:
     pairs: dict[str, int]  # in a step, from each pool
     loss_weights: dict[str, float]
     contrasts: list[str]  # the features that the teacher is nearly blind to
+    tables: list[str]  # those whose word vectors and weights train with the head
     head_steps: int
     steps: int
     head_rate: float  # learning rates, once the vectors train too
@@ -88,7 +89,7 @@ def train_together(
         labels = np.concatenate([part.labels for part in drawn])
         return [model.compare(*texts, batch_size=300).features, torch.from_numpy(labels)]
 
-    tables = [table for table in model.tables.values() if "word_vectors" in table.trainable()]
+    tables = [model.tables[name] for name in settings.tables]
     for table in tables:
         table.vectors.data = functional.normalize(table.vectors.data)
     network = [part.requires_grad_() for part in model.trainable().get("word_network", [])]

@@ -30,7 +30,7 @@ def teacher_rated(
 ) -> list[RatedPair]:
     """Edited copies with their originals and each other, neighbours, random pairs, the corpus' own.
 
-    `scale` maps the teacher's scores to people's. It misses contradictions, so `bounds` holds the
+    `scale` maps the teachers' scores to people's. They miss contradictions, so `bounds` holds the
     corpus' pairs to their labels.
     """
     generator = torch.Generator().manual_seed(seed)
@@ -65,8 +65,13 @@ def teacher_rated(
 
 
 def teacher_scores(data: DistillationData, first: Tensor, second: Tensor) -> Tensor:
-    vectors, blocks = data.sentence_vectors, zip(first.split(8192), second.split(8192), strict=True)
-    return 5 * torch.cat([(vectors[a].float() * vectors[b]).sum(1) for a, b in blocks]).clamp(0, 1)
+    """Five times the mean of the teachers' cosines."""
+    blocks = list(zip(first.split(8192), second.split(8192), strict=True))
+    cosines = [
+        torch.cat([(vectors[a].float() * vectors[b]).sum(1) for a, b in blocks])
+        for vectors in data.sentence_vectors
+    ]
+    return 5 * torch.stack(cosines).mean(0).clamp(0, 1)
 
 
 def rule_made(

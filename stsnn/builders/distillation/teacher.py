@@ -1,6 +1,6 @@
-"""The transformer whose sentence vectors a word-vector table learns to imitate."""
+"""A transformer whose sentence vectors a word-vector table learns to imitate."""
 
-import math
+import functools
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 from tqdm import tqdm
-from transformers import AutoModel, AutoTokenizer, get_linear_schedule_with_warmup
+from transformers import AutoModel, AutoTokenizer, PreTrainedModel
 
 MAX_TOKENS = 128
 
@@ -24,44 +24,18 @@ class Teacher:
 
     def __init__(self, name: str | Path, device: torch.device) -> None:
         self.tokenizer = AutoTokenizer.from_pretrained(name)
-        self.network = AutoModel.from_pretrained(name).to(device).eval()
-        self.device = device
+        self.name, self.device = name, device
+
+    @functools.cached_property
+    def network(self) -> PreTrainedModel:
+        """Loaded on first use, as a warm cache needs none."""
+        network: PreTrainedModel = AutoModel.from_pretrained(self.name).to(self.device).eval()
+        return network
 
     def vocabulary(self) -> list[str]:
         """The tokenizer's tokens, in its order."""
         ids = self.tokenizer.get_vocab()
         return sorted(ids, key=ids.__getitem__)
-
-    def fine_tune(
-        self,
-        pairs: Sequence[tuple[str, str]],
-        cosines: Tensor,
-        *,
-        epochs: int,
-        batch_size: int,
-        learning_rate: float,
-        seed: int,
-    ) -> None:
-        """Pull the cosine of each pair's two vectors toward `cosines`."""
-        torch.manual_seed(seed)
-        steps = epochs * math.ceil(len(pairs) / batch_size)
-        optimizer = torch.optim.AdamW(self.network.parameters(), lr=learning_rate, fused=True)
-        schedule = get_linear_schedule_with_warmup(optimizer, steps // 10, steps)
-        batches = [
-            rows for _ in range(epochs) for rows in torch.randperm(len(pairs)).split(batch_size)
-        ]
-        self.network.train()
-        for rows in tqdm(batches, desc="fine-tuning the teacher", disable=None):
-            with half_precision(self.device):
-                both = self._pool([pairs[row][side] for side in (0, 1) for row in rows])
-            left, right = both.float().chunk(2)
-            predicted = functional.cosine_similarity(left, right)
-            functional.mse_loss(predicted, cosines[rows].to(self.device)).backward()
-            torch.nn.utils.clip_grad_norm_(self.network.parameters(), 1.0)
-            optimizer.step()
-            schedule.step()
-            optimizer.zero_grad()
-        self.network.eval()
 
     @torch.no_grad()
     def encode(self, texts: Sequence[str], batch_size: int = 128) -> Tensor:
@@ -73,10 +47,6 @@ class Teacher:
             with half_precision(self.device):
                 vectors[rows] = self._pool([texts[row] for row in rows]).float().cpu()
         return functional.normalize(vectors)
-
-    def save(self, folder: Path) -> None:
-        self.tokenizer.save_pretrained(folder)
-        self.network.save_pretrained(folder)
 
     def _pool(self, texts: list[str]) -> Tensor:
         inputs = self.tokenizer(
