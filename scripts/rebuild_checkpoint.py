@@ -6,7 +6,7 @@ import os
 import sys
 from pathlib import Path
 
-from stsnn.builders.distillation.cache import BuildContext
+from stsnn.builders.distillation.context import BuildContext
 from stsnn.builders.recipe import build_checkpoint
 from stsnn.errors import StsnnError
 from stsnn.model.config import Config

@@ -11,14 +11,14 @@ import torch
 from scipy.stats import spearmanr
 
 from stsnn.builders.assemble import parts_of
-from stsnn.builders.distillation import joint
-from stsnn.builders.distillation.cache import BuildContext
+from stsnn.builders.distillation.context import BuildContext
 from stsnn.builders.distillation.distilled_model import DistilledBuild
 from stsnn.heads.base import HeadInput
 from stsnn.runtime.pairs import as_pairs
 from stsnn.runtime.tensor_engine import tensor_runner
 from stsnn.storage.checkpoint import load_checkpoint
 from stsnn.storage.manifest import find_checkpoint
+from stsnn.training.distillation import joint
 
 from .data import CASES, STSB_DEV, Data, contrasts
 

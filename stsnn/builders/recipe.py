@@ -12,7 +12,7 @@ from stsnn.builders.assemble import Parts, assemble, parts_of
 from stsnn.builders.corpora import sources
 from stsnn.builders.corpora.held_out import read_held_out
 from stsnn.builders.corpora.treebank import read_treebank
-from stsnn.builders.distillation.cache import BuildContext, cache_key
+from stsnn.builders.distillation.context import BuildContext
 from stsnn.builders.distillation.distilled_model import DistilledBuild
 from stsnn.builders.tables import counted_tables
 from stsnn.builders.tables.counting import Corpus, count_words
@@ -23,6 +23,7 @@ from stsnn.storage.atomic import replacing
 from stsnn.storage.checkpoint import Checkpoint, load_checkpoint
 from stsnn.storage.manifest import Sources, find_checkpoint
 from stsnn.text.tokenizer import Tokenizer, build_tokenizer
+from stsnn.training.distillation.cache import cache_key
 
 log = logging.getLogger(__name__)
 

@@ -11,14 +11,18 @@ import torch
 from stsnn.builders.corpora import sources
 from stsnn.builders.corpora.folder import CorpusFolder
 from stsnn.builders.corpora.held_out import HeldOut, read_held_out, tab_separated
-from stsnn.builders.distillation.cache import BuildContext
+from stsnn.builders.distillation.context import BuildContext
 from stsnn.builders.distillation.data import _samples
 from stsnn.builders.recipe import corpus_files
 from stsnn.errors import InputError
 from tests.builders.tiny_data import HELD_OUT_FILES, write_data, write_files
 
 CASES = sorted((Path(__file__).parents[1] / "cases").glob("*.tsv"))
-SETTINGS = {"max_words": 8, "sentences": {"*.txt.gz": 99, "*.pairs.tsv.gz": 99}, "more_sentences": {}}
+SETTINGS = {
+    "max_words": 8,
+    "sentences": {"*.txt.gz": 99, "*.pairs.tsv.gz": 99},
+    "more_sentences": {},
+}
 
 
 def test_held_out_sentences_are_dropped_however_they_are_typed():

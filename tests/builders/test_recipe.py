@@ -10,8 +10,7 @@ import torch
 from torch.nn import functional
 
 from stsnn.builders.corpora.held_out import HeldOut
-from stsnn.builders.distillation.cache import BuildContext
-from stsnn.builders.distillation.distil import Distillation, Taught, distil
+from stsnn.builders.distillation.context import BuildContext
 from stsnn.builders.distillation.distilled_model import DistilledBuild
 from stsnn.builders.recipe import build_checkpoint
 from stsnn.errors import InputError
@@ -20,6 +19,7 @@ from stsnn.model.similarity import SimilarityModel
 from stsnn.runtime.pairs import as_pairs
 from stsnn.runtime.tensor_engine import tensor_runner
 from stsnn.text.tokenizer import build_tokenizer
+from stsnn.training.distillation.student import Distillation, Taught, distil
 from tests.builders.tiny_data import few_senses, write_data, write_files
 from tests.helpers import make_cues, make_tokenizer
 

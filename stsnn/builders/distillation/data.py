@@ -13,27 +13,22 @@ from torch import Tensor
 from stsnn.builders.corpora import sources
 from stsnn.builders.corpora.folder import CorpusFolder
 from stsnn.builders.corpora.held_out import HeldOut, read_held_out
-from stsnn.builders.distillation.cache import BuildContext, by_text, cache_key, kept
-from stsnn.builders.distillation.edits import edited, nearest
+from stsnn.builders.distillation.context import BuildContext
 from stsnn.builders.distillation.teacher import Teacher
 from stsnn.errors import InputError
 from stsnn.storage.manifest import Sources
+from stsnn.training.distillation.cache import by_text, cache_key, kept
+from stsnn.training.distillation.edits import edited, nearest
+from stsnn.training.distillation.encoded import EncodedTexts, neighbours_in
 
 _LEAST_LETTERS = 3  # shorter words are seldom worth replacing
 _COMMON_WORDS = 20_000  # replacements come from these
-_NEIGHBOURS = 16
 
 Encoder = Callable[[list[str]], Tensor]
 
 
 @dataclasses.dataclass(frozen=True)
-class DistillationData:
-    sentences: list[str]  # those of each source in turn, then the edited copies
-    sentence_vectors: list[Tensor]  # by teacher, (sentences, dimensions) float16
-    spans: dict[str, range]  # each source's sentences
-    neighbours: Tensor  # (sentences but the copies, neighbours): the closest of the same source
-    originals: Tensor  # (edited copies,): the sentence that each was made from
-    pairs: list[tuple[int, int, str]]  # the corpus' own, with their labels
+class DistillationData(EncodedTexts):
     more_sentences: list[str]  # which only the first teacher encodes
     more_edits: list[str]  # likewise
     related: dict[str, list[str]]  # common words, and those closest to each
@@ -88,7 +83,7 @@ def gather_data(settings: Mapping[str, Any], seed: int, context: BuildContext) -
         vectors, word_vectors = encoders[0](sentences), encoders[0](common)
         return {
             "words": nearest(word_vectors, word_vectors, 30),
-            "sentences": torch.cat([_neighbours(vectors, span) for span in spans.values()]),
+            "sentences": torch.cat([neighbours_in(vectors, span) for span in spans.values()]),
         }
 
     closest = kept(folder / f"neighbours-{cache_key(sentences)}", find_closest)
@@ -162,11 +157,3 @@ def _limit(limits: Mapping[str, int], name: str) -> int:
     """A source's own, or that of its kind of file: `*.txt.gz` or `*.pairs.tsv.gz`."""
     kind = "*.pairs.tsv.gz" if name.endswith(".pairs.tsv.gz") else "*.txt.gz"
     return limits.get(name, limits.get(kind, 0))
-
-
-def _neighbours(vectors: Tensor, span: range) -> Tensor:
-    own = vectors[span.start : span.stop]
-    found = (
-        nearest(own, own, _NEIGHBOURS) if len(span) > 1 else torch.zeros(1, 1, dtype=torch.int64)
-    )
-    return span.start + found[:, torch.arange(_NEIGHBOURS) % found.size(1)]

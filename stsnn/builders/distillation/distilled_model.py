@@ -11,19 +11,10 @@ import torch
 from stsnn.builders.assemble import Parts, unfitted
 from stsnn.builders.corpora import sources
 from stsnn.builders.corpora.sources import RatedPair
-from stsnn.builders.distillation import joint, rated_pairs
-from stsnn.builders.distillation.cache import BuildContext, cache_key, kept
+from stsnn.builders.distillation.context import BuildContext
 from stsnn.builders.distillation.data import DistillationData, gather_data
-from stsnn.builders.distillation.distil import (
-    Distillation,
-    Taught,
-    candidate_words,
-    distil,
-    initial_network,
-    narrowed,
-)
 from stsnn.builders.distillation.entailment import entailment_labelled
-from stsnn.builders.distillation.targets import TargetSpace
+from stsnn.builders.distillation.rule_pairs import rule_made
 from stsnn.builders.distillation.word_costs import CostTraining, initial_costs, train_costs
 from stsnn.builders.tables.cues import build_cues
 from stsnn.builders.tables.spellings import build_spellings, class_count
@@ -34,6 +25,17 @@ from stsnn.storage.checkpoint import Checkpoint
 from stsnn.tables.contextual import ContextualVectors
 from stsnn.tables.cues import Cues
 from stsnn.tables.spellings import Spellings
+from stsnn.training.distillation import joint, rated_pairs
+from stsnn.training.distillation.cache import cache_key, kept
+from stsnn.training.distillation.student import (
+    Distillation,
+    Taught,
+    candidate_words,
+    distil,
+    initial_network,
+    narrowed,
+)
+from stsnn.training.distillation.targets import TargetSpace
 
 log = logging.getLogger(__name__)
 
@@ -160,9 +162,7 @@ class DistilledBuild:
         return Taught(
             sentences=data.sentences + more,
             targets=torch.cat(targets),
-            partners=torch.cat(
-                [data.neighbours, data.originals.unsqueeze(1).expand(-1, data.neighbours.size(1))]
-            ),
+            partners=data.partners(),
             to_first=space.to_first,
             words=words,
             word_targets=space.of_all([encode(words) for encode in data.encoders], True),
@@ -216,6 +216,4 @@ class DistilledBuild:
     @functools.cached_property
     def _rule_made(self) -> list[tuple[str, str, str]]:
         settings = self._recipe["rule_pairs"]
-        return list(
-            rated_pairs.rule_made(self.data, self.cues, self._tokenizer, self._seed, **settings)
-        )
+        return list(rule_made(self.data, self.cues, self._tokenizer, self._seed, **settings))

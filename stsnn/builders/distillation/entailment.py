@@ -11,11 +11,12 @@ from tqdm import tqdm
 from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
 from stsnn.builders.corpora.sources import RatedPair
-from stsnn.builders.distillation.cache import BuildContext, by_text, cache_key
+from stsnn.builders.distillation.context import BuildContext
 from stsnn.builders.distillation.data import DistillationData
-from stsnn.builders.distillation.rated_pairs import teacher_scores
-from stsnn.builders.distillation.teacher import half_precision
 from stsnn.tables.spellings import Spellings
+from stsnn.training.distillation.cache import by_text, cache_key
+from stsnn.training.distillation.edits import half_precision
+from stsnn.training.distillation.rated_pairs import teacher_scores
 
 
 def entailment_labelled(

@@ -10,13 +10,9 @@ from torch.nn import functional
 from tqdm import tqdm
 from transformers import AutoModel, AutoTokenizer, PreTrainedModel
 
+from stsnn.training.distillation.edits import half_precision
+
 MAX_TOKENS = 128
-
-
-def half_precision(device: torch.device) -> torch.autocast:
-    """bfloat16 where the processor has instructions for it, as it is then several times quicker."""
-    is_quick = device.type == "cuda" or torch.cpu._is_avx512_bf16_supported()
-    return torch.autocast(device.type, torch.bfloat16, enabled=is_quick)
 
 
 class Teacher:

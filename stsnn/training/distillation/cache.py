@@ -1,6 +1,5 @@
 """The slow steps of a distillation, kept on disk under names made from their inputs."""
 
-import dataclasses
 import hashlib
 import json
 import logging
@@ -18,15 +17,6 @@ from stsnn.storage.checkpoint import serialise
 log = logging.getLogger(__name__)
 
 _SHARD = 50_000  # texts
-
-
-@dataclasses.dataclass(frozen=True)
-class BuildContext:
-    data: Path  # the public data sets
-    cache: Path  # for corpora, teachers and their vectors
-    device: torch.device  # where teachers run
-    corpus: Path | None = None  # a `CorpusFolder`
-    cases: tuple[Path, ...] = ()  # further files whose texts are never trained on
 
 
 def cache_key(value: Any) -> str:

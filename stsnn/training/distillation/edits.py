@@ -7,9 +7,13 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from stsnn.builders.distillation.teacher import half_precision
-
 _MARKS = ".,;:!?\"'()"
+
+
+def half_precision(device: torch.device) -> torch.autocast:
+    """bfloat16 where the processor has instructions for it, as it is then several times quicker."""
+    is_quick = device.type == "cuda" or torch.cpu._is_avx512_bf16_supported()
+    return torch.autocast(device.type, torch.bfloat16, enabled=is_quick)
 
 
 def nearest(queries: Tensor, vectors: Tensor, count: int) -> Tensor:

@@ -12,7 +12,6 @@ from torch import Tensor
 from torch.nn import functional
 from tqdm import tqdm
 
-from stsnn.builders.distillation.window import TrainedWindow
 from stsnn.features import word_network
 from stsnn.stored import pack_spellings
 from stsnn.tables import pooling, quantising
@@ -24,6 +23,7 @@ from stsnn.text import ragged
 from stsnn.text.lexicon import Lexicon, index_words
 from stsnn.text.strings import as_words, spell, split_strings, words_of
 from stsnn.text.tokenizer import Tokenizer
+from stsnn.training.distillation.window import TrainedWindow
 
 
 @dataclasses.dataclass(frozen=True)

@@ -1,23 +1,19 @@
 """The labelled pairs that a distilled model's head and tables are trained on together."""
 
-import itertools
 import random
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from stsnn.builders.corpora.sources import RatedPair
-from stsnn.builders.distillation.contrast_pairs import Rules
-from stsnn.builders.distillation.data import DistillationData
 from stsnn.runtime.chunks import MAX_TEXT_BYTES
 from stsnn.runtime.pairs import as_pairs
-from stsnn.tables.cues import Cues
-from stsnn.text.strings import words_of
-from stsnn.text.tokenizer import Tokenizer
+from stsnn.training.distillation.encoded import EncodedTexts
 from stsnn.training.labelled import Labelled
+
+RatedPair = tuple[str, str, float]
 
 
 def labelled(rows: Sequence[RatedPair]) -> Labelled:
@@ -25,9 +21,7 @@ def labelled(rows: Sequence[RatedPair]) -> Labelled:
     return Labelled(as_pairs([row[:2] for row in rows]), labels, np.full(len(rows), -1))
 
 
-def teacher_rated(
-    data: DistillationData, settings: Mapping[str, Any], seed: int
-) -> list[RatedPair]:
+def teacher_rated(data: EncodedTexts, settings: Mapping[str, Any], seed: int) -> list[RatedPair]:
     """Edited copies with their originals and each other, neighbours, random pairs, the corpus' own.
 
     `scale` maps the teachers' scores to people's. They miss contradictions, so `bounds` holds the
@@ -64,7 +58,7 @@ def teacher_rated(
     return [(data.sentences[a], data.sentences[b], score) for a, b, score in rows]
 
 
-def teacher_scores(data: DistillationData, first: Tensor, second: Tensor) -> Tensor:
+def teacher_scores(data: EncodedTexts, first: Tensor, second: Tensor) -> Tensor:
     """Five times the mean of the teachers' cosines."""
     blocks = list(zip(first.split(8192), second.split(8192), strict=True))
     cosines = [
@@ -74,31 +68,8 @@ def teacher_scores(data: DistillationData, first: Tensor, second: Tensor) -> Ten
     return 5 * torch.stack(cosines).mean(0).clamp(0, 1)
 
 
-def rule_made(
-    data: DistillationData,
-    cues: Cues,
-    tokenizer: Tokenizer,
-    seed: int,
-    max_words: int,
-    rules: Mapping[str, Mapping[str, Any]],
-) -> Iterator[tuple[str, str, str]]:
-    """For each rule, up to `pairs` sentences beside what it makes of them, and its name."""
-    corpus = [
-        text for text in data.sentences[: len(data.neighbours)] if text.count(" ") < max_words
-    ]
-    random.Random(seed).shuffle(corpus)
-    sentences = [words for words in words_of(corpus[:200_000], tokenizer) if words]
-    maker = Rules(cues, seed)
-    for name, rule in rules.items():
-        changes = ((words, getattr(maker, name)(words)) for words in sentences)
-        made = ((" ".join(words), " ".join(changed), name) for words, changed in changes if changed)
-        yield from itertools.islice(
-            (row for row in made if row[1] not in data.held_out), rule["pairs"]
-        )
-
-
 def paragraphs(
-    data: DistillationData, rated: Sequence[RatedPair], count: int, sentences: int, seed: int
+    data: EncodedTexts, rated: Sequence[RatedPair], count: int, sentences: int, seed: int
 ) -> list[RatedPair]:
     """Texts of up to so many `sentences`. Half are unrelated, and mostly of one source.
 
