@@ -6,6 +6,7 @@ import os
 import sys
 from pathlib import Path
 
+from stsnn.builders.corpora.held_out import HELD_OUT_CASES
 from stsnn.builders.distillation.context import BuildContext
 from stsnn.builders.recipe import build_checkpoint
 from stsnn.errors import StsnnError
@@ -14,8 +15,6 @@ from stsnn.model.device import choose_device
 from stsnn.storage.checkpoint import save_checkpoint
 
 ROOT = Path(__file__).parents[1]
-# The cases that trained parts are measured or tuned on, and so never see
-CASES = ("contrasts", "decisive", "details", "tuning_contrasts", "tuning_details")
 
 
 def main() -> None:
@@ -37,7 +36,7 @@ def main() -> None:
     output = arguments.output or ROOT / "checkpoints" / arguments.config.stem
     try:
         config = Config.from_yaml(arguments.config)
-        cases = tuple(ROOT / f"tests/cases/{name}.tsv" for name in CASES)
+        cases = tuple(ROOT / "tests/cases" / name for name in HELD_OUT_CASES)
         context = BuildContext(
             arguments.data,
             arguments.cache,

@@ -11,6 +11,7 @@ import torch
 from scipy.stats import spearmanr
 
 from stsnn.builders.assemble import parts_of
+from stsnn.builders.corpora.held_out import HELD_OUT_CASES
 from stsnn.builders.distillation.context import BuildContext
 from stsnn.builders.distillation.distilled_model import DistilledBuild
 from stsnn.heads.base import HeadInput
@@ -20,7 +21,8 @@ from stsnn.storage.checkpoint import load_checkpoint
 from stsnn.storage.manifest import find_checkpoint
 from stsnn.training.distillation import joint
 
-from .data import CASES, STSB_DEV, Data, contrasts
+from .data import CASES, Data, contrasts
+from .dev import RATED_SETS
 
 FAMILIES = {
     "nothing": (),
@@ -39,12 +41,13 @@ FAMILIES = {
 def add_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--corpus", type=Path, required=True, help="the one that it was built from")
     parser.add_argument("--cache", type=Path, default=Path.home() / ".cache/stsnn")
+    parser.add_argument("--seeds", type=int, default=3, help="how many heads each figure averages")
 
 
 def measure(data: Data, arguments: argparse.Namespace) -> None:
     checkpoint = load_checkpoint(find_checkpoint(arguments.model))
     model, config = checkpoint.model, checkpoint.model.config
-    cases = tuple(sorted(CASES.glob("*.tsv")))
+    cases = tuple(CASES / name for name in HELD_OUT_CASES)
     context = BuildContext(
         data.folder, arguments.cache, torch.device("cpu"), arguments.corpus, cases
     )
@@ -53,22 +56,25 @@ def measure(data: Data, arguments: argparse.Namespace) -> None:
         joint.pool_features(model, pools, 0),
         joint.JointTraining(**config.training["joint"]),
     )
-    rated, rows = data.rated(STSB_DEV), contrasts("tuning_contrasts.tsv")
-    sets = map(as_pairs, (rated.pairs, rows.closer, rows.farther))
+    rated, rows = [*map(data.rated, RATED_SETS.values())], contrasts("tuning_contrasts.tsv")
+    sets = map(as_pairs, (rows.closer, rows.farther, *(own.pairs for own in rated)))
     features = [torch.from_numpy(tensor_runner(model).features(pairs)) for pairs in sets]
 
-    print(f"| Without | STS-B dev | tuning contrasts, of {len(rows.kinds)} |\n|---|---|---|")
+    print(f"| Without | {' | '.join(RATED_SETS)} | tuning contrasts, of {len(rows.kinds)} |")
+    print("|---" * (len(rated) + 2) + "|")
     for family, marks in FAMILIES.items():
         is_kept = torch.tensor([not any(m in name for m in marks) for name in model.feature_names])
         blanked = {name: (values * is_kept, wanted) for name, (values, wanted) in samples.items()}
-        correlations, right = [], []
-        for seed in range(3):
+        figures = []
+        for seed in range(arguments.seeds):
             head = config.make_head()
             joint.train_head(head, model.feature_names, blanked, settings, seed)
-            scores, closer, farther = (
+            closer, farther, *scores = (
                 head(HeadInput(values * is_kept, values[:, 0], values[:, 0])).detach()
                 for values in features
             )
-            correlations.append(100 * spearmanr(scores.clamp(0, 5), rated.labels)[0])
-            right.append(int((closer > farther).sum()))
-        print(f"| {family} | {fmean(correlations):.1f} | {fmean(right):.0f} |", flush=True)
+            both = zip(scores, rated, strict=True)
+            correlations = [100 * spearmanr(own.clamp(0, 5), of.labels)[0] for own, of in both]
+            figures.append([*correlations, int((closer > farther).sum())])
+        means = (f"{fmean(column):.1f}" for column in zip(*figures, strict=True))
+        print(f"| {family} | {' | '.join(means)} |", flush=True)

@@ -13,6 +13,11 @@ TRANSFER_SUITE = (
     *(f"sts2013/{name}.test.tsv" for name in ("OnWN", "FNWN")),
     *(f"sts2014/{name}.test.tsv" for name in ("OnWN", "tweet-news")),
 )
+# The files of tests/cases that trained parts are measured or tuned on, and so never see
+HELD_OUT_CASES = tuple(
+    f"{name}.tsv"
+    for name in ("contrasts", "decisive", "details", "tuning_contrasts", "tuning_details")
+)
 
 _FILES = ("stsb/sts-dev.csv", "stsb/sts-test.csv", "sick/SICK_test_annotated.txt")
 _TUNING_FILES = (  # of `default` alone
