@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import sys
 import threading
 import warnings
 from collections.abc import Mapping, Sequence
@@ -352,6 +353,23 @@ class Scorer:
         if result.warning:
             warnings.warn(result.warning, stacklevel=2)
         return Scorer(result.tuned, self._wanted_engine, str(self._checkpoint.model.device()))
+
+    def distil(self, texts: Any, teacher: Any, language: str = "en", *, seed: int = 0) -> "Scorer":
+        """A new fast scorer that has learned from `teacher` on at least 200 unlabelled texts.
+
+        `teacher` is a sentence-transformers name or folder, or an object whose `encode(texts)`
+        returns vectors. The result does not need it. For English, this model is adapted to the
+        texts' domain; for any other `language`, a new vocabulary is built from the texts.
+        """
+        from stsnn.runtime.encoders import Encoder
+        from stsnn.training.distillation.distil import distil
+
+        device = str(self._runner.engine.device)
+        column = as_texts(texts, "text")
+        each = (text.as_py() for text in column)
+        result = distil(self._stored(), each, Encoder(teacher, device), language, seed)
+        print(result.summary(), file=sys.stderr)
+        return Scorer(result.student, self._wanted_engine, device)
 
     def save(self, folder: str | os.PathLike[str]) -> None:
         """Write a folder that `stsnn.load` opens, and that is whole by itself."""

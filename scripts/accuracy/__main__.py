@@ -9,6 +9,7 @@ from stsnn.errors import StsnnError
 from . import (
     ablation,
     dev,
+    distil,
     encoders,
     equivalence_fit,
     fine_tuning,
@@ -33,6 +34,7 @@ MEASUREMENTS = {
     "joins": joins,
     "near-misses": near_misses,
     "equivalence-fit": equivalence_fit,
+    "distil": distil,
     "papers": papers,
 }
 

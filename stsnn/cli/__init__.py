@@ -10,6 +10,7 @@ import typer
 import stsnn
 from stsnn.cli import build, streams
 from stsnn.cli.dedupe import dedupe
+from stsnn.cli.distil import distil
 from stsnn.cli.evaluate import evaluate
 from stsnn.cli.explain import explain
 from stsnn.cli.export import export
@@ -31,6 +32,7 @@ app.command()(writes("output")(score))
 app.command()(writes("plot")(evaluate))
 app.command()(writes("page")(explain))
 app.command()(writes("output", folder=True)(fit))
+app.command()(writes("output", folder=True)(distil))
 app.command()(writes("output")(export))
 app.command(cls=WithPairs)(writes("output", "review")(match))
 app.command()(writes("output")(group))

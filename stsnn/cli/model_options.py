@@ -128,6 +128,8 @@ class OnEngine(OnDevice):
     ] = "auto"
 
     def runner(self) -> "Runner":
+        from stsnn.files import unknown_words
         from stsnn.runtime.engines import runner_for
 
+        unknown_words.watch(self.stored())
         return runner_for(self.stored(), self.engine, self.device)

@@ -17,6 +17,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from stsnn.errors import InputError, RowError
+from stsnn.files import unknown_words
 from stsnn.files.columns import label_column, text_columns
 from stsnn.files.delimited import DelimitedFile
 from stsnn.files.gold import numbers_in
@@ -121,9 +122,11 @@ def texts_in(
 ) -> pa.LargeStringArray:
     """One of a block's columns. An error names the file's own line or row."""
     try:
-        return as_texts(block.columns[column], "text", skip_errors)
+        texts = as_texts(block.columns[column], "text", skip_errors)
     except RowError as error:
         raise source.error(error.reason, block.places[error.row]) from error
+    unknown_words.check(texts)
+    return texts
 
 
 def pairs_in(source: InputFile, block: Block, left: int, right: int, skip_errors: bool) -> Pairs:
@@ -134,6 +137,7 @@ def pairs_in(source: InputFile, block: Block, left: int, right: int, skip_errors
             pairs.check()
     except RowError as error:
         raise source.error(error.reason, block.places[error.row]) from error
+    unknown_words.check(pairs.left)
     return pairs
 
 

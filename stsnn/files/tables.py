@@ -13,6 +13,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from stsnn.files import unknown_words
 from stsnn.files.reading import all_rows
 from stsnn.files.source import Block, Formatted, InputFile, ReadOptions
 from stsnn.files.values import DECODER, as_cell, as_json, python_values
@@ -52,6 +53,7 @@ class Table:
             )
             advice = "--skip-errors reads such a cell as blank"
             raise self.source.error(f"{reason}; {advice}", self.rows.places[row])
+        unknown_words.check(texts)
         return emptied(texts)[0]
 
     def runs(self, size: int) -> Iterator[Rows]:

@@ -8,6 +8,7 @@ import torch
 from torch import Tensor
 
 from stsnn.text import kinds
+from stsnn.text.scripts import UNSPACED_SCRIPTS
 
 # Foldings that Unicode's decompositions do not give.
 _PLAIN_FORMS = str.maketrans(
@@ -74,6 +75,21 @@ def build_fold_table(last: int = sys.maxunicode, with_marks: bool = False) -> di
         "range_starts": torch.tensor(starts, dtype=torch.int32),
         "range_codes": table[:, :4].contiguous(),
         "range_marks": table[: len(rows) * with_marks, 4].contiguous(),
+    }
+
+
+def by_character(starts: Tensor, codes: Tensor, marks: Tensor) -> dict[str, Tensor]:
+    """A copy of a fold table, in which each letter of a script without spaces is a word."""
+    edges = starts.new_tensor([edge for low, high in UNSPACED_SCRIPTS for edge in (low, high + 1)])
+    new_starts = torch.cat([starts, edges]).unique()
+    rows = torch.searchsorted(starts, new_starts, right=True) - 1
+    is_inside = torch.searchsorted(edges, new_starts, right=True) % 2 == 1
+    is_letter = is_inside.unsqueeze(1) & (codes[rows] >= kinds.LETTER)
+    alone = (codes[rows] & kinds.CODE_POINT) | kinds.SYMBOL
+    return {
+        "range_starts": new_starts,
+        "range_codes": torch.where(is_letter, alone, codes[rows]),
+        "range_marks": marks[rows],
     }
 
 

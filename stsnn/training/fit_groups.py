@@ -124,7 +124,7 @@ class _Fitter:
     def _moved(self, moves: list[Moves], strength: float) -> StoredCheckpoint:
         arrays, manifest = dict(self.parent.parts), copy.deepcopy(self.parent.manifest)
         for (part, start), own in zip(self._starts.items(), moves, strict=True):
-            arrays[part] = moved_table(arrays[part], self._bags, start, own, strength)
+            arrays[part] = moved_table(arrays[part], self._bags.spellings, start, own, strength)
             manifest["sources"].setdefault(part, []).append(dict(_SOURCE))
         return dataclasses.replace(self.parent, manifest=manifest, parts=arrays)
 

@@ -123,7 +123,9 @@ def movable_ids(start: Start, frequencies: Tensor) -> Tensor:
     return torch.cat([known, ids[counts >= _LEAST_TEXTS][:_MOST_NEW_WORDS]])
 
 
-def moved_table(arrays: Arrays, bags: Bags, start: Start, moves: Moves, strength: float) -> Arrays:
+def moved_table(
+    arrays: Arrays, spellings: list[str], start: Start, moves: Moves, strength: float
+) -> Arrays:
     """A stored table with `strength` of the moves made, and rows added for its new words."""
     shifts = strength * moves.shifts
     vectors, _ = quantising.quantise(start.vectors[moves.ids] + shifts[:, :-1])
@@ -142,7 +144,7 @@ def moved_table(arrays: Arrays, bags: Bags, start: Start, moves: Moves, strength
         table[rows[~is_new]] = new[~is_new]
         return table
 
-    added = [bags.spellings[at] for at in moves.ids.cpu().numpy()[is_new]]
+    added = [spellings[at] for at in moves.ids.cpu().numpy()[is_new]]
     if (classes := arrays.get("window_classes")) is not None:  # new words keep the unknown's class
         arrays = arrays | {"window_classes": np.pad(classes, (0, len(added)), "edge")}
     return arrays | {

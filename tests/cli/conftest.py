@@ -15,6 +15,7 @@ def run(monkeypatch, capfd, tmp_path):
     monkeypatch.chdir(tmp_path)
 
     def run_command(*arguments, stdin=b""):
+        monkeypatch.setattr("stsnn.files.unknown_words._watched", [])  # as in a new process
         monkeypatch.setattr(sys, "argv", ["stsnn", *map(str, arguments)])
         stream = io.TextIOWrapper(io.BytesIO(stdin)) if isinstance(stdin, bytes) else stdin
         monkeypatch.setattr(sys, "stdin", stream)

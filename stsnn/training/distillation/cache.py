@@ -16,21 +16,24 @@ from stsnn.storage.checkpoint import serialise
 
 log = logging.getLogger(__name__)
 
-_SHARD = 50_000  # texts
-
 
 def cache_key(value: Any) -> str:
     return hashlib.sha256(json.dumps(value).encode()).hexdigest()[:12]
 
 
-def by_text(folder: Path, texts: Sequence[str], compute: Callable[[list[str]], Tensor]) -> Tensor:
+def by_text(
+    folder: Path,
+    texts: Sequence[str],
+    compute: Callable[[list[str]], Tensor],
+    shard_size: int = 50_000,
+) -> Tensor:
     """A float16 row for each text. Those that `folder` lacks are computed, a shard at a time."""
     folder.mkdir(parents=True, exist_ok=True)
     shards = [safetensors.torch.load_file(path) for path in sorted(folder.glob("*.safetensors"))]
     known = [text for shard in shards for text in json.loads(shard["texts"].numpy().tobytes())]
     missing = sorted(set(texts).difference(known), key=lambda text: (len(text), text))
-    for start in range(0, len(missing), _SHARD):
-        part = missing[start : start + _SHARD]
+    for start in range(0, len(missing), shard_size):
+        part = missing[start : start + shard_size]
         listed = torch.frombuffer(bytearray(json.dumps(part).encode()), dtype=torch.uint8)
         shard = {"texts": listed, "rows": compute(part).half()}
         shards.append(kept(folder / cache_key(part), shard.copy))

@@ -58,6 +58,12 @@ def candidate_words(
     return list(dict.fromkeys(whole + [word for word, _ in counts.most_common()]))
 
 
+class Corpus(NamedTuple):
+    lexicon: Lexicon  # the distinct words; id 0 is padding
+    ids: Tensor  # (words,)
+    offsets: Tensor  # (sentences + 1,)
+
+
 class Taught(NamedTuple):
     """What a student learns from. The targets are those of a `TargetSpace`."""
 
@@ -73,21 +79,37 @@ class Taught(NamedTuple):
 def distil(
     taught: Taught, tokenizer: Tokenizer, settings: Distillation, seed: int
 ) -> ContextualVectors:
+    """A new table, with a new window layer."""
     torch.manual_seed(seed)
-    lexicon, ids, offsets = _read(taught.sentences, tokenizer)
-    words, lengths = taught.words, offsets.diff()
+    corpus = read_corpus(taught.sentences, tokenizer)
+    known_targets = taught.word_targets[: settings.vocabulary].float()
+    table, counts = _initial_table(taught.words, known_targets, *corpus[:2], settings)
+    window = TrainedWindow(known_targets, counts, **settings.window)
+    train_student(table, window, corpus, taught, settings, seed)
+    return _quantised(table, window)
+
+
+def train_student(
+    table: WordVectors,
+    window: TrainedWindow | None,
+    corpus: Corpus,  # of `taught.sentences`
+    taught: Taught,
+    settings: Distillation,
+    seed: int,
+) -> None:
+    """Moves what requires a gradient. Without `window`, the table's own layer is held still."""
+    (lexicon, ids, offsets), words = corpus, taught.words
+    lengths = offsets.diff()
     originals, typos = _misspell(words, settings.misspelt, seed)
     spelled = _as_unknown([*words, *typos])
     spelled_targets = torch.cat([taught.word_targets, taught.word_targets[originals]])
     known_targets = taught.word_targets[: settings.vocabulary].float()
-    as_known = _as_lexicon(words[: settings.vocabulary])
-    table, counts = _initial_table(words, known_targets, lexicon, ids, settings)
-    window = TrainedWindow(known_targets, counts, **settings.window)
+    as_known = as_lexicon(words[: settings.vocabulary])
 
     groups = [
         {"params": [table.vectors, table.piece_vectors], "lr": settings.vector_rate},
         {"params": [table.log_weights, table.piece_weights], "lr": settings.weight_rate},
-        {"params": list(window.parameters()), "lr": settings.window_rate},
+        {"params": list(window.parameters()) if window else [], "lr": settings.window_rate},
     ]
     optimizer = torch.optim.Adam(groups, fused=True)
     steps = settings.epochs * math.ceil(len(lengths) / settings.batch_size)
@@ -111,8 +133,10 @@ def distil(
         entries = table(_join(_select(lexicon, distinct), lone))
         vectors, lone_vectors = entries.vectors.split([len(distinct), len(lone.hashes)])
 
-        context = window(window.classes[entries.rows[: len(distinct)]])
-        entries = entries._replace(vectors=vectors, window=list(context))
+        context = entries.window
+        if window is not None:
+            context = list(window(window.classes[entries.rows[: len(distinct)]]))
+        entries = entries._replace(vectors=vectors, window=context)
         sums = pooling.sentence_vectors(entries, local_ids, ragged.offsets_of(lengths[rows]))
         lone_targets = torch.cat([known_targets[known], spelled_targets[unknown]])
         loss = _sentence_loss(
@@ -122,7 +146,6 @@ def distil(
         optimizer.step()
         schedule.step()
         optimizer.zero_grad()
-    return _quantised(table, window)
 
 
 def narrowed(table: WordVectors, dimensions: int, unknown_scale: float) -> IntegerVectors:
@@ -131,7 +154,8 @@ def narrowed(table: WordVectors, dimensions: int, unknown_scale: float) -> Integ
     shares = 1 / (torch.arange(len(vectors)) + 3000.0).unsqueeze(1)
     axes = torch.linalg.eigh((vectors * shares).T @ vectors).eigenvectors.flip(1)[:, :dimensions]
     pieces = table.piece_vectors * table.piece_weights.unsqueeze(1) @ axes
-    step = pieces.abs().flatten().quantile(0.9999) / 127  # one for all, as they are summed
+    # All pieces share one step, because they are summed.
+    step = pieces.abs().flatten().quantile(0.9999).clamp(min=1e-12) / 127
     return IntegerVectors(
         spellings=table.vocabulary.spellings,
         vectors=quantising.quantise(vectors @ axes)[0],
@@ -159,8 +183,7 @@ def initial_network(
     )
 
 
-def _read(sentences: Sequence[str], tokenizer: Tokenizer) -> tuple[Lexicon, Tensor, Tensor]:
-    """The distinct words, each word's id, and the sentences' offsets."""
+def read_corpus(sentences: Sequence[str], tokenizer: Tokenizer) -> Corpus:
     ids: dict[str, int] = {}
     parts = []
     for start in range(0, len(sentences), 50_000):
@@ -169,7 +192,7 @@ def _read(sentences: Sequence[str], tokenizer: Tokenizer) -> tuple[Lexicon, Tens
         shared = own.new_tensor([ids.setdefault(word, len(ids)) for word in spell(lexicon)])
         parts.append((shared[own], words.word_offsets.diff()))
     every, lengths = map(torch.cat, zip(*parts, strict=True))
-    return _as_lexicon(list(ids)), every, ragged.offsets_of(lengths)
+    return Corpus(as_lexicon(list(ids)), every, ragged.offsets_of(lengths))
 
 
 def _initial_table(
@@ -195,6 +218,8 @@ def _misspell(words: Sequence[str], count: int, seed: int) -> tuple[list[int], l
     """Positions of words, early ones most often, and each with a letter lost, doubled or moved."""
     generator = random.Random(seed)
     long = [row for row, word in enumerate(words) if len(word) > 4 and word.isalpha()]
+    if not long:
+        return [], []
     rows = generator.choices(long, [1 / (500 + rank) for rank in range(len(long))], k=count)
     typos = []
     for word in (words[row] for row in rows):
@@ -208,11 +233,11 @@ def _misspell(words: Sequence[str], count: int, seed: int) -> tuple[list[int], l
 
 def _as_unknown(words: Sequence[str]) -> Lexicon:
     """`words` under a hash that no vocabulary has, so that a table composes them from pieces."""
-    lexicon = _as_lexicon(words)
+    lexicon = as_lexicon(words)
     return lexicon._replace(hashes=lexicon.hashes * 0)
 
 
-def _as_lexicon(words: Sequence[str]) -> Lexicon:
+def as_lexicon(words: Sequence[str]) -> Lexicon:
     spelled = as_words(words)
     return Lexicon(spelled.hashes, spelled.characters, spelled.starts, spelled.lengths)
 
@@ -231,7 +256,7 @@ def _join(first: Lexicon, second: Lexicon) -> Lexicon:
 def _sentence_loss(
     sums: Tensor, targets: Tensor, pairs: int, to_first: Tensor, pair_loss: float
 ) -> Tensor:
-    """The first two runs of `pairs` rows are partners. The rest have the first teacher's targets."""
+    """The first two runs of `pairs` rows are partners. The rest follow the first teacher."""
     paired, others = sums.tensor_split([2 * pairs])
     vectors = functional.normalize(torch.cat([paired, others @ to_first.T]))
     found, wanted = ((own[:pairs] * own[pairs : 2 * pairs]).sum(1) for own in (vectors, targets))
