@@ -12,7 +12,7 @@ import stsnn
 from stsnn.runtime.encoders import Encoder
 
 from . import matching
-from .data import STSB_DEV, Data, Pairs, Texts
+from .data import STSB_DEV, Data, Labelled, Pairs, Texts
 from .dev import spearman
 
 DOMAIN_TEACHER = "sentence-transformers/all-MiniLM-L6-v2"
@@ -58,10 +58,14 @@ def measure(data: Data, arguments: argparse.Namespace) -> None:
             students, seconds = distilled(lines.splitlines(), LANGUAGE_TEACHER, code)
         show(
             f"STS-B dev, Spearman x 100: {code or 'the same model'}",
-            lambda scorer, rated=rated: spearman(scorer.predict, rated),
+            functools.partial(_correlation, rated),
             spearman(functools.partial(_cosines, teacher), rated),
             seconds * bool(code),
         )
+
+
+def _correlation(rated: Labelled, scorer: stsnn.Scorer) -> float:
+    return spearman(scorer.predict, rated)
 
 
 def _cosines(encoder: Encoder, pairs: Pairs) -> NDArray[np.float32]:

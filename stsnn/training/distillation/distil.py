@@ -7,7 +7,6 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
-import numpy as np
 import torch
 from torch import Tensor
 
@@ -100,7 +99,7 @@ def distil(
     )
     before, after = (
         metrics.measure(
-            runner_for(model, "auto", "cpu").scores(pairs), np.float64(wanted.flatten())
+            runner_for(model, "auto", "cpu").scores(pairs), wanted.flatten().numpy()
         ).spearman
         for model in (parent, stored)
     )

@@ -5,7 +5,7 @@ import dataclasses
 import math
 import random
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
@@ -106,7 +106,7 @@ def train_student(
     known_targets = taught.word_targets[: settings.vocabulary].float()
     as_known = as_lexicon(words[: settings.vocabulary])
 
-    groups = [
+    groups: list[dict[str, Any]] = [
         {"params": [table.vectors, table.piece_vectors], "lr": settings.vector_rate},
         {"params": [table.log_weights, table.piece_weights], "lr": settings.weight_rate},
         {"params": list(window.parameters()) if window else [], "lr": settings.window_rate},
