@@ -1,4 +1,4 @@
-"""The object that users hold."""
+"""The public `Scorer` class, and `load`."""
 
 import contextlib
 import os
@@ -46,9 +46,9 @@ _LOADING = threading.Lock()
 class Scorer:
     """Scores how alike two English sentences are, from 0 to 5. Get one from `stsnn.load`.
 
-    `pairs` is a sequence of two-string rows, or a two-column array, DataFrame or Arrow table. A row
-    with a missing text, or a text over 8,192 bytes, raises `RowError`; with `skip_errors=True` it
-    gets NaN. Threads may share a scorer.
+    `pairs` is a sequence of rows of two strings, or a two-column array, DataFrame or Arrow table. A
+    row with a missing text, or a text over 8,192 bytes, raises `RowError`. With `skip_errors=True`,
+    it gets NaN instead. Several threads may share a scorer.
     """
 
     fit_report: "FitReport | None" = None  # on a scorer that `fit` returned
@@ -87,7 +87,8 @@ class Scorer:
     def module(self) -> "SimilarityModel":
         """The `nn.Module` that defines the model.
 
-        From then on the tensor engine does the scoring, so that any change to the module counts.
+        Reading it switches this scorer to the tensor engine, so that changes to the module take
+        effect.
         """
         if self.engine != "tensor":
             self._runner = self._new_runner("tensor")
@@ -138,9 +139,10 @@ class Scorer:
         *,
         skip_errors: bool = False,
     ) -> NDArray[np.float32]:
-        """A score for each pair, in input order. `batch_size` only limits memory.
+        """A score from 0 to 5 for each pair, in input order. `batch_size` only limits memory.
 
-        `domain` is one of `domains`, or None for the fallback head, or one of those for each row.
+        `domain` is one of `domains`, or None for the general head. It may also be a sequence with
+        one such value for each row.
         """
         return self._runner.scores(as_pairs(pairs), batch_size, domain, skip_errors)
 
@@ -152,9 +154,10 @@ class Scorer:
         *,
         skip_errors: bool = False,
     ) -> NDArray[np.float32]:
-        """For each pair, from 0 to 1: how likely the two texts say the same thing.
+        """For each pair, the probability from 0 to 1 that the two texts say the same thing.
 
-        Unlike a score, it asks whether any one difference is unexplained, however much is shared.
+        Unlike the score, it is low if there is even one real difference, however much else the
+        texts share.
         """
         both = self._runner.scores_and_equivalence(as_pairs(pairs), batch_size, domain, skip_errors)
         return both[:, 1].copy()
@@ -162,11 +165,11 @@ class Scorer:
     def features(
         self, pairs: Any, batch_size: int | None = None, *, skip_errors: bool = False
     ) -> NDArray[np.float32]:
-        """What the head sees: (pairs, features)."""
+        """The features from which the score is computed, as a (pairs, features) array."""
         return self._runner.features(as_pairs(pairs), batch_size, skip_errors)
 
     def explain(self, a: str, b: str, domain: str | None = None) -> Explanation:
-        """Aligned and unmatched words, contrasts, differences, and each part of the score."""
+        """Explain a score: aligned and unmatched words, differences, and each contribution."""
         from stsnn.explain.explain import explain
 
         return explain(self._checkpoint.model, a, b, domain, self._model.fusion)
@@ -174,19 +177,22 @@ class Scorer:
     def similarity_matrix(
         self, left: Any, right: Any, *, domain: str | None = None
     ) -> NDArray[np.float32]:
-        """The score of each of the texts `left` with each of `right`: (left, right)."""
+        """The score of every text of `left` with every text of `right`: a (left, right) array."""
         return search.similarity_matrix(self._runner, left, right, domain)
 
     def rank(
         self, query: str, documents: Any, top_k: int | None = 10, *, domain: str | None = None
     ) -> list[dict[str, Any]]:
-        """The `top_k` closest documents, or all for None: `corpus_id`, `score` and `text`."""
+        """The `top_k` documents with the highest scores, or all of them if `top_k` is None.
+
+        Each is a dict with `corpus_id`, `score` and `text`.
+        """
         return search.rank(self._runner, query, documents, top_k, domain)
 
     def encode(self, texts: Any, *, skip_errors: bool = False) -> NDArray[np.float32]:
-        """(texts, dimensions): unit vectors for any vector store, and zeros for an empty text.
+        """A unit vector for each text, for use in any vector store: (texts, dimensions).
 
-        With `skip_errors`, a missing or over-long text gets a row of NaN.
+        An empty text gets zeros. With `skip_errors`, a missing or over-long text gets a row of NaN.
         """
         column = as_texts(texts, "text", skip_errors)
         return vector_runner(self._runner).vectors(column, skip_errors)
@@ -194,9 +200,10 @@ class Scorer:
     def index(
         self, texts: Any, ids: Any = None, *, domain: str | None = None, namespaces: Any = None
     ) -> Index:
-        """The texts, ready to be searched. Ids are distinct strings or integers.
+        """Build an index of the texts, for repeated searches. Ids are distinct strings or integers.
 
-        `namespaces` is one name for all the texts, or one for each. A search sees only its own.
+        `namespaces` is one name for all the texts, or one for each. A search sees only the texts of
+        its own namespace.
         """
         index = detached_index(self._stored(), self._runner, domain)
         index.add(texts, ids, namespaces=namespaces)
@@ -216,17 +223,18 @@ class Scorer:
         domain: str | None = None,
         skip_errors: bool = False,
     ) -> list[list[dict[str, Any]]]:
-        """For each of the texts `left`, its hits among `right`, as an index of those gives them.
+        """For each text of `left`, a list of its best hits among `right`, most relevant first.
 
-        `min_score` and `min_probability` filter the `top_k` most relevant hits, and never bring up
-        a later one.
-        With `one_to_one`, each right text is used at most once, so a left one may get none.
-        With `skip_errors`, a missing or over-long text on either side matches nothing.
+        `min_score` and `min_probability` drop hits from the `top_k` most relevant ones. A less
+        relevant hit never replaces one that was dropped. With `one_to_one`, each right text is used
+        at most once, so a left text may get no hit. With `skip_errors`, a missing or over-long text
+        on either side matches nothing.
 
-        With `columns`, a list of (left name, right name), both sides are DataFrames, Arrow tables
-        or dicts of lists. A hit's `text` and `score` are those of the first pair. Only rows that
-        are equal in the pairs of columns `same` meet. A blank cell is no evidence, and with
-        `skip_errors`, nor is an over-long one.
+        To compare several columns, pass DataFrames, Arrow tables or dicts of lists, and give
+        `columns` as a list of (left name, right name). A hit's `text` and `score` are then those of
+        the first pair of columns. `same` lists pairs of columns in which two rows must be equal to
+        match. A blank cell counts neither for nor against a match, and with `skip_errors` an
+        over-long cell counts as blank.
         """
         cuts: dict[str, Any] = {
             "top_k": top_k,
@@ -244,10 +252,11 @@ class Scorer:
         return match_tables(self._matcher(domain), left, right, columns, same, skip_errors, **cuts)
 
     def group(self, rows: Any, columns: Any = None, min_probability: float = 0.5) -> "Grouping":
-        """Which rows name the same thing: `groups` has a number for each row.
+        """Group the rows that name the same thing, such as one company or product.
 
-        `rows` is a sequence of texts, or a table, of which `columns` are compared (by default all).
-        `values` has each group's canonical row: for each column, its commonest value.
+        `rows` is a sequence of texts, or a table whose `columns` are compared (by default, all of
+        them). In the result, `groups` has a group number for each row, and `values` has each
+        group's canonical row, made of the most common value of each column.
         """
         from stsnn.records.tables import group_table
 
@@ -267,16 +276,17 @@ class Scorer:
         domain: str | None = None,
         skip_errors: bool = False,
     ) -> Deduplication:
-        """Remove each text that scores `threshold` or more with an earlier one that is kept.
+        """Remove each text that scores `threshold` or more with an earlier text that is kept.
 
         The two must also have an `equivalence` of `min_equivalence` or more, 0.5 by default. For a
-        model without an equivalence head, the default is only that they agree in numbers and
-        negations. `merge_contrasts` leaves all to the score.
+        model without an equivalence head, the default requires only that they agree in numbers and
+        negations. With `merge_contrasts`, the score alone decides.
 
-        With `against`, only the texts that repeat one of those are removed, and `removed` maps to
-        positions there.
+        With `against`, only the duplicates of those texts are removed, and `removed` maps to
+        positions in `against`.
 
-        With `skip_errors`, a missing text is kept, and an over-long one repeats only an exact copy.
+        With `skip_errors`, a missing text is kept, and an over-long text is removed only if it is
+        an exact copy of another.
         """
         return deduplicate(
             self._runner,
@@ -292,8 +302,8 @@ class Scorer:
     def with_glossary(self, glossary: Mapping[str, str | Sequence[str]]) -> "Scorer":
         """A new scorer that also knows these respellings, as in `{"po": "purchase order"}`.
 
-        A short form then stands for what is listed, which may be a list of readings, and for
-        nothing that was guessed. An entry that cannot be made to hold raises `InputError`.
+        A value may also be a list of meanings. It replaces the meanings that the model had listed
+        or guessed for that short form. An entry that the model cannot apply raises `InputError`.
         """
         stored = with_glossary(self._stored(), as_entries(glossary))
         return Scorer(stored, self._wanted_engine, str(self._runner.engine.device))
@@ -319,14 +329,15 @@ class Scorer:
         seed: int = 0,
         **options: Any,
     ) -> "Scorer":
-        """A new scorer, fine-tuned by "ridge" or "gradient". It too scores from 0 to 5.
+        """A new scorer, fine-tuned on labelled pairs by the method "ridge" or "gradient".
 
-        It stays near this one where the labels say nothing. Its `fit_report` compares the two on
-        held-out rows; a fit that is no better there is shrunk, with a warning.
+        It still scores from 0 to 5, and stays near this one on pairs unlike the labelled ones. Its
+        `fit_report` compares the two on held-out rows. If the fit is no better there, it is shrunk
+        toward this model, with a warning.
 
-        `label_range` is the labels' (lowest, highest), or "binary". `alpha` holds the head's
-        weights near their current values; ridge cross-validates it unless it is given. `options`
-        are for gradient descent: train, loss, epochs, patience, validation, batch_size,
+        `label_range` is the labels' (lowest, highest), or "binary". `alpha` is the L2 penalty on
+        changes to the head's weights, which ridge chooses by cross-validation unless it is given.
+        `options` are for gradient descent: train, loss, epochs, patience, validation, batch_size,
         learning_rate, temperature, warm_start and resume.
         """
         from stsnn.training.fine_tune import fine_tune
@@ -372,7 +383,7 @@ class Scorer:
         return Scorer(result.student, self._wanted_engine, device)
 
     def save(self, folder: str | os.PathLike[str]) -> None:
-        """Write a folder that `stsnn.load` opens, and that is whole by itself."""
+        """Write a self-contained folder that `stsnn.load` opens. It does not hold an encoder."""
         from stsnn.storage.checkpoint import save_checkpoint
 
         save_checkpoint(self._checkpoint, Path(folder).expanduser())
@@ -405,11 +416,11 @@ def load(
     engine: str = "auto",
     encoder: Any = None,
 ) -> Scorer:
-    """Open a shipped model by name, or a saved folder, on `auto`, `cpu` or `cuda`.
+    """Open a shipped model by name, or a saved folder, on the device `auto`, `cpu` or `cuda`.
 
-    The engine `auto` is `native` on a CPU, for `default`'s kind of model, and otherwise `tensor`.
-    `encoder` is the one that the folder was saved with, if that has no name, or has moved. For a
-    model without one, it acts as `with_encoder`.
+    The engine `auto` picks `native` on a CPU for `default` and the models made from it, and
+    `tensor` otherwise. If the folder was saved with an encoder that has no name or has moved, pass
+    that as `encoder`. For a model without an encoder, `encoder` acts as `with_encoder` does.
     """
     chosen = device_for(device, engine)
     folder = find_checkpoint(model if isinstance(model, str) else Path(model))

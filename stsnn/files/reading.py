@@ -74,7 +74,7 @@ def open_sources(
 
 
 def with_advice(error: InputError, advice: str) -> InputError:
-    """In place of a reader's advice, whose options are only for a command's own input."""
+    """The error with other advice, for a file to which the command's options do not apply."""
     return InputError(_OPTION_ADVICE.sub(advice, str(error)))
 
 
