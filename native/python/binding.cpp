@@ -1,13 +1,5 @@
 // The module stsnn._native. Its Python callers bring the threads.
-#include <nanobind/nanobind.h>
-#include <nanobind/ndarray.h>
-#include <nanobind/stl/map.h>
-#include <nanobind/stl/optional.h>
-#include <nanobind/stl/pair.h>
-#include <nanobind/stl/shared_ptr.h>
-#include <nanobind/stl/string.h>
-#include <nanobind/stl/string_view.h>
-#include <nanobind/stl/vector.h>
+#include "binding.h"
 
 #include <algorithm>
 #include <memory>
@@ -15,21 +7,10 @@
 #include "comparer.h"
 #include "fingerprints.h"
 #include "model_file.h"
-#include "terms.h"
 #include "unzip.h"
-
-namespace nb = nanobind;
 
 namespace stsnn {
 namespace {
-
-template <typename T>
-using Column = nb::ndarray<T, nb::ndim<1>, nb::c_contig, nb::device::cpu>;
-using Rows = Column<const int64_t>;
-using Results = nb::ndarray<float, nb::ndim<2>, nb::c_contig, nb::device::cpu>;
-using Arrays = std::map<std::string, nb::ndarray<nb::ro, nb::c_contig, nb::device::cpu>>;
-using TextColumn = std::pair<Column<const uint8_t>, Rows>;  // Arrow's layout: bytes and offsets
-using WithoutGil = nb::call_guard<nb::gil_scoped_release>;
 
 Tensors as_tensors(const Arrays& arrays) {
   // In the order of `Type`
@@ -47,20 +28,6 @@ Tensors as_tensors(const Arrays& arrays) {
   return tensors;
 }
 
-const Kernels& kernels_named(const std::optional<std::string>& name) {
-  const Kernels* kernels = find_kernels(name ? name->c_str() : nullptr);
-  if (kernels == nullptr) throw nb::value_error("this processor has no such kernels");
-  return *kernels;
-}
-
-struct OwnedModel {
-  OwnedModel(Arrays given, const std::optional<std::string>& kernels)
-      : arrays(std::move(given)), model(as_tensors(arrays), kernels_named(kernels)) {}
-
-  Arrays arrays;
-  Model model;
-};
-
 struct Texts {
   [[nodiscard]] TextAt at(int64_t row) const { return rows.at(static_cast<size_t>(row)); }
 
@@ -68,25 +35,6 @@ struct Texts {
   std::vector<std::shared_ptr<const Analysis>> parts;
   std::vector<TextAt> rows;
 };
-
-void expect(bool holds, const char* message) {
-  if (!holds) throw nb::value_error(message);
-}
-
-std::vector<std::string_view> views_of(const std::vector<TextColumn>& columns) {
-  std::vector<std::string_view> views;
-  for (const auto& [data, offsets] : columns) {
-    const int64_t* first = offsets.data();
-    const int64_t* end = first + offsets.size();
-    expect(first != end && *first >= 0 && std::is_sorted(first, end) &&
-               static_cast<size_t>(end[-1]) <= data.size(),
-           "the offsets must rise within the data");
-    const auto* characters = reinterpret_cast<const char*>(data.data());
-    for (; first + 1 != end; ++first)
-      views.emplace_back(characters + first[0], first[1] - first[0]);
-  }
-  return views;
-}
 
 Texts analyse(const OwnedModel& owned, const std::vector<TextColumn>& columns) {
   const auto views = views_of(columns);
@@ -223,45 +171,32 @@ nb::list split_texts(const Arrays& arrays, const std::vector<std::string>& texts
   return all;
 }
 
-template <typename T>
-nb::bytes bytes_of(const std::vector<T>& values) {
-  return nb::bytes(values.data(), values.size() * sizeof(T));
-}
-
-// The terms, then their offsets
-std::pair<nb::bytes, nb::bytes> terms_of(const TextColumn& column) {
-  std::vector<Term> terms;
-  std::vector<int64_t> offsets{0};
-  {
-    const nb::gil_scoped_release released;
-    TermFinder finder;
-    for (const auto view : views_of({column})) {
-      const auto& own = finder.distinct(view);
-      terms.insert(terms.end(), own.begin(), own.end());
-      offsets.push_back(static_cast<int64_t>(terms.size()));
-    }
-  }
-  return {bytes_of(terms), bytes_of(offsets)};
-}
-
-using Overlaps = nb::ndarray<float, nb::shape<-1, 4, kTermKinds>, nb::c_contig, nb::device::cpu>;
-
-void overlaps(const TextColumn& column, const Rows& left, const Rows& right,
-              const Column<const int32_t>& counts, int64_t total, const Overlaps& results) {
-  expect(
-      left.size() == results.shape(0) && right.size() == left.size() && counts.size() == kTermSlots,
-      "the results or the counts have the wrong shape");
-  const auto views = views_of({column});
-  TermMatcher matcher(counts.data(), total);
-  auto* found = reinterpret_cast<Overlap*>(results.data());
-  for (size_t row = 0; row < left.size(); ++row) {
-    if (row == 0 || left(row) != left(row - 1))
-      matcher.ask(views.at(static_cast<size_t>(left(row))));
-    matcher.compare(views.at(static_cast<size_t>(right(row))), found[row]);
-  }
-}
-
 }  // namespace
+
+const Kernels& kernels_named(const std::optional<std::string>& name) {
+  const Kernels* kernels = find_kernels(name ? name->c_str() : nullptr);
+  if (kernels == nullptr) throw nb::value_error("this processor has no such kernels");
+  return *kernels;
+}
+
+OwnedModel::OwnedModel(Arrays given, const std::optional<std::string>& kernels)
+    : arrays(std::move(given)), model(as_tensors(arrays), kernels_named(kernels)) {}
+
+std::vector<std::string_view> views_of(const std::vector<TextColumn>& columns) {
+  std::vector<std::string_view> views;
+  for (const auto& [data, offsets] : columns) {
+    const int64_t* first = offsets.data();
+    const int64_t* end = first + offsets.size();
+    expect(first != end && *first >= 0 && std::is_sorted(first, end) &&
+               static_cast<size_t>(end[-1]) <= data.size(),
+           "the offsets must rise within the data");
+    const auto* characters = reinterpret_cast<const char*>(data.data());
+    for (; first + 1 != end; ++first)
+      views.emplace_back(characters + first[0], first[1] - first[0]);
+  }
+  return views;
+}
+
 }  // namespace stsnn
 
 NB_MODULE(_native, module) {     // NOLINT(performance-unnecessary-value-param)
@@ -271,9 +206,6 @@ NB_MODULE(_native, module) {     // NOLINT(performance-unnecessary-value-param)
   const nb::exception<TextError> text_error(module, "TextError", PyExc_ValueError);
   module.def("unzip", unzip);
   module.def("split", split_texts);
-  module.def("terms", terms_of);
-  module.def("overlap", overlaps, nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(),
-             nb::arg().noconvert(), WithoutGil());
   module.def("has_kernels",
              [](const std::string& name) { return find_kernels(name.c_str()) != nullptr; });
   module.def("model_file", [](const Arrays& arrays) {
@@ -307,4 +239,5 @@ NB_MODULE(_native, module) {     // NOLINT(performance-unnecessary-value-param)
            WithoutGil())
       .def("fingerprints", fingerprints, nb::arg(), nb::arg().noconvert(), WithoutGil())
       .def("copy_vectors", copy_vectors, nb::arg(), nb::arg(), nb::arg().noconvert(), WithoutGil());
+  bind_search(module);
 }

@@ -3,15 +3,13 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <utility>
+#include <numeric>
 
 namespace stsnn {
 namespace {
 
-enum Kind : uint8_t { GRAM, WORD, NUMBER, CONTEXT, CODE, WHOLE };
+using namespace kind;  // NOLINT(google-build-using-namespace)
 
-constexpr unsigned kKindShift = 29;
-constexpr Term kNoTerm = ~Term{0};
 constexpr size_t kShortestCode = 4;
 constexpr size_t kContexts[][2] = {{2, 0}, {3, 0}, {0, 1}, {1, 1}, {2, 1}, {1, 2}};
 
@@ -25,21 +23,66 @@ constexpr std::array<uint32_t, 256> crc_table() {
   return table;
 }
 
-Term term(Kind kind, std::string_view text) {
+uint32_t crc_step(uint32_t crc, char byte) {
   static constexpr auto table = crc_table();
-  uint32_t crc = ~uint32_t{kind};
-  for (const char byte : text) crc = table[(crc ^ static_cast<uint8_t>(byte)) & 255U] ^ (crc >> 8U);
-  return (Term{kind} << kKindShift) | (~crc & ((1U << kKindShift) - 1));
+  return table[(crc ^ static_cast<uint8_t>(byte)) & 255U] ^ (crc >> 8U);
+}
+
+Term tagged(Kind kind, uint32_t crc) {
+  return (Term{kind} << kKindShift) | (crc & ((1U << kKindShift) - 1));
 }
 
 bool is_digit(char byte) { return byte >= '0' && byte <= '9'; }
 
-void keep_distinct(std::vector<Term>& terms) {
-  std::sort(terms.begin(), terms.end());
-  terms.erase(std::unique(terms.begin(), terms.end()), terms.end());
+// Hashes are spread evenly, so one pass into buckets leaves little for an insertion sort.
+void sort_hashes(std::vector<Term>& terms) {
+  constexpr size_t kMost = 1024;
+  if (terms.size() < 16 || terms.size() > kMost) {
+    std::sort(terms.begin(), terms.end());
+    return;
+  }
+  const auto bucket = [](Term term) { return std::min(term >> 21U, 248 + (term >> 26U)); };
+  uint16_t starts[248 + 64 + 1] = {};
+  for (const Term term : terms) ++starts[bucket(term) + 1];
+  std::partial_sum(std::begin(starts), std::end(starts), starts);
+  Term given[kMost];
+  const Term* end = std::copy(terms.begin(), terms.end(), given);
+  for (const Term* term = given; term != end; ++term) terms[starts[bucket(*term)]++] = *term;
+  for (size_t at = 1; at < terms.size(); ++at) {
+    const Term term = terms[at];
+    size_t place = at;
+    for (; place > 0 && terms[place - 1] > term; --place) terms[place] = terms[place - 1];
+    terms[place] = term;
+  }
 }
 
 }  // namespace
+
+uint32_t crc32(std::string_view text, uint32_t seed) {
+  uint32_t crc = ~seed;
+  for (const char byte : text) crc = crc_step(crc, byte);
+  return ~crc;
+}
+
+Term term(Kind kind, std::string_view text) { return tagged(kind, crc32(text, kind)); }
+
+int32_t TermCounts::of(Term term) const {
+  const auto slot = static_cast<int32_t>(term % kTermSlots);
+  if (slots == nullptr) return counts[slot];
+  const int32_t* found = std::lower_bound(slots, slots + size, slot);
+  return found != slots + size && *found == slot ? counts[found - slots] : 0;
+}
+
+Rarity::Rarity(int64_t total)
+    : scale_(1 / std::log(static_cast<float>(std::max<int64_t>(total, 1) + 1))) {
+  static const auto logarithms = [] {
+    std::array<float, kListed> values{};
+    for (size_t count = 1; count < kListed; ++count)
+      values[count] = std::log(static_cast<float>(count));
+    return values;
+  }();
+  logarithms_ = logarithms.data();
+}
 
 std::vector<Term>& TermFinder::all(std::string_view text) {
   terms_.clear();
@@ -65,17 +108,22 @@ std::vector<Term>& TermFinder::all(std::string_view text) {
 }
 
 std::vector<Term>& TermFinder::distinct(std::string_view text) {
-  keep_distinct(all(text));
+  sort_hashes(all(text));
+  terms_.erase(std::unique(terms_.begin(), terms_.end()), terms_.end());
   return terms_;
 }
 
 void TermFinder::add_word(size_t start, size_t stop) {
   const std::string_view joined = joined_;
   const std::string_view word = joined.substr(start, stop - start);
-  const std::string_view spaced = spaced_.assign(" ").append(word).append(" ");
-  for (size_t length = 3; length <= 4; ++length)
-    for (size_t at = 0; at + length <= spaced.size(); ++at)
-      terms_.push_back(term(GRAM, spaced.substr(at, length)));
+  // The word has a space at each end, and a 4-gram's hash goes on from its 3-gram's.
+  const auto spaced = [word](size_t at) { return at - 1 < word.size() ? word[at - 1] : ' '; };
+  for (size_t at = 0; at < word.size(); ++at) {
+    uint32_t crc = ~uint32_t{GRAM};
+    for (size_t step = 0; step < 3; ++step) crc = crc_step(crc, spaced(at + step));
+    terms_.push_back(tagged(GRAM, ~crc));
+    if (at + 1 < word.size()) terms_.push_back(tagged(GRAM, ~crc_step(crc, spaced(at + 3))));
+  }
   terms_.push_back(term(WORD, word));
   for (size_t first = start; first < stop; ++first) {
     if (!is_digit(joined[first])) continue;
@@ -95,54 +143,31 @@ void TermFinder::add_word(size_t start, size_t stop) {
     terms_.push_back(term(CODE, word));
 }
 
-TermMatcher::TermMatcher(const int32_t* counts, int64_t total)
-    : counts_(counts), scale_(1 / std::log(static_cast<float>(std::max<int64_t>(total, 1) + 1))) {}
-
-void TermMatcher::ask(std::string_view query) {
-  auto& terms = finder_.distinct(query);
-  terms.pop_back();  // the whole text's
-  size_t size = 1;
-  while (size <= 8 * terms.size()) size *= 2;
-  slots_.assign(size, {kNoTerm, 0, 0});
+void TermMatcher::ask(const std::vector<Term>& query) {
+  weights_.reset(8 * query.size());
   std::fill_n(sums_, kTermKinds, 0.0F);
-  for (const Term term : terms) __builtin_prefetch(counts_ + term % kTermSlots);
-  for (const Term term : terms) {
-    const float weight = weight_of(term);
-    slot_of(term) = {term, weight, 0};
-    sums_[term >> kKindShift] += weight;
+  for (const Term term : query) counts_.prefetch(term);
+  for (size_t at = 0; at + 1 < query.size(); ++at)
+    sums_[kind_of(query[at])] += weights_[query[at]] = rarity_.of(counts_.of(query[at]));
+}
+
+void TermMatcher::compare(const std::vector<Term>& text, Overlap& found) const {
+  const Term* next = text.data();
+  for (size_t kind = 0; kind < kTermKinds; ++kind) {
+    float shared = 0;
+    float highest = 0;
+    float offered = 0;
+    for (; kind_of(*next) == kind; ++next) {
+      const float weight = weights_.get(*next);
+      shared += weight;
+      highest = std::max(highest, weight);
+      if (kind >= NUMBER) offered += rarity_.of(counts_.of(*next));
+    }
+    found[0][kind] = shared;
+    found[1][kind] = highest;
+    found[2][kind] = sums_[kind];
+    found[3][kind] = offered;
   }
-}
-
-void TermMatcher::compare(std::string_view text, Overlap& found) {
-  for (auto& part : found) std::fill_n(part, kTermKinds, 0.0F);
-  std::copy_n(sums_, kTermKinds, found[2]);
-  auto& terms = finder_.all(text);
-  terms.pop_back();
-  with_digits_.clear();
-  ++texts_;
-  for (const Term term : terms) {
-    const size_t kind = term >> kKindShift;
-    if (kind >= NUMBER) with_digits_.push_back(term);
-    Slot& slot = slot_of(term);
-    if (slot.term == kNoTerm || std::exchange(slot.last_text, texts_) == texts_) continue;
-    found[0][kind] += slot.weight;
-    found[1][kind] = std::max(found[1][kind], slot.weight);
-  }
-  keep_distinct(with_digits_);
-  for (const Term term : with_digits_) found[3][term >> kKindShift] += weight_of(term);
-}
-
-float TermMatcher::weight_of(Term term) const {
-  const auto count = static_cast<float>(std::max(counts_[term % kTermSlots], 1));
-  const float rarity = 1 - std::log(count) * scale_;
-  return rarity > 0 ? rarity * rarity : 0;
-}
-
-TermMatcher::Slot& TermMatcher::slot_of(Term term) {
-  const size_t mask = slots_.size() - 1;
-  size_t at = term & mask;
-  while (slots_[at].term != term && slots_[at].term != kNoTerm) at = (at + 1) & mask;
-  return slots_[at];
 }
 
 }  // namespace stsnn

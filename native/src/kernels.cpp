@@ -5,6 +5,7 @@
 #include "kernels_matching.h"
 #include "kernels_networks.h"
 #include "kernels_pooling.h"
+#include "kernels_search.h"
 
 namespace stsnn {
 
@@ -12,6 +13,6 @@ extern const Kernels STSNN_KERNELS;
 const Kernels STSNN_KERNELS = {STSNN_KERNELS_NAME, add_floats,     dot,           normalise,
                                add_rows,           window,         add_products,  similarities,
                                best_matches,       link_strengths, match_profile, word_network,
-                               head_units};
+                               head_units,         scan_codes};
 
 }  // namespace stsnn

@@ -92,6 +92,24 @@ struct alignas(64) HeadUnits {
   int32_t gate;  // 1 + a feature, or 0
 };
 
+// Vectors as a byte for each dimension, less 128, times a scale for each vector.
+struct Codes {
+  const uint8_t* bytes;
+  const float* scales;
+  size_t rows;
+  size_t width;  // a multiple of BLOCK_COLUMNS
+};
+
+struct CodedQuery {
+  const int8_t* bytes;  // within 63 of 0, or AVX2's sums of two products would saturate
+  int32_t offset;       // 128 times their sum
+};
+
+struct ScannedRow {
+  float product;
+  uint32_t row;
+};
+
 struct Kernels {
   const char* name;
   void (*add_floats)(float* sum, const float* vector, float factor, size_t dimensions);
@@ -128,6 +146,8 @@ struct Kernels {
   // The weighted sum of the units' tanh, less their resting values. `slopes` is (count, MAX_LANES).
   float (*head_units)(const HeadUnits& units, const float* slopes, const float* features,
                       size_t count);
+  // Writes the rows whose product with the query is `least` or more, and gives their number.
+  size_t (*scan_codes)(const Codes& codes, CodedQuery query, float least, ScannedRow* found);
 };
 
 constexpr size_t round_up(size_t size, size_t step) { return (size + step - 1) / step * step; }

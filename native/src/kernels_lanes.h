@@ -177,6 +177,21 @@ static Integers add_pair_products(Integers sums, Integers first, Integers second
 #endif
 }
 
+// Adds to each lane the dot product of its four unsigned bytes in `first` with the signed ones in
+// `second`, which are within 63 of 0.
+static Integers add_byte_products(Integers sums, Integers first, Integers second) {
+#if defined(__AVX2__) && !defined(__AVX512F__)
+  const auto pairs = Integers(_mm256_maddubs_epi16(__m256i(first), __m256i(second)));
+  return add_pair_products(sums, pairs, Integers{} + 0x10001);
+#else
+  using Signed = int16_t __attribute__((vector_size(4 * LANES)));
+  using Unsigned = uint16_t __attribute__((vector_size(4 * LANES)));
+  const Signed low = Signed(Unsigned(first) & 255) * (Signed(Unsigned(second) << 8) >> 8);
+  const Signed high = Signed(Unsigned(first) >> 8) * (Signed(second) >> 8);
+  return add_pair_products(sums, Integers(low + high), Integers{} + 0x10001);
+#endif
+}
+
 // NOLINTEND(portability-simd-intrinsics)
 
 }  // namespace stsnn

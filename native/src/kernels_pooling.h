@@ -13,10 +13,12 @@ static void add_floats(float* __restrict sum, const float* __restrict vector, fl
 }
 
 static float dot(const float* first, const float* second, size_t dimensions) {
+  const auto term = [&](size_t at) { return load<Floats>(first + at) * load<Floats>(second + at); };
   Floats sums{};
   size_t at = 0;
-  for (; at + LANES <= dimensions; at += LANES)
-    sums += load<Floats>(first + at) * load<Floats>(second + at);
+  for (; at + 4 * LANES <= dimensions; at += 4 * LANES)  // a shorter chain
+    sums += (term(at) + term(at + LANES)) + (term(at + 2 * LANES) + term(at + 3 * LANES));
+  for (; at + LANES <= dimensions; at += LANES) sums += term(at);
   float sum = 0;
   for (; at < dimensions; ++at) sum += first[at] * second[at];
   return sum + sum_of_lanes(sums);

@@ -162,7 +162,7 @@ class Runner:
         if len(rows) <= 1:
             with self.engine.running():
                 return self._halving(analysed, rows)
-        return self._each_chunk(analysed, rows, text_sizes(texts), self.engine.limits().workers)
+        return self.each_chunk(analysed, text_sizes(texts))
 
     def vectors(self, texts: pa.LargeStringArray, skip_errors: bool = False) -> Floats:
         """(texts, dimensions), with NaN for a skipped text. The engine `has_search_vectors`."""
@@ -255,6 +255,10 @@ class Runner:
             if len(rows := (usable & chosen).nonzero()[0]):
                 results += self._each_chunk(work, rows, sizes.sum(axis=0)[rows], workers)
         return results
+
+    def each_chunk(self, work: Callable[[Rows], Result], sizes: NDArray[np.int64]) -> list[Result]:
+        """What `work` makes of each run of rows, which are at least one. `sizes` are in bytes."""
+        return self._each_chunk(work, np.arange(len(sizes)), sizes, self.engine.limits().workers)
 
     def _each_chunk(
         self, work: Callable[[Rows], Result], rows: Rows, sizes: NDArray[np.int64], workers: int

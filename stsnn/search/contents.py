@@ -3,7 +3,7 @@
 import copy
 import dataclasses
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -168,9 +168,9 @@ class Namespace:
         if top_k is None or size <= ALL_SCORED:
             return size
         by_vector = max(_BY_VECTOR, 2 * top_k) * (2 if self.trained_for else 1)
-        return min(size, by_vector + self._by_terms())
+        return min(size, by_vector + self.by_terms())
 
-    def _by_terms(self) -> int:
+    def by_terms(self) -> int:
         """More where they make up for approximate neighbours."""
         return _BY_TERMS * (4 if self.trained_for else 1)
 
@@ -179,19 +179,27 @@ class Namespace:
         asking = np.arange(len(queries.places))
         if count == self.statistics.texts:
             return (asking[:, None] << 32 | self.findable_rows(is_findable)).ravel()
-        vectors = queries.vectors - _CENTRING * self.statistics.mean_vector()
-        if isinstance(self.neighbours, ExactNeighbours):
-            _, rows = self.neighbours.nearest(vectors, count - self._by_terms())
-        else:  # whose distances would favour short centroids for a short vector
-            vectors /= np.linalg.norm(vectors, axis=1, keepdims=True).clip(min=1e-6)
-            probes = _PROBES + 8 * count * self.neighbours.lists // self.statistics.texts
-            has_further = len(self.neighbours) > self.statistics.texts
-            among = is_findable if has_further else None
-            _, rows = self.neighbours.nearest(vectors, count - self._by_terms(), probes, among)
+        rows = self.near_rows(queries.vectors, count, is_findable)
         by_terms = self.postings.best(
-            queries.terms, self._by_terms(), is_findable, len(self.rows.values)
+            queries.terms, self.by_terms(), is_findable, len(self.rows.values)
         )
         return distinct(np.concatenate([(asking[:, None] << 32 | rows)[rows >= 0], by_terms]))
+
+    def centre(self) -> Floats:
+        """What is taken from a query's vector before its neighbours are sought."""
+        return _CENTRING * self.statistics.mean_vector()
+
+    def near_rows(self, vectors: Floats, count: int, is_findable: Flags) -> Rows:
+        """(queries, rows), padded with -1: those of `count` candidates that the vectors give."""
+        vectors, wanted = vectors - self.centre(), count - self.by_terms()
+        if isinstance(self.neighbours, ExactNeighbours):
+            return self.neighbours.nearest(vectors, wanted)[1]
+        # Distances would favour short centroids for a short vector.
+        vectors /= np.linalg.norm(vectors, axis=1, keepdims=True).clip(min=1e-6)
+        probes = _PROBES + 8 * count * self.neighbours.lists // self.statistics.texts
+        has_further = len(self.neighbours) > self.statistics.texts
+        among = is_findable if has_further else None
+        return self.neighbours.nearest(vectors, wanted, probes, among)[1]
 
     def respelled(
         self, queries: pa.LargeStringArray, found: Fingerprints, is_findable: Flags
@@ -214,6 +222,8 @@ class Contents:
     names: Growing  # (rows,): each one's namespace
     namespaces: dict[Name, Namespace]  # None is always there, and any other while it has rows
     stale: int = 0  # removed rows whose texts still take up memory
+    # Made by the first search that needs each
+    native_views: dict[tuple[Name, bool], Any] = dataclasses.field(default_factory=dict, init=False)
 
     @classmethod
     def empty(cls, dimensions: int, threads: int) -> "Contents":

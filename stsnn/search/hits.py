@@ -41,11 +41,18 @@ class Hits(NamedTuple):
     ) -> list[list[dict[str, Any]]]:
         """As users get them. `texts` has every row's."""
         found: list[list[dict[str, Any]]] = [[] for _ in range(queries)]
-        numbers = (part.tolist() for part in (*self[:4], self.probability))
-        columns = *numbers, texts.take(self.rows).to_pylist()
-        for query, row, score, relevance, probability, text in zip(*columns, strict=True):
-            hit = {"corpus_id": row, "id": id_of(row), "text": text, "score": score}
-            found[query].append(hit | {"relevance": relevance, "probability": probability})
+        columns = [part.tolist() for part in (*self[:4], self.probability)]
+        for query, row, score, relevance, probability in zip(*columns, strict=True):
+            found[query].append(
+                {
+                    "corpus_id": row,
+                    "id": id_of(row),
+                    "text": texts[row].as_py(),
+                    "score": score,
+                    "relevance": relevance,
+                    "probability": probability,
+                }
+            )
         return found
 
     def first(self, count: int | None) -> "Hits":

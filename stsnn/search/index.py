@@ -16,6 +16,7 @@ from stsnn.runtime.domains import domain_position
 from stsnn.runtime.engine import Floats, Rows
 from stsnn.runtime.engines import borrowed_model, device_for, runner_for
 from stsnn.runtime.fusion import opened
+from stsnn.runtime.native_engine import NativeEngine
 from stsnn.runtime.pairs import as_texts
 from stsnn.runtime.runner import Runner
 from stsnn.search.competition import Searched, in_competition
@@ -32,7 +33,8 @@ from stsnn.search.contents import (
 from stsnn.search.hits import Hits, as_top_k, check_limits
 from stsnn.search.kept_vectors import KeptVectors
 from stsnn.search.lock import IndexLocks
-from stsnn.search.namespaces import Names, as_names, places_by_name, stretches
+from stsnn.search.namespaces import Name, Names, as_names, places_by_name, stretches
+from stsnn.search.native_search import MOST_CANDIDATES, NativeSearch
 from stsnn.search.neighbours import ApproximateNeighbours
 from stsnn.search.network import shipped_rule
 from stsnn.search.postings import Entries, Postings, distinct, split_pairs
@@ -50,6 +52,7 @@ if TYPE_CHECKING:
     import torch
 
 _PAIRS_AT_ONCE = 1 << 16
+_NATIVE_HITS_AT_ONCE = 1 << 18
 
 
 class Scope(NamedTuple):
@@ -96,6 +99,10 @@ class Index:
         dimensions = self._encoder.vectors(as_texts([], "text")).shape[1]
         self._contents = Contents.empty(dimensions, engine.threads())
         self._locks, self._kept = IndexLocks(), KeptVectors(model)
+        self._native = None
+        is_trained = self._rule.settings["choice"] and self._ranker.gate.size  # a builder's is not
+        if isinstance(engine, NativeEngine) and is_trained:
+            self._native = NativeSearch(runner, self._ranker, self._rule)
 
     def __len__(self) -> int:
         return self._contents.rows.present
@@ -130,6 +137,8 @@ class Index:
             contents = contents.with_namespaces(trained)
             for new in self._described(contents, first + _joined(places.values())):
                 contents = self._locks.write(contents.added, *new)
+            if self._native:
+                self._native.prepare(column)
             self._put_in_use(contents)
 
     def remove(self, ids: Any) -> None:
@@ -138,8 +147,9 @@ class Index:
             contents = self._contents
             rows = contents.rows.rows_of(ids)
             rows = rows[_joined(places_by_name(contents.names.values[rows]).values())]
-            self._put_in_use(contents.without(rows, self._described(contents, rows)))
+            contents = contents.without(rows, self._described(contents, rows))
             self._kept.remove(rows)
+            self._put_in_use(contents)
 
     def search(
         self,
@@ -218,27 +228,54 @@ class Index:
     ) -> Searched:
         top_k, parts, answered = as_top_k(top_k), [], np.zeros(len(queries), np.float32)
         _held = self._reranker.runner.hold([queries])
-        for places, scope in self._batches(names, top_k):
-            asked = queries if len(places) == len(queries) == 1 else queries.take(places)
-            counts = [own.candidate_count(top_k) for own in scope.namespaces]
-            if (found := self._candidates(asked, counts, scope)) is None:
-                continue
-            shortlist, evidence = self._shortlisted(self._ranked(found), found)
-            each, answered[places[found.described.places]] = self._rule.probabilities(evidence)
-            hits = shortlist.hits._replace(
-                queries=found.described.places[shortlist.hits.queries],
-                probability=shortlist.spread(each),
-            ).passing(min_score, None)
-            if equivalent:
-                hits = self._equivalent(asked, hits, scope)
-            hits = hits.first(top_k)
+        is_filtered = min_score is not None or equivalent
+        for places, scope, found in self._found(queries, names, top_k, is_filtered):
+            hits, answered[places] = found
+            if is_filtered:
+                hits = hits.passing(min_score, None)
+                if equivalent:
+                    hits = self._equivalent(_taken(queries, places), hits, scope)
+                hits = hits.first(top_k)
             parts.append(hits._replace(queries=places[hits.queries]))
         hits = Hits.join(parts)
         if len(queries) > 1:
             hits = hits.take(hits.queries.argsort(kind="stable"))
         return Searched(hits, answered)
 
-    def _batches(self, names: Names, top_k: int | None) -> Iterator[tuple[Rows, Scope]]:
+    def _found(
+        self, queries: pa.LargeStringArray, names: Names, top_k: int | None, keeps_all: bool
+    ) -> Iterator[tuple[Rows, Scope, Searched]]:
+        """Some queries' places, and their `top_k` hits, or with `keeps_all` every candidate."""
+        others: dict[Name, Rows] = {}
+        for name, places in places_by_name(names).items():
+            own = self._contents.namespaces.get(name)
+            if own is None or own.statistics.texts == 0:
+                continue
+            if not self._native or (count := own.candidate_count(top_k)) > MOST_CANDIDATES:
+                others[name] = places
+                continue
+            most = len(self) if keeps_all or top_k is None else min(top_k, len(self))
+            step = _NATIVE_HITS_AT_ONCE // min(most, count + 1)
+            for start in range(0, len(places), step):
+                part = places[start : start + step]
+                found = self._native.search(
+                    self._contents, name, _taken(queries, part), count, most
+                )
+                yield part, Scope([own], np.zeros(len(part), np.intp)), found
+        for places, scope in self._batches(others, top_k):
+            counts = [own.candidate_count(top_k) for own in scope.namespaces]
+            if (pairs := self._candidates(_taken(queries, places), counts, scope)) is None:
+                continue
+            shortlist, evidence = self._shortlisted(self._ranked(pairs), pairs)
+            answered = np.zeros(len(places), np.float32)
+            each, answered[pairs.described.places] = self._rule.probabilities(evidence)
+            hits = shortlist.hits._replace(
+                queries=pairs.described.places[shortlist.hits.queries],
+                probability=shortlist.spread(each),
+            )
+            yield places, scope, Searched(hits if keeps_all else hits.first(top_k), answered)
+
+    def _batches(self, asking: dict[Name, Rows], top_k: int | None) -> Iterator[tuple[Rows, Scope]]:
         """Queries with a bounded number of candidates. Small namespaces share a batch."""
         namespaces: list[Namespace] = []
         parts: list[Rows] = []
@@ -248,10 +285,8 @@ class Index:
             of_query = np.arange(len(parts)).repeat([len(part) for part in parts])
             return np.concatenate(parts), Scope(namespaces, of_query)
 
-        for name, places in places_by_name(names).items():
-            own = self._contents.namespaces.get(name)
-            if own is None or own.statistics.texts == 0:
-                continue
+        for name, places in asking.items():
+            own = self._contents.namespaces[name]
             cost = max(own.candidate_count(top_k), 64)
             step = max(1, _PAIRS_AT_ONCE // cost)
             for start in range(0, len(places), step):
@@ -466,6 +501,10 @@ def _respellings_of(runner: Runner, arrays: Arrays) -> Entries:
         own = texts.take(run)
         listed = listed.added(respelling_entries(own, runner.fingerprints(own), run))
     return listed.entries(is_findable)
+
+
+def _taken(texts: pa.LargeStringArray, places: Rows) -> pa.LargeStringArray:
+    return texts if len(places) == len(texts) == 1 else texts.take(places)
 
 
 def _runs(costs: Rows, budget: int) -> list[slice]:

@@ -1,4 +1,4 @@
-"""Nearest neighbours among unit vectors, by FAISS: exact, or in an inverted file of 8-bit codes."""
+"""Nearest neighbours among unit vectors: exact, or in a FAISS inverted file of 8-bit codes."""
 
 import io
 import math
@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from stsnn.runtime.engine import Floats, Rows
+from stsnn.runtime.extension import extension
 from stsnn.search.faiss_library import single_threaded_faiss
 from stsnn.search.growing import Growing
 from stsnn.search.lock import NO_FORK
@@ -20,6 +21,7 @@ _HEADROOM = 0.25  # codes reach past each end of the sample's range by this shar
 _BATCH = 128  # vectors in one call. BLAS rounds by shape, so this must not follow the threads.
 _FAR = 4.0  # each coordinate of the last list's centroid. That list holds the zero vectors.
 _MOST_GAPS = 64  # removed vectors that an exact search steps over, before the rest are copied
+_CODE_BLOCK = 64  # the native scan reads whole blocks of so many dimensions
 
 
 class ApproximateNeighbours:
@@ -156,6 +158,7 @@ class ExactNeighbours:
         self._vectors = Growing(np.empty((0, 0), np.float32))
         self._rows, self.threads = Growing(np.empty(0, np.int64)), threads
         self._gaps = 0  # removed vectors that are still held, with a row of -1
+        self._codes: tuple[Growing, Growing] | None = None  # and their scales, once they are needed
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, NDArray[Any]], threads: int) -> "ExactNeighbours":
@@ -169,16 +172,42 @@ class ExactNeighbours:
 
     def add(self, vectors: Floats, rows: Rows) -> None:
         self._vectors, self._rows = self._vectors.appended(vectors), self._rows.appended(rows)
+        if self._codes is not None and len(vectors):
+            codes, scales = _as_codes(vectors)
+            self._codes = self._codes[0].appended(codes), self._codes[1].appended(scales)
 
     def remove(self, rows: Rows) -> None:
         self._rows = self._rows.with_value(np.isin(self._rows.values, rows), -1)
         self._gaps = int((self._rows.values < 0).sum())
         if self._gaps > _MOST_GAPS:
+            if self._codes is not None:
+                codes, scales = (own.values[self._rows.values >= 0] for own in self._codes)
+                self._codes = Growing(codes), Growing(scales)
             self._vectors, self._rows = map(Growing, self.arrays().values())
             self._gaps = 0
 
+    def coded(self) -> tuple[Floats, Rows, NDArray[np.uint8], Floats, float]:
+        """The native engine's `CodedVectors`."""
+        if self._codes is None:
+            codes, scales = _as_codes(self._vectors.values)
+            self._codes = Growing(codes), Growing(scales)
+        codes, scales = (own.values for own in self._codes)
+        return self._vectors.values, self._rows.values, codes, scales, float(scales.max(initial=0))
+
     def nearest(self, queries: Floats, count: int) -> tuple[Floats, Rows]:
         """(queries, count) each: cosines, highest first, and rows. Both are padded with -1."""
+        if not extension():
+            return self._nearest_by_faiss(queries, count)
+        coded, cosines = self.coded(), np.empty((len(queries), count), np.float32)
+        rows = np.empty(cosines.shape, np.intp)
+
+        def search(batch: slice) -> None:
+            extension().nearest(coded, queries[batch], cosines[batch], rows[batch], None)
+
+        _in_batches(search, len(queries), self.threads)
+        return cosines, rows
+
+    def _nearest_by_faiss(self, queries: Floats, count: int) -> tuple[Floats, Rows]:
         wanted = count + self._gaps
         cosines = np.empty((len(queries), wanted), np.float32)
         places = np.empty((len(queries), wanted), np.intp)
@@ -212,17 +241,30 @@ def cosines_with_earlier(vectors: Floats, threads: int) -> Floats:
     return cosines
 
 
-def _each_batch(work: Callable[[Any, slice], None], total: int, threads: int) -> None:
-    def run(start: int) -> None:
-        with single_threaded_faiss() as faiss:
-            work(faiss, slice(start, start + _BATCH))
+def _as_codes(vectors: Floats) -> tuple[NDArray[np.uint8], Floats]:
+    width = -(-vectors.shape[1] // _CODE_BLOCK) * _CODE_BLOCK
+    codes, scales = np.empty((len(vectors), width), np.uint8), np.empty(len(vectors), np.float32)
+    extension().code_vectors(vectors, codes, scales)
+    return codes, scales
 
-    starts = range(0, total, _BATCH)
-    if min(threads, len(starts)) <= 1:
-        list(map(run, starts))
+
+def _each_batch(work: Callable[[Any, slice], None], total: int, threads: int) -> None:
+    """`work` gets the FAISS module too."""
+
+    def run(batch: slice) -> None:
+        with single_threaded_faiss() as faiss:
+            work(faiss, batch)
+
+    _in_batches(run, total, threads)
+
+
+def _in_batches(work: Callable[[slice], None], total: int, threads: int) -> None:
+    batches = [slice(start, start + _BATCH) for start in range(0, total, _BATCH)]
+    if min(threads, len(batches)) <= 1:
+        list(map(work, batches))
     else:
         with ThreadPoolExecutor(threads, "stsnn") as pool:
-            list(pool.map(run, starts))
+            list(pool.map(work, batches))
 
 
 def _selector(faiss: Any, is_chosen: NDArray[np.bool_]) -> Any:

@@ -35,24 +35,24 @@ class Postings:
     """Runs of entries, each under half the size of the last, so that few are ever merged."""
 
     def __init__(self, *runs: Entries) -> None:
-        self._runs = runs
+        self.runs = runs
 
     def added(self, entries: Entries) -> "Postings":
-        runs = list(self._runs)
+        runs = list(self.runs)
         while runs and len(runs[-1]) <= 2 * len(entries):
             entries = np.concatenate([runs.pop(), entries])
             entries.sort(kind="stable")  # merges sorted runs in linear time
         return Postings(*runs, entries)
 
     def entries(self, is_kept: NDArray[np.bool_]) -> Entries:
-        kept = np.concatenate([np.empty(0, np.uint64), *(r[is_kept[r & _ROW]] for r in self._runs)])
+        kept = np.concatenate([np.empty(0, np.uint64), *(r[is_kept[r & _ROW]] for r in self.runs)])
         kept.sort(kind="stable")
         return kept
 
     def holding(self, terms: Terms) -> NDArray[np.int64]:
         """query << 32 | row, in rising order, for rows that hold any one of a query's terms."""
         values, found = terms.values.astype(np.uint64) << _HALF, [terms.texts[:0]]
-        for run in self._runs:
+        for run in self.runs:
             start = run.searchsorted(values)
             sizes = run.searchsorted(values | _ROW) - start
             sizes[sizes > _ALL_HELD] = _FIRST_HELD
@@ -69,11 +69,11 @@ class Postings:
         A term is rare among `size` rows.
         """
         values, queries = _listed(terms)
-        bounds = [(run.searchsorted(values), run.searchsorted(values | _ROW)) for run in self._runs]
+        bounds = [(run.searchsorted(values), run.searchsorted(values | _ROW)) for run in self.runs]
         totals = sum((stop - start for start, stop in bounds), np.zeros(len(values), np.intp))
         is_rare = totals <= min(max(_MOST_ROWS[0], size // 100), _MOST_ROWS[1])
         found, sources = [values[:0]], [queries[:0]]
-        for run, (start, stop) in zip(self._runs, bounds, strict=True):
+        for run, (start, stop) in zip(self.runs, bounds, strict=True):
             sizes = (stop - start) * is_rare
             sources.append(source := np.arange(len(values)).repeat(sizes))
             found.append(run[np.arange(len(source)) + (stop - sizes.cumsum())[source]])

@@ -132,9 +132,9 @@ class Ranker:
             raise UnknownRuleError(f"ranker {settings['type']!r}")
         self.settings = settings
         # (3, evidence): a constant, and the slopes by the query's share and by the collection's
-        self._gate = np.array(settings["gate"], np.float32)
+        self.gate = np.array(settings["gate"], np.float32)
         words = [term(WORD, word.encode()) for word in settings["function_words"].split()]
-        self._function_words = np.array([*sorted(words), 2**32 - 1], np.uint32)
+        self.function_words = np.array([*sorted(words), 2**32 - 1], np.uint32)
 
     def adapted_to(self, model: StoredCheckpoint) -> "Ranker":
         """An encoder makes the vectors' cosine count for more, above all in prose."""
@@ -148,7 +148,7 @@ class Ranker:
         """(texts,): the share of function words among the distinct words."""
         is_word = terms.values >> KIND_SHIFT == WORD
         words, texts = terms.values[is_word], terms.texts[is_word]
-        is_function = self._function_words[self._function_words.searchsorted(words)] == words
+        is_function = self.function_words[self.function_words.searchsorted(words)] == words
         shares = np.bincount(texts, is_function, count) / (np.bincount(texts, None, count) + 1)
         return shares.astype(np.float32)
 
@@ -159,7 +159,7 @@ class Ranker:
 
         `shares` and `mean_shares` are (queries,): the query's own, and its namespace's.
         """
-        constant, by_query, by_collection = self._gate
+        constant, by_query, by_collection = self.gate
         weights = np.logaddexp(
             0, constant + shares[:, None] * by_query + mean_shares[:, None] * by_collection
         )

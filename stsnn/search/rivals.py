@@ -25,7 +25,7 @@ from stsnn.search.words import SHARE, Words, rarity
 RIVALS = 6  # distinct hits that compete
 
 _LEAST_TEXTS = 30  # added to the collection's size, so that few texts make no term common
-_LONGEST = 400  # characters of a text whose terms are read
+LONGEST = 400  # characters of a text whose terms are read
 _SMOOTHING = 0.05
 _ODDS_POWER = 6  # a ratio of relevance, to this power, is the ranker's ratio of odds
 _PROSE_SHARES = 0.14, 0.22  # of function words: up to the first, texts are names or listings
@@ -93,7 +93,7 @@ def text_evidence(
     rows, places = np.unique(hits.rows, return_inverse=True)
     offered, places, count = texts_at(rows), places.reshape(is_hit.shape), len(is_hit)
     vectors = np.concatenate([asked.vectors[:, None], encoder.vectors(offered)[places]], axis=1)
-    texts = pc.utf8_slice_codeunits(pa.concat_arrays([asked.texts, offered]), 0, _LONGEST)
+    texts = pc.utf8_slice_codeunits(pa.concat_arrays([asked.texts, offered]), 0, LONGEST)
     places = np.column_stack([np.arange(count), places + count])
 
     shares, sizes = np.array([(x.mean_share(), x.texts) for x in asked.statistics])[asked.among].T

@@ -58,6 +58,10 @@ class IndexRows:
     def id_of(self, row: int) -> Id:
         return self._ids.get(row, row)
 
+    def buffers(self) -> tuple[np.typing.NDArray[np.uint8], Rows]:
+        """All the texts' bytes, and their offsets."""
+        return self._bytes.values, self._offsets.values
+
     def sizes(self, rows: Rows) -> Rows:
         """In bytes."""
         return np.asarray(self._offsets.values[rows + 1] - self._offsets.values[rows])

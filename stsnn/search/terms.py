@@ -75,7 +75,7 @@ def overlap(
 
 
 def plain_terms(text: str) -> set[int]:
-    kept = re.sub(rb"[^\x00- 0-9a-z\x80-\xff]", b"", _folded(text).encode().lower())
+    kept = re.sub(rb"[^\x00- 0-9a-z\x80-\xff]", b"", folded(text).encode().lower())
     words = re.findall(rb"[^\x00- ]+", kept)
     joined, start = b"".join(words), 0
     found = {term(WHOLE, joined)}
@@ -100,10 +100,10 @@ def _folded_buffers(texts: pa.LargeStringArray) -> tuple[NDArray[np.uint8], NDAr
     buffers = text_buffers(texts)
     if buffers[0].max(initial=0) < 128:
         return buffers
-    return text_buffers(pa.array(map(_folded, texts.to_pylist()), pa.large_string()))
+    return text_buffers(pa.array(map(folded, texts.to_pylist()), pa.large_string()))
 
 
-def _folded(text: str) -> str:
+def folded(text: str) -> str:
     """Outside ASCII, only letters and digits are left, in lower case and without accents."""
     if text.isascii():
         return text

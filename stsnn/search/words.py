@@ -26,7 +26,7 @@ _SPACED_INITIALS = re.compile(r"(?<=\b[a-z]) (?=[a-z]\b)")
 _WORD = re.compile(r"[^\W_]+")
 _QUALIFIER = re.compile(r"(?<=.)[(,]")  # starts "(band)" or ", Texas" after a name
 _NUMERAL = re.compile(r".*\d|[ivx]+$")
-_FILLERS = frozenset(
+FILLERS = frozenset(
     {"the", "and", "of", "company", "corporation", "incorporated", "limited", "co", "corp", "inc"}
     | {"llc", "llp", "lp", "ltd", "plc", "pte", "pty", "pvt", "ab", "ag", "bv", "gmbh", "kg", "kk"}
     | {"ltda", "nv", "oy", "sa", "sarl", "sas", "spa", "srl"}
@@ -39,7 +39,7 @@ class Words:
     """Of some texts, without case, accents or punctuation. Arrays by word have a 0 for padding."""
 
     def __init__(self, texts: Iterable[str]) -> None:
-        read, places = list(map(_read, texts)), {"": 0}
+        read, places = list(map(plain_words, texts)), {"": 0}
         counts = np.array([len(words) for words, _ in read], np.intp)
         self._ids = np.zeros((len(read), counts.max(initial=1)), np.int32)  # (texts, words)
         turns = np.arange(self._ids.shape[1])
@@ -125,7 +125,7 @@ def rarity(counts: NDArray[np.integer], total: int | Floats) -> Floats:
     return np.asarray(np.maximum(found, 0) ** 2, np.float32)
 
 
-def _read(text: str) -> tuple[list[str], int]:
+def plain_words(text: str) -> tuple[list[str], int]:
     """Its words, and how many of them come before any qualifier."""
     text = text[:_LONGEST]
     if not text.isascii():
@@ -136,6 +136,10 @@ def _read(text: str) -> tuple[list[str], int]:
     return words, len(_WORD.findall(text, 0, found.start())) if found else len(words)
 
 
+def is_numeral(word: str) -> bool:
+    return bool(_NUMERAL.match(word))
+
+
 def _about(word: str) -> tuple[int, int, int, int, bool, bool]:
-    own, is_numeral = term(WORD, word.encode()), bool(_NUMERAL.match(word))
-    return own, len(word), ord(word[0]), ord(word[-1]), is_numeral, word in _FILLERS
+    own = term(WORD, word.encode())
+    return own, len(word), ord(word[0]), ord(word[-1]), is_numeral(word), word in FILLERS

@@ -117,7 +117,7 @@ def test_a_change_that_raises_at_any_line_leaves_the_index_as_it_was(
 
 @pytest.mark.skipif(sys.platform != "linux", reason="needs a safe fork")
 @pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
-@pytest.mark.parametrize("step", ["added", "candidates"])
+@pytest.mark.parametrize("step", ["added", "candidate_count"])
 def test_a_child_forked_while_a_thread_holds_the_locks_can_use_the_index(native, monkeypatch, step):
     index, is_inside, may_go_on = native.index(MANY[:9]), threading.Event(), threading.Event()
     work = getattr(Namespace, step)

@@ -6,8 +6,10 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
+from stsnn.runtime.extension import extension
 from stsnn.search import faiss_library
 from stsnn.search.neighbours import ApproximateNeighbours, ExactNeighbours
+from tests.engines import require
 
 
 def unit_vectors(count, spread=100.0):
@@ -77,10 +79,31 @@ def test_rows_that_are_stepped_over_are_as_good_as_removed():
 def test_exact_neighbours_forget_removed_rows(gone):
     vectors, changed, fresh = unit_vectors(200), ExactNeighbours(1), ExactNeighbours(1)
     changed.add(vectors, np.arange(200))
+    changed.nearest(vectors, 1)  # so that it has codes to keep in step
     changed.remove(np.arange(gone))
     fresh.add(vectors[gone:], np.arange(gone, 200))
     assert_allclose(changed.nearest(vectors, 5), fresh.nearest(vectors, 5), atol=1e-5)
     assert_array_equal(changed.arrays()["vectors"], vectors[gone:])
+
+
+@pytest.mark.parametrize("kernels", ["portable", "avx2", "avx512"])
+@pytest.mark.parametrize(("dimensions", "spread"), [(5, 100), (70, 0.01), (256, 1), (256, 100)])
+def test_a_scan_of_codes_finds_the_exact_neighbours(kernels, dimensions, spread):
+    require("native")
+    if not extension().has_kernels(kernels):
+        pytest.skip("this processor lacks them")
+    drawn = 1 + spread * np.random.default_rng(0).standard_normal((1050, dimensions), np.float32)
+    drawn /= np.linalg.norm(drawn, axis=1, keepdims=True)
+    queries, vectors, held = 0.4 * drawn[:45], drawn[45:], ExactNeighbours(1)
+    held.add(vectors[:500], np.arange(500))
+    held.coded()
+    held.add(vectors[500:], np.arange(500, len(vectors)))
+    products, rows = np.empty((45, 20), np.float32), np.empty((45, 20), np.int64)
+    extension().nearest(held.coded(), queries, products, rows, kernels)
+    exact = queries @ vectors.T
+    assert_allclose(products, -np.sort(-exact)[:, :20], atol=1e-6)
+    assert_allclose(products, np.take_along_axis(exact, rows, 1), atol=1e-6)
+    assert_allclose(products, held._nearest_by_faiss(queries, 20)[0], atol=1e-6)
 
 
 def test_on_macos_pytorchs_openmp_is_loaded_and_a_second_is_allowed(tmp_path, monkeypatch):

@@ -36,7 +36,8 @@ def without_other_candidates(monkeypatch):
     monkeypatch.setattr("stsnn.search.candidates._COSINE_MARGIN", -1)
     for module in ("contents", "index"):
         monkeypatch.setattr(f"stsnn.search.{module}.ALL_SCORED", 0)
-    monkeypatch.setattr("stsnn.search.contents.Namespace.candidate_count", lambda *_: 1)
+    monkeypatch.setattr("stsnn.search.contents.Namespace.candidate_count", lambda *_: 0)
+    monkeypatch.setattr("stsnn.search.contents._BY_TERMS", 0)
     monkeypatch.setattr(
         "stsnn.search.contents.Namespace.candidates", lambda *_: np.empty(0, np.int64)
     )
