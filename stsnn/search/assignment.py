@@ -13,17 +13,20 @@ def heaviest_matching(rows: Rows, columns: Rows, weights: NDArray[np.int64]) -> 
     """
     if len(rows) == 0:
         return rows
-    # An edge that outweighs its two best rivals together is in every best matching. The solver
-    # is quadratic, so it gets only what those edges leave.
-    is_sure = weights > _best_rival(rows, weights) + _best_rival(columns, weights)
+    is_sure = are_sure(rows, columns, weights)  # the solver is quadratic, so it gets only the rest
     rest = np.flatnonzero(~(np.isin(rows, rows[is_sure]) | np.isin(columns, columns[is_sure])))
     solved = rest[_solve(rows[rest], columns[rest], weights[rest])] if len(rest) else rest
     return np.concatenate([np.flatnonzero(is_sure), solved])
 
 
+def are_sure(rows: Rows, columns: Rows, weights: NDArray[np.int64]) -> NDArray[np.bool_]:
+    """An edge that outweighs its two best rivals together is in every best matching."""
+    return weights > _best_rival(rows, weights) + _best_rival(columns, weights)
+
+
 def _best_rival(nodes: Rows, weights: NDArray[np.int64]) -> NDArray[np.int64]:
     """(edges,): the heaviest other edge at the same node, or 0."""
-    best, second = np.zeros((2, nodes.max() + 1), np.int64)
+    best, second = np.zeros((2, nodes.max(initial=0) + 1), np.int64)
     np.maximum.at(best, nodes, weights)
     is_best = weights == best[nodes]
     np.maximum.at(second, nodes[~is_best], weights[~is_best])

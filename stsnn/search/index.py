@@ -447,6 +447,10 @@ def job_hits(
     return in_competition(found, queries, index._rule.competition, namespaces)
 
 
+def reranker_of(index: Index) -> Reranker:
+    return index._reranker
+
+
 def _searched(index: Index, queries: pa.LargeStringArray, top_k: int | None, at: Any) -> Searched:
     names = as_names(at, len(queries), "query")
     return index._locks.read(lambda: index._hits(queries, names, top_k, None, False))

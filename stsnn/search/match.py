@@ -11,9 +11,10 @@ from stsnn.errors import InputError
 from stsnn.runtime.engine import Rows
 from stsnn.runtime.pairs import as_texts, emptied
 from stsnn.runtime.runner import Runner
-from stsnn.search.assignment import heaviest_matching
+from stsnn.search.assignment import are_sure, heaviest_matching
 from stsnn.search.hits import Hits, check_limits
-from stsnn.search.index import Index, job_hits
+from stsnn.search.index import Index, job_hits, reranker_of
+from stsnn.search.spellings import MOST_SPELLINGS, merged_spellings
 from stsnn.search.ties import tied_distances
 from stsnn.storage.arrays import StoredCheckpoint
 
@@ -85,6 +86,26 @@ def assign(
     one, until another row has taken it.
     """
     check_limits(min_score, None)
+    if len(left) + len(right) <= MOST_SPELLINGS:
+        return _in_rounds(build, left, right, min_score, advance)
+    reranker = reranker_of(build(right[:0]))
+    _held = reranker.runner.hold([left, right])
+    asking, offered = merged_spellings(left, right, reranker.identities)
+    pairs = _in_rounds(build, asking.texts, offered.texts, min_score, advance)
+    replaced = np.flatnonzero(asking.is_replaced[pairs.queries] | offered.is_replaced[pairs.rows])
+    pairs = pairs._replace(queries=asking.rows[pairs.queries], rows=offered.rows[pairs.rows])
+    own = pairs.take(replaced)  # letter case can change a score, as in an acronym
+    pairs.scores[replaced] = reranker.scores(left.take(own.queries), right.take(own.rows))
+    return pairs.take(pairs.queries.argsort()).passing(min_score, None)
+
+
+def _in_rounds(
+    build: BuildIndex,
+    left: pa.LargeStringArray,
+    right: pa.LargeStringArray,
+    min_score: float | None,
+    advance: Callable[[int], object],
+) -> Hits:
     asking, offered = _Copies.of(left), _Copies.of(right)
     wanted, free = asking.counts(), offered.counts()  # (distinct texts,): rows not yet paired
     rounds: list[Hits] = []
@@ -167,6 +188,18 @@ def _weights(hits: Hits, distances: Rows) -> Rows:
 
 def pair_up(hits: Hits, weights: Rows, wanted: Rows, free: Rows, width: int) -> Rows:
     """The chosen hits, best first. One is there as often as it pairs copies of its two texts."""
+    pairs = np.minimum(wanted[hits.queries], free[hits.rows])
+    pairs *= (pairs > 1) & are_sure(hits.queries, hits.rows, weights)  # spares the solver copies
+    sure, wanted, free = _repeated(pairs)[0], wanted.copy(), free.copy()
+    np.subtract.at(wanted, hits.queries, pairs)
+    np.subtract.at(free, hits.rows, pairs)
+    rest = np.flatnonzero(free[hits.rows] > 0)
+    solved = rest[_solved(hits.take(rest), weights[rest], wanted, free, width)]
+    chosen = np.sort(np.append(sure, solved))
+    return np.asarray(chosen[np.argsort(-weights[chosen], kind="stable")])
+
+
+def _solved(hits: Hits, weights: Rows, wanted: Rows, free: Rows, width: int) -> Rows:
     # A text's nth copy is offered `width` hits, from the one that holds its nth best right row.
     counts = np.bincount(hits.queries, minlength=len(wanted))
     text, nth = _repeated(wanted)
@@ -181,9 +214,7 @@ def pair_up(hits: Hits, weights: Rows, wanted: Rows, free: Rows, width: int) -> 
     text = hits.rows[hit]
     edge, step = _repeated(np.minimum(free[text], _COPIES_OFFERED))
     right = _starts(free)[text[edge]] + (_turns(text)[edge] + step) % free[text[edge]]
-
-    chosen = np.sort(hit[edge[heaviest_matching(left[edge], right, weights[hit[edge]])]])
-    return np.asarray(chosen[np.argsort(-weights[chosen], kind="stable")])
+    return np.asarray(hit[edge[heaviest_matching(left[edge], right, weights[hit[edge]])]])
 
 
 def _starts(counts: Rows) -> Rows:

@@ -83,9 +83,14 @@ class Reranker:
         self, left: pa.LargeStringArray, right: pa.LargeStringArray
     ) -> NDArray[np.bool_]:
         """(pairs,), with any model."""
-        texts, own = pa.concat_arrays([left, right]), np.arange(len(left))
+        return self._pass(self.runner.compare_both(*_as_pairs(left, right), self.domain))
+
+    def scores(self, left: pa.LargeStringArray, right: pa.LargeStringArray) -> Floats:
+        return self.runner.compare(*_as_pairs(left, right), self.domain)
+
+    def identities(self, texts: pa.LargeStringArray) -> NDArray[np.int64]:
         collection = Collection(texts, text_sizes(texts))
-        return self._pass(self.runner.compare_both(collection, own, own + len(own), self.domain))
+        return self.runner.each_part(collection, self.runner.engine.identities)
 
     def _pass(self, both: Floats) -> NDArray[np.bool_]:
         return agreeing_scores(both, THRESHOLD, usual_min_equivalence(self.runner)) > 0
@@ -94,6 +99,13 @@ class Reranker:
         if self.encoder is self.runner:
             return self.runner.engine.vectors(analysis)
         return self.encoder.vectors(texts)
+
+
+def _as_pairs(
+    left: pa.LargeStringArray, right: pa.LargeStringArray
+) -> tuple[Collection, Rows, Rows]:
+    texts, own = pa.concat_arrays([left, right]), np.arange(len(left))
+    return Collection(texts, text_sizes(texts)), own, own + len(own)
 
 
 def _overlaps(

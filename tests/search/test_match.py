@@ -1,3 +1,4 @@
+from random import Random
 from unittest import mock
 
 import numpy as np
@@ -73,6 +74,32 @@ def test_rows_that_want_the_same_few_all_find_one(default, equal_side):
     )
     hits = default.match(left, right, min_score=5, one_to_one=True)
     assert sorted(rows_of(hits)) == [[row] for row in range(60)]
+
+
+def in_any_case(text, count, generator):
+    drawn = ("".join(generator.choice([c, c.upper()]) for c in text) for _ in range(2 * count))
+    return list(dict.fromkeys(drawn))[:count]
+
+
+@pytest.mark.parametrize("ending", ["", " again"])
+@pytest.mark.parametrize("seed", range(3))
+def test_rows_that_differ_only_in_case_are_paired_in_one_round(native, seed, ending):
+    generator, text, built = Random(seed), "the us office opens as soon as possible", []
+    left = in_any_case(text, 400, generator)
+    right = [own + ending for own in left[:150] + in_any_case(text, 250, generator)]
+    left, right = (generator.sample(side + FAQ[:2], 402) for side in (left, right))
+
+    def build(texts):
+        built.append(len(texts))
+        return native.index(texts)
+
+    hits = [hit for (hit,) in match(build, left, right, 1, None, True)]
+    assert built == [0, 3]
+    assert sorted(hit["corpus_id"] for hit in hits) == list(range(402))
+    assert [hit["text"] for hit in hits] == [right[hit["corpus_id"]] for hit in hits]
+    pairs = [(own, hit["text"]) for own, hit in zip(left, hits, strict=True)]
+    assert [hit["score"] for hit in hits] == pytest.approx(native.predict(pairs), abs=1e-4)
+    assert {own for own, other in pairs if own == other} == set(left) & set(right)
 
 
 def assigned(relevance, scores, left, right, *advance, min_score=None):
