@@ -2,7 +2,6 @@
 
 import dataclasses
 import hashlib
-import math
 import numbers
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -21,6 +20,7 @@ from stsnn.search.candidates import CandidatePairs, Roles, RowPairs
 from stsnn.search.short_forms import ShortForms
 
 EXHAUSTIVE_PAIRS = 300 * 299 // 2  # up to so many, every pair is scored
+_EXHAUSTIVE_BYTES = 256  # of a typical text in that many pairs; longer texts allow fewer pairs
 
 
 @dataclasses.dataclass(frozen=True)
@@ -104,11 +104,10 @@ def deduplicate_rows(
 
     rows = np.flatnonzero(~is_skipped)
     sources = None if references is None else int(rows.searchsorted(references))
-    pairs = math.comb(len(rows), 2) if sources is None else sources * (len(rows) - sources)
-    if pairs:
+    if _sum_over_pairs(np.ones(len(rows)), sources):
         least = None if merge_contrasts else min_equivalence
         search = _Search(Agreement(runner, columns, position, threshold, least), Roles(sources))
-        search.run(pairs <= EXHAUSTIVE_PAIRS, not merge_contrasts, progress)
+        search.run(not merge_contrasts, progress)
         duplicate_of[rows] = np.where(search.duplicate_of < 0, -1, rows[search.duplicate_of])
         scores[rows] = search.scores
     duplicate_of, scores = duplicate_of[references:], scores[references:]
@@ -127,13 +126,12 @@ class _Search:
         self.scores = np.zeros(len(self.duplicate_of), np.float32)
         self._short_forms: ShortForms | None = None
 
-    def run(self, is_exhaustive: bool, checks_short_forms: bool, progress: bool) -> None:
+    def run(self, checks_short_forms: bool, progress: bool) -> None:
         rows, firsts = np.arange(len(self.duplicate_of)), _first_copies(self._agreement.identities)
         distinct = rows[(firsts == rows) & (self._agreement.identities != 0)]
         if checks_short_forms:
-            is_small = math.comb(len(distinct), 2) <= EXHAUSTIVE_PAIRS
-            self._short_forms = ShortForms(self._agreement, distinct, is_small)
-        if is_exhaustive:
+            self._short_forms = ShortForms(self._agreement, distinct, self._are_few(distinct, None))
+        if self._are_few(rows, self._roles.references):
             self._decide(distinct, [self._roles.all_pairs(distinct)])
         else:
             self._decide_blocks(distinct, progress)
@@ -141,6 +139,12 @@ class _Search:
         self.duplicate_of, self.scores = self.duplicate_of[firsts], self.scores[firsts]
         repeats = (self.duplicate_of < 0) & self._roles.may_repeat(rows, firsts)
         self.duplicate_of[repeats], self.scores[repeats] = firsts[repeats], 5
+
+    def _are_few(self, rows: Rows, sources: int | None) -> bool:
+        """Whether to score every pair. A pair's cost grows with the product of its two lengths."""
+        sizes = (column.sizes[rows] / _EXHAUSTIVE_BYTES for column in self._agreement.columns)
+        cost = sum(_sum_over_pairs(own, sources) for own in sizes)
+        return max(cost, _sum_over_pairs(np.ones(len(rows)), sources)) <= EXHAUSTIVE_PAIRS
 
     def _decide_blocks(self, rows: Rows, progress: bool) -> None:
         from tqdm import tqdm  # slow to import
@@ -181,6 +185,13 @@ class _Search:
         rows, checked[is_new] = block[is_new], duplicate_of[is_new]
         rows = rows[self._short_forms.are_ambiguous(rows, duplicate_of[is_new])]
         return set(zip(rows.tolist(), self.duplicate_of[rows].tolist(), strict=True))
+
+
+def _sum_over_pairs(values: NDArray[np.float64], sources: int | None) -> float:
+    """Of the two values' products: for all pairs, or for the first `sources` against the rest."""
+    if sources is None:
+        return float(values.sum() ** 2 - np.square(values).sum()) / 2
+    return float(values[:sources].sum() * values[sources:].sum())
 
 
 def _first_copies(identities: NDArray[np.int64]) -> Rows:

@@ -106,6 +106,23 @@ def test_a_large_input_gives_what_exhaustive_scoring_does(
     assert found.scores == pytest.approx(expected.scores, abs=1e-4)
 
 
+@pytest.mark.parametrize("references", [0, 20])
+def test_few_long_texts_get_candidates_and_not_every_pair(native, monkeypatch, references):
+    texts = [f"Colour {number}. " + " ".join([GUITAR] * 80) for number in range(100, 140)]
+    texts.append(texts[0].replace("Colour", "Color"))
+    scores, counts = Agreement.scores, []
+
+    def counted(agreement, left, right):
+        counts.append(len(left))
+        return scores(agreement, left, right)
+
+    monkeypatch.setattr(Agreement, "scores", counted)
+    monkeypatch.setattr("stsnn.search.deduplicate.EXHAUSTIVE_PAIRS", 10_000)
+    found = native.deduplicate(texts[references:], against=texts[:references] or None)
+    assert found.removed == {40 - references: 0}
+    assert sum(counts) < len(texts)
+
+
 def test_a_papers_model_takes_the_large_path_too(monkeypatch):
     klue = shared_scorer("klue", "tensor")
     texts = [
