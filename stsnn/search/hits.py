@@ -37,7 +37,11 @@ class Hits(NamedTuple):
         return Hits._make([part[chosen] for part in self])
 
     def as_lists(
-        self, queries: int, texts: pa.LargeStringArray, id_of: Callable[[int], str | int] = int
+        self,
+        queries: int,
+        texts: pa.LargeStringArray,
+        id_of: Callable[[int], str | int] = int,
+        corpus_id_of: Callable[[int], int] = int,
     ) -> list[list[dict[str, Any]]]:
         """As users get them. `texts` has every row's."""
         found: list[list[dict[str, Any]]] = [[] for _ in range(queries)]
@@ -45,7 +49,7 @@ class Hits(NamedTuple):
         for query, row, score, relevance, probability in zip(*columns, strict=True):
             found[query].append(
                 {
-                    "corpus_id": row,
+                    "corpus_id": corpus_id_of(row),
                     "id": id_of(row),
                     "text": texts[row].as_py(),
                     "score": score,

@@ -43,7 +43,7 @@ from stsnn.search.ranker import Ranker, above_others, ranker_name, shipped_ranke
 from stsnn.search.reranking import Compared, Reranker
 from stsnn.search.respellings import is_short_for
 from stsnn.search.rivals import Queries, Shortlist, TextEvidence, text_evidence
-from stsnn.search.rows import IndexRows
+from stsnn.search.rows import Id, IndexRows
 from stsnn.search.ties import closest_first
 from stsnn.storage.arrays import Arrays, StoredCheckpoint
 from stsnn.storage.index_files import StoredIndex, read_index, reading_index, write_index
@@ -53,6 +53,8 @@ if TYPE_CHECKING:
 
 _PAIRS_AT_ONCE = 1 << 16
 _NATIVE_HITS_AT_ONCE = 1 << 18
+# Removed rows slow an index down, so it is built anew when it has more rows than this allows.
+_ROWS_PER_TEXT, _SPARE_ROWS = 4, 4096
 
 
 class Scope(NamedTuple):
@@ -125,18 +127,10 @@ class Index:
         column = as_texts(texts, "text")
         places = places_by_name(as_names(namespaces, len(column), "text"))
         with self._locks.changing:
-            contents, first = self._contents, len(self._contents.rows)
-            new_ids = contents.rows.new_ids(ids, len(column))
-            self._kept.add(first, column)
-            contents = self._locks.write(contents.with_rows, column, new_ids, places)
-            trained = {
-                name: self._with_trained_lists(contents, contents.namespaces[name], first + own)
-                for name, own in places.items()
-                if contents.namespaces[name].needs_training(len(own))
-            }
-            contents = contents.with_namespaces(trained)
-            for new in self._described(contents, first + _joined(places.values())):
-                contents = self._locks.write(contents.added, *new)
+            rows = self._contents.rows
+            new_ids = rows.new_ids(ids, len(column))
+            self._kept.add(rows.corpus_id(len(rows)), column)
+            contents = self._extended(self._contents, column, new_ids, places)
             if self._native:
                 self._native.prepare(column)
             self._put_in_use(contents)
@@ -146,10 +140,14 @@ class Index:
         with self._locks.changing:
             contents = self._contents
             rows = contents.rows.rows_of(ids)
-            rows = rows[_joined(places_by_name(contents.names.values[rows]).values())]
-            contents = contents.without(rows, self._described(contents, rows))
-            self._kept.remove(rows)
-            self._put_in_use(contents)
+            left = contents.rows.present - len(rows)
+            if len(contents.rows) > _ROWS_PER_TEXT * left + _SPARE_ROWS:
+                changed = self._rebuilt(contents, contents.rows.without(rows))
+            else:
+                rows = rows[_joined(places_by_name(contents.names.values[rows]).values())]
+                changed = contents.without(rows, self._described(contents, rows))
+            self._kept.remove(contents.rows, rows)
+            self._put_in_use(changed)
 
     def search(
         self,
@@ -175,7 +173,8 @@ class Index:
         (hits, _), rows = self._locks.read(
             lambda: (self._hits(column, names, top_k, min_score, equivalent), self._contents.rows)
         )
-        return hits.passing(None, min_probability).as_lists(len(column), rows.texts, rows.id_of)
+        hits = hits.passing(None, min_probability)
+        return hits.as_lists(len(column), rows.texts, rows.id_of, rows.corpus_id)
 
     def save(self, folder: str | os.PathLike[str]) -> None:
         """Write a folder that `stsnn.load_index` opens. It holds the model too."""
@@ -192,6 +191,31 @@ class Index:
     def _put_in_use(self, contents: Contents) -> None:
         """The one step at which a change takes effect."""
         self._locks.write(setattr, self, "_contents", contents)
+
+    def _extended(
+        self,
+        contents: Contents,
+        texts: pa.LargeStringArray,
+        ids: list[Id] | None,
+        places: dict[Name, Rows],
+    ) -> Contents:
+        first = len(contents.rows)
+        contents = self._locks.write(contents.with_rows, texts, ids, places)
+        trained = {
+            name: self._with_trained_lists(contents, contents.namespaces[name], first + own)
+            for name, own in places.items()
+            if contents.namespaces[name].needs_training(len(own))
+        }
+        contents = contents.with_namespaces(trained)
+        for new in self._described(contents, first + _joined(places.values())):
+            contents = self._locks.write(contents.added, *new)
+        return contents
+
+    def _rebuilt(self, contents: Contents, left: IndexRows) -> Contents:
+        """A new index of the texts that are `left`, which keep their ids."""
+        rows, places = left.compacted(), places_by_name(contents.names.values[left.is_present])
+        empty = Contents.empty(len(contents.statistics.vector_sum), self._encoder.engine.threads())
+        return dataclasses.replace(self._extended(empty, rows.texts, None, places), rows=rows)
 
     def _describe(self, texts: pa.LargeStringArray) -> Described:
         return describe(self._reranker.runner, self._encoder, self._ranker, texts)

@@ -1,4 +1,8 @@
-"""An index's texts and ids. A row's number is its `corpus_id`, which no later text takes."""
+"""An index's texts and ids, by row.
+
+A text's `corpus_id` counts the texts that were added before it. That is also its row's number,
+until compaction drops the removed rows.
+"""
 
 import copy
 import json
@@ -40,7 +44,11 @@ class IndexRows:
         }
         self._bytes, self._offsets = Growing(arrays["text_bytes"]), Growing(arrays["text_offsets"])
         self._is_present = Growing(arrays["is_present"])
-        # Only the ids that were given. Any other row's id is its number. Versions share both
+        # Of the rows that the last compaction kept, and of the next. Later rows' rise by 1.
+        self._corpus_ids: Rows = arrays.get("corpus_ids", np.zeros(1, np.int64))
+        self._compacted = len(self._corpus_ids) - 1
+        self._dropped = int(self._corpus_ids[-1]) - self._compacted
+        # Only the ids that were given. Any other row's id is its `corpus_id`. Versions share both
         # dicts, so an entry counts only while its row is present.
         self._ids: dict[int, Id] = dict(zip(*json.loads(arrays["ids"].tobytes()), strict=True))
         self._rows = {given: row for row, given in self._ids.items()}
@@ -56,7 +64,11 @@ class IndexRows:
         return self._is_present.values
 
     def id_of(self, row: int) -> Id:
-        return self._ids.get(row, row)
+        return self._ids[row] if row in self._ids else self.corpus_id(row)
+
+    def corpus_id(self, row: int) -> int:
+        """Also of a row that is yet to be added."""
+        return row + self._dropped if row >= self._compacted else int(self._corpus_ids[row])
 
     def buffers(self) -> tuple[np.typing.NDArray[np.uint8], Rows]:
         """All the texts' bytes, and their offsets."""
@@ -77,9 +89,10 @@ class IndexRows:
     def new_ids(self, ids: Any, count: int) -> list[Id] | None:
         """Checks the ids of `count` texts that are to be added."""
         if ids is None:
-            for row in range(len(self), len(self) + count) if self._rows else ():
-                if self._row_of(row) is not None:
-                    raise RowError(row - len(self), f"its position, {row}, is another text's id")
+            start = self.corpus_id(len(self))
+            for own in range(start, start + count) if self._rows else ():
+                if self._row_of(own) is not None:
+                    raise RowError(own - start, f"its position, {own}, is another text's id")
             return None
         if isinstance(ids, Set):
             raise InputError("the ids must be in the order of the texts, which a set lacks")
@@ -112,6 +125,22 @@ class IndexRows:
         new.present -= len(rows)
         return new
 
+    def compacted(self) -> "IndexRows":
+        """With only the present rows, numbered anew."""
+        rows, arrays = np.flatnonzero(self.is_present), self.arrays()
+        named, ids = json.loads(arrays["ids"].tobytes())
+        listed = json.dumps([rows.searchsorted(named).tolist(), ids]).encode()
+        ends = np.append(rows, len(self))
+        return IndexRows(
+            {
+                "text_bytes": arrays["text_bytes"],
+                "text_offsets": arrays["text_offsets"][ends],
+                "is_present": np.ones(len(rows), bool),
+                "ids": np.frombuffer(listed, np.uint8),
+                "corpus_ids": np.fromiter(map(self.corpus_id, ends.tolist()), np.int64),
+            }
+        )
+
     def arrays(self) -> Arrays:
         """Without the removed rows' texts and ids."""
         sizes, content = np.diff(self._offsets.values), self._bytes.values
@@ -123,13 +152,22 @@ class IndexRows:
             "text_offsets": np.append(0, (sizes * self.is_present).cumsum()),
             "is_present": self.is_present,
             "ids": np.frombuffer(ids, np.uint8),
+            **({"corpus_ids": self._corpus_ids} if self._dropped else {}),
         }
 
     def _row_of(self, wanted: Id) -> int | None:
-        for row in (self._rows.get(wanted), wanted):
-            if isinstance(row, int) and self._has(row) and self.id_of(row) == wanted:
+        for row in (self._rows.get(wanted), self._row_at(wanted)):
+            if row is not None and self._has(row) and self.id_of(row) == wanted:
                 return row
         return None
+
+    def _row_at(self, corpus_id: Id) -> int | None:
+        """The only row that may have this `corpus_id`."""
+        if isinstance(corpus_id, str) or corpus_id < 0:
+            return None
+        if corpus_id >= self._compacted + self._dropped:
+            return corpus_id - self._dropped
+        return int(self._corpus_ids.searchsorted(corpus_id))
 
     def _has(self, row: int) -> bool:
         return 0 <= row < len(self) and bool(self.is_present[row])

@@ -2,6 +2,7 @@ import pickle
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from random import Random
 
 import numpy as np
 import pandas as pd
@@ -103,6 +104,34 @@ def test_adding_and_removing_give_the_index_of_what_is_left(default):
     assert len(index) == 220
     assert_same_hits(found, default.index(MANY[60:280], ids[60:280]).search(queries, 3))
     assert all(hit["id"] == ids[hit["corpus_id"]] for hits in found for hit in hits)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_compaction_bounds_the_rows_and_keeps_every_id(native, monkeypatch, seed):
+    monkeypatch.setattr("stsnn.search.index._SPARE_ROWS", 5)
+    generator, index, held, added = Random(seed), native.index([]), {}, 0
+    for turn in range(40):
+        places = range(added, added := added + generator.randint(1, 9))
+        given = [generator.choice([f"t{at}", -at - 1]) for at in places] if turn % 3 else None
+        names = generator.choices("ab", k=len(places))
+        index.add([MANY[at] for at in places], given, namespaces=names)
+        held |= dict(zip(given or places, zip(places, names, strict=True), strict=True))
+        gone = generator.sample(list(held), max(0, len(held) - generator.choice([0, 4, 9, 9, 9])))
+        index.remove(gone)
+        for own in gone:
+            del held[own]
+            with pytest.raises(stsnn.InputError, match="no id"):
+                index.remove([own])
+        if turn == 25:
+            index = pickle.loads(pickle.dumps(index))
+        assert len(index) == len(held)
+        assert len(index._contents.rows) <= 4 * len(held) + 5
+        texts, names = [MANY[at] for at, _ in held.values()], [name for _, name in held.values()]
+        found = index.search(MANY[:2], None, namespace=["a", "b"])
+        assert all(held[hit["id"]][0] == hit["corpus_id"] for hits in found for hit in hits)
+        if held:
+            fresh = native.index(texts, list(held), namespaces=names)
+            assert_same_hits(found, fresh.search(MANY[:2], None, namespace=["a", "b"]))
 
 
 def test_a_removed_id_is_free_again_but_its_position_is_not(default):

@@ -59,6 +59,7 @@ def arrays(index):
 CHANGES = {
     "add": lambda index: index.add(MANY[140:143], IDS[140:143]),
     "remove": lambda index: index.remove(IDS[1:70]),
+    "compact": lambda index: index.remove(IDS[1:130]),
 }
 
 
@@ -71,12 +72,14 @@ CHANGES = {
         ("add", 130, ("contents.py", "neighbours.py")),
         ("remove", 130, "contents.py"),
         ("add", 140, "index.py"),
+        ("compact", 1000, ("index.py", "rows.py")),
     ],
 )
 def test_a_change_that_raises_at_any_line_leaves_the_index_as_it_was(
     native, monkeypatch, name, most_exact, files
 ):
     monkeypatch.setattr("stsnn.search.contents.MOST_EXACT", most_exact)
+    monkeypatch.setattr("stsnn.search.index._SPARE_ROWS", 0)
     index, change = native.index(MANY[:140], IDS[:140]), CHANGES[name]
     index.remove(IDS[:1])
     monkeypatch.setattr("stsnn.search.index.TEXTS_AT_ONCE", 2 if name == "add" else 40)  # two runs
