@@ -16,13 +16,15 @@ from stsnn.errors import InputError
 def distil(
     file: Annotated[
         Path,
-        typer.Argument(metavar="FILE", help="A table, or a text a line; - is standard input."),
+        typer.Argument(
+            metavar="FILE", help="A table, or one text per line. Use - for standard input."
+        ),
     ],
     teacher: Annotated[
         str, typer.Option(metavar="NAME", help="A sentence-transformers name or folder.")
     ],
     output: Annotated[
-        Path, typer.Option("--output", "-o", metavar="FOLDER", help="Where to save.")
+        Path, typer.Option("--output", "-o", metavar="FOLDER", help="Where to save the model.")
     ],
     column: Annotated[
         str | None,
@@ -34,13 +36,16 @@ def distil(
             metavar="L", help="en adapts the model to a domain; any other builds a new vocabulary."
         ),
     ] = "en",
-    seed: Annotated[int, typer.Option(min=0, help="For the sample and the training.")] = 0,
+    seed: Annotated[int, typer.Option(min=0, help="The random seed.")] = 0,
     *,
     model: OnDevice,
     form: TextFiles,
     skip_errors: options.SkipErrors = False,
 ) -> None:
-    """Make a fast model of your own domain or language, from unlabelled texts and a teacher."""
+    """Make a fast model for your own domain or language.
+
+    It learns from your unlabelled texts and a teacher, which it does not need afterwards.
+    """
     from stsnn.jobs.distil import distil_file
     from stsnn.runtime.encoders import Encoder
     from stsnn.runtime.engines import device_for

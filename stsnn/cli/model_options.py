@@ -27,7 +27,7 @@ class Model:
     ] = "default"
     domain: Annotated[
         str | None,
-        typer.Option(metavar="NAME", help="One of the model's domains; else its fallback head."),
+        typer.Option(metavar="NAME", help="Which head to use, in a model with one per domain."),
     ] = None
     glossary: Annotated[
         list[Path] | None,
@@ -123,7 +123,7 @@ class OnEngine(OnDevice):
         str,
         typer.Option(
             metavar="[auto|native|tensor]",
-            help="auto is native on a CPU, where the model allows, and otherwise tensor.",
+            help="auto picks native on a CPU if the model allows it, and tensor otherwise.",
         ),
     ] = "auto"
 
