@@ -80,9 +80,9 @@ if(SKBUILD)
   endif()
   find_package(nanobind CONFIG REQUIRED)
   nanobind_add_module(_native NOMINSIZE
-    python/binding.cpp python/fingerprints.cpp python/neighbours.cpp python/postings.cpp
-    python/prepared.cpp python/rivals.cpp python/search.cpp python/search_binding.cpp
-    python/terms.cpp python/unzip.cpp python/words.cpp)
+    python/binding.cpp python/fingerprints.cpp python/inverted_file.cpp python/neighbours.cpp
+    python/postings.cpp python/prepared.cpp python/rivals.cpp python/search.cpp
+    python/search_binding.cpp python/terms.cpp python/unzip.cpp python/words.cpp)
   target_link_libraries(_native PRIVATE stsnn_engine)
   if(SKBUILD_STATE STREQUAL "editable")
     install(TARGETS _native LIBRARY DESTINATION ${PROJECT_SOURCE_DIR}/../stsnn)

@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstring>
 #include <functional>
 #include <limits>
+#include <numeric>
 
 namespace stsnn {
 namespace {
@@ -13,31 +15,32 @@ constexpr size_t kQueriesAtOnce = 32;
 // Of a step. Rounding errors are uniform, so this is 7 deviations of a difference of two products.
 constexpr float kMargin = 2.9F;
 
-// Calls `write(at, steps)` with each value as a whole number of steps up to `most`. Gives the step.
-template <typename Write>
-float round_to_steps(const float* vector, size_t dimensions, float most, Write write) {
-  float largest = 1e-20F;
-  for (size_t at = 0; at < dimensions; ++at) largest = std::max(largest, std::abs(vector[at]));
-  const float factor = most / largest;
+// Writes each value as `zero` plus a whole number of steps, up to `most`. Gives the step.
+template <typename Byte>
+float round_to_steps(const float* __restrict vector, size_t dimensions, float most, int zero,
+                     Byte* __restrict bytes) {
+  int32_t bits = 0;  // of the largest size: a loop over integers is vectorised
   for (size_t at = 0; at < dimensions; ++at) {
-    const float shifted = std::min(255.0F, std::max(0.0F, vector[at] * factor + 128.5F));
-    write(at, static_cast<int>(shifted) - 128);
+    int32_t own = 0;
+    std::memcpy(&own, vector + at, sizeof(own));
+    bits = std::max(bits, own & 0x7FFFFFFF);
   }
+  float largest = 0;
+  std::memcpy(&largest, &bits, sizeof(bits));
+  largest = std::max(largest, 1e-20F);
+  const float factor = most / largest;
+  for (size_t at = 0; at < dimensions; ++at)
+    bytes[at] = static_cast<Byte>(static_cast<int>(vector[at] * factor + 128.5F) + (zero - 128));
   return largest / most;
 }
 
-// One query's scan. Its products are in steps of the query's codes.
+// One query's scan
 class Scan {
  public:
   void start(const Kernels& kernels, const HeldVectors& held, const float* query) {
-    bytes_.assign(held.codes.width, 0);
-    offset_ = 0;
-    const float step = round_to_steps(query, held.dimensions, 63, [&](size_t at, int steps) {
-      bytes_[at] = static_cast<int8_t>(steps);
-      offset_ += 128 * steps;
-    });
+    codes_.read(query, held.dimensions);
     const float length = std::sqrt(kernels.dot(query, query, held.dimensions));
-    margin_ = kMargin * std::hypot(1.0F, held.coarsest * length / step);
+    margin_ = kMargin * std::hypot(codes_.coded().step, held.coarsest * length);
     least_ = -std::numeric_limits<float>::infinity();
     highest_.clear();
     close_.clear();
@@ -45,10 +48,10 @@ class Scan {
 
   void read(const Kernels& kernels, const HeldVectors& held, size_t first, size_t count) {
     const Codes& all = held.codes;
-    const Codes part{all.bytes + first * all.width, all.scales + first,
+    const Codes part{all.bytes + first * all.width, all.scales + first, nullptr,
                      std::min(kRowsAtOnce, all.rows - first), all.width};
     ScannedRow found[kRowsAtOnce];
-    const size_t size = kernels.scan_codes(part, {bytes_.data(), offset_}, least_, found);
+    const size_t size = kernels.scan_codes(part, codes_.coded(), least_, found);
     for (size_t at = 0; at < size; ++at) {
       const float product = found[at].product;
       const auto place = static_cast<uint32_t>(first + found[at].row);
@@ -88,8 +91,7 @@ class Scan {
   }
 
  private:
-  std::vector<int8_t> bytes_;
-  int32_t offset_ = 0;
+  QueryCodes codes_;
   float margin_ = 0, least_ = 0;
   std::vector<float> highest_;  // a heap, with the lowest of them first
   std::vector<ScannedRow> close_;
@@ -99,9 +101,13 @@ class Scan {
 
 float write_codes(const float* vector, size_t dimensions, uint8_t* bytes) {
   std::fill_n(bytes, round_up(dimensions, BLOCK_COLUMNS), 128);
-  return round_to_steps(vector, dimensions, 127, [&](size_t at, int steps) {
-    bytes[at] = static_cast<uint8_t>(steps + 128);
-  });
+  return round_to_steps(vector, dimensions, 127, 128, bytes);
+}
+
+void QueryCodes::read(const float* vector, size_t dimensions) {
+  bytes_.assign(round_up(dimensions, BLOCK_COLUMNS), 0);
+  step_ = round_to_steps(vector, dimensions, 63, 0, bytes_.data());
+  offset_ = 128 * std::accumulate(bytes_.begin(), bytes_.end(), 0);
 }
 
 void find_nearest(const Kernels& kernels, const HeldVectors& held, const float* queries,

@@ -11,6 +11,18 @@ namespace stsnn {
 // Writes a vector's `round_up(dimensions, BLOCK_COLUMNS)` bytes, and gives their scale.
 float write_codes(const float* vector, size_t dimensions, uint8_t* bytes);
 
+// Owns a `CodedQuery`.
+class QueryCodes {
+ public:
+  void read(const float* vector, size_t dimensions);
+  [[nodiscard]] CodedQuery coded() const { return {bytes_.data(), offset_, step_}; }
+
+ private:
+  std::vector<int8_t> bytes_;
+  int32_t offset_ = 0;
+  float step_ = 0;
+};
+
 struct HeldVectors {
   const float* vectors;  // (codes.rows, dimensions), none longer than 1
   size_t dimensions;

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "binding.h"
+#include "inverted_file.h"
 #include "neighbours.h"
 #include "search.h"
 
@@ -91,7 +92,7 @@ HeldVectors held_vectors(const CodedVectors& coded, size_t dimensions) {
   return {vectors.data(),
           dimensions,
           rows.data(),
-          {codes.data(), scales.data(), count, width},
+          {codes.data(), scales.data(), nullptr, count, width},
           coarsest};
 }
 
@@ -103,6 +104,35 @@ void nearest(const CodedVectors& coded, const Table<const float>& queries,
          "the results have the wrong shape");
   find_nearest(kernels_named(kernels), held_vectors(coded, queries.shape(1)), queries.data(),
                queries.shape(0), rows.shape(1), products.data(), rows.data());
+}
+
+void make_file(InvertedFile* file, const Table<const float>& centroids) {
+  expect(centroids.size() > 0, "there are no centroids");
+  new (file) InvertedFile(kernels_named(std::nullopt), centroids.data(), centroids.shape(0),
+                          centroids.shape(1));
+}
+
+void add_to_file(InvertedFile& file, const Table<const float>& vectors, const Rows& rows,
+                 const Rows& lists) {
+  expect(vectors.shape(1) == file.dimensions() && rows.size() == vectors.shape(0) &&
+             lists.size() == rows.size(),
+         "the vectors have the wrong shape");
+  for (size_t at = 0; at < rows.size(); ++at)
+    file.add(vectors.data() + at * file.dimensions(), rows(at), static_cast<size_t>(lists(at)));
+}
+
+// The widths of `rows` and `lists` say how many of each a query gets.
+void search_file(const InvertedFile& file, const Table<const float>& queries, size_t most_scanned,
+                 size_t sure, float least, const Table<float>& cosines, const Table<int64_t>& rows,
+                 const Table<int64_t>& lists) {
+  const size_t count = queries.shape(0);
+  const Wanted wanted{rows.shape(1), std::min(sure, rows.shape(1)), least};
+  expect(queries.shape(1) == file.dimensions() && wanted.count > 0 && rows.shape(0) == count &&
+             cosines.size() == rows.size() && lists.shape(0) == count && lists.shape(1) > 0,
+         "the results have the wrong shape");
+  file.find_lists(queries.data(), count, lists.shape(1), lists.data());
+  file.search(queries.data(), count, lists.data(), lists.shape(1), most_scanned, wanted,
+              cosines.data(), rows.data());
 }
 
 // What an index's searches share, whatever texts it holds
@@ -251,6 +281,11 @@ void bind_search(nb::module_& module) {
   module.def("code_vectors", code_vectors, nb::arg(), out, out, WithoutGil());
   module.def("nearest", nearest, nb::arg(), nb::arg(), out, out, nb::arg().none(), WithoutGil());
 
+  nb::class_<InvertedFile>(module, "InvertedFile")
+      .def("__init__", make_file)
+      .def("add", add_to_file)
+      .def("search", search_file, nb::arg(), nb::arg(), nb::arg(), nb::arg(), out, out, out,
+           WithoutGil());
   nb::class_<PreparedTexts>(module, "PreparedTexts")
       .def(nb::init<size_t, size_t>())
       .def_prop_ro("is_full", &PreparedTexts::is_full);

@@ -96,6 +96,7 @@ struct alignas(64) HeadUnits {
 struct Codes {
   const uint8_t* bytes;
   const float* scales;
+  const float* penalties;  // to take from each vector's product, or null
   size_t rows;
   size_t width;  // a multiple of BLOCK_COLUMNS
 };
@@ -103,6 +104,7 @@ struct Codes {
 struct CodedQuery {
   const int8_t* bytes;  // within 63 of 0, or AVX2's sums of two products would saturate
   int32_t offset;       // 128 times their sum
+  float step;
 };
 
 struct ScannedRow {

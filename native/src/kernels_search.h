@@ -18,7 +18,8 @@ template <typename RowAt>
     for (size_t lane = 0; lane < LANES; ++lane)
       sums[lane] = add_byte_products(sums[lane], load<Integers>(row_at(lane) + at), asked);
   }
-  return as_floats(sums_of_lanes([&](size_t lane) { return sums[lane]; }) - query.offset);
+  const Integers totals = sums_of_lanes([&](size_t lane) { return sums[lane]; });
+  return as_floats(totals - query.offset) * query.step;
 }
 
 static size_t scan_codes(const Codes& codes, CodedQuery query, float least, ScannedRow* found) {
@@ -30,13 +31,19 @@ static size_t scan_codes(const Codes& codes, CodedQuery query, float least, Scan
     Floats products;
     if (size == LANES) {
       products = code_products([&](size_t lane) { return bytes + lane * width; }, width, query);
-      if (largest_lane(products * load<Floats>(codes.scales + first)) < least) continue;
+      products *= load<Floats>(codes.scales + first);
+      if (codes.penalties != nullptr) products -= load<Floats>(codes.penalties + first);
+      if (largest_lane(products) < least) continue;
     } else {
       products = code_products([&](size_t lane) { return bytes + smaller(lane, size - 1) * width; },
                                width, query);
+      for (size_t lane = 0; lane < size; ++lane) {
+        products[lane] = products[lane] * codes.scales[first + lane] -
+                         (codes.penalties != nullptr ? codes.penalties[first + lane] : 0);
+      }
     }
     for (size_t lane = 0; lane < size; ++lane) {
-      const float product = products[lane] * codes.scales[first + lane];
+      const float product = products[lane];
       found[count] = {product, static_cast<uint32_t>(first + lane)};
       count += product >= least ? 1 : 0;
     }

@@ -8,7 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from stsnn.runtime.engine import Floats, Rows
+from stsnn.runtime.extension import extension
 from stsnn.search.agreement import Agreement
+from stsnn.search.inverted_file import InvertedFile
 from stsnn.search.lookalikes import grouped, lookalikes, respelled_rows
 from stsnn.search.neighbours import ApproximateNeighbours, ExactNeighbours, cosines_with_earlier
 from stsnn.search.vectors import SentenceVectors
@@ -87,7 +89,8 @@ class CandidatePairs:
                 group = self.rows[
                     sorted_keys.searchsorted(key) : sorted_keys.searchsorted(key, "right")
                 ]
-                kept = _KeptRows(self._vectors, group[self._roles.is_source(group)], self._threads)
+                sources = group[self._roles.is_source(group)]
+                kept = _KeptRows(self._vectors, sources, self._threads, self._least_cosine)
             is_added = (
                 (keys == key) & (self._duplicate_of[block] < 0) & self._roles.is_source(block)
             )
@@ -144,14 +147,19 @@ class CandidatePairs:
 class _KeptRows:
     """The kept rows so far of a `group` with one key."""
 
-    def __init__(self, vectors: SentenceVectors, group: Rows, threads: int) -> None:
-        self._index: ExactNeighbours | ApproximateNeighbours = ExactNeighbours(threads)
+    def __init__(self, vectors: SentenceVectors, group: Rows, threads: int, least: float) -> None:
+        """Neighbours under the `least` cosine may be left out, except for the sure ones."""
+        self._index: ExactNeighbours | ApproximateNeighbours | InvertedFile
+        self._index = ExactNeighbours(threads)
         self.count = 0
         self._homes = np.empty(0, np.intp)  # the lists of the vectors that were last asked about
         if len(group) > _EXACT_ROWS:
             count = ApproximateNeighbours.sample_size(len(group))
             sample = vectors.of(group[np.arange(count) * len(group) // count])
-            self._index = ApproximateNeighbours.trained(sample, len(group), threads)
+            if extension():
+                self._index = InvertedFile(sample, len(group), threads, _SURE_CANDIDATES, least)
+            else:
+                self._index = ApproximateNeighbours.trained(sample, len(group), threads)
             self._probes = max(_LEAST_PROBES, _SCANNED * self._index.lists // len(group))
 
     def nearest(self, vectors: Floats) -> tuple[Floats, Rows]:

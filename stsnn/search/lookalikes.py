@@ -12,8 +12,9 @@ from numpy.typing import NDArray
 
 from stsnn.runtime import fingerprints
 from stsnn.runtime.engine import Rows
-from stsnn.search.postings import Postings, all_entries_of, split_pairs
-from stsnn.search.respellings import Fingerprints, stored_terms, wanted_terms
+from stsnn.runtime.pairs import text_buffers
+from stsnn.search.postings import Postings, split_pairs
+from stsnn.search.respellings import Fingerprints, stored_entries, wanted_terms
 
 _REACH = 8  # how far a row looks each way in a sorted order
 _ROWS_AT_ONCE = 4096
@@ -21,7 +22,7 @@ _BY_INITIALS = [fingerprints.ALL_INITIALS, fingerprints.CONTENT_INITIALS]
 _KINDS = [fingerprints.KEYS, [fingerprints.LETTERS], _BY_INITIALS]
 _OF_EACH_KIND = 4
 _BREAKS = (string.punctuation + string.whitespace).encode()
-_SPACED = bytes.maketrans(_BREAKS, b" " * len(_BREAKS))
+_IS_LETTER = bytes(byte not in _BREAKS for byte in range(256))
 
 
 def lookalikes(
@@ -36,7 +37,7 @@ def lookalikes(
     the letters on one side of it. So among the rows with the same initials, it lies close to its
     original when they are sorted by their letters, forwards or backwards.
     """
-    hashes = np.fromiter(map(_hashes, _texts(columns, rows)), (np.int64, 2), len(rows))
+    hashes = np.concatenate([np.empty((0, 2), np.int64), *map(_hashes, _runs(columns, rows))])
     same_letters, same_initials = keys.copy(), keys.copy()
     same_letters[rows] += hashes[:, 0]
     same_initials[rows] += hashes[:, 1]
@@ -59,7 +60,7 @@ def respelled_rows(
     """(all rows, 12): for each of `rows`, the first with its keys, letters or acronym; or -1."""
     others = np.full((len(found), len(_KINDS), _OF_EACH_KIND), -1, np.int32)
     for slot, kinds in enumerate(_KINDS):
-        entries = all_entries_of(stored_terms(found[rows], kinds), rows)
+        entries = stored_entries(found, rows, kinds)
         terms, holders = split_pairs(entries.view(np.int64))
         repeats = np.flatnonzero(terms[1:] | 1 == terms[:-1] | 1)  # most rows are alone
         listed, shared = Postings(entries), np.union1d(holders[repeats], holders[repeats + 1])
@@ -76,17 +77,27 @@ def respelled_rows(
     return others.reshape(len(found), -1)
 
 
-def _texts(columns: Sequence[pa.LargeStringArray], rows: Rows) -> Iterator[bytes]:
+def _runs(columns: Sequence[pa.LargeStringArray], rows: Rows) -> Iterator[pa.LargeStringArray]:
+    """The rows' cells in lower case, each followed by a space."""
+    import pyarrow.compute as pc  # slow to import
+
+    end, space = pa.array(["", " "], pa.large_string())
     for start in range(0, len(rows), _ROWS_AT_ONCE):
-        run = rows[start : start + _ROWS_AT_ONCE]
-        cells = [column.take(run).to_pylist() for column in columns]
-        yield from (" ".join(row).lower().encode() for row in zip(*cells, strict=True))
+        cells = [column.take(rows[start : start + _ROWS_AT_ONCE]) for column in columns]
+        yield pc.utf8_lower(pc.binary_join_element_wise(*cells, end, space))
 
 
-def _hashes(text: bytes) -> tuple[int, int]:
-    """Of its letters, and of its words' initials."""
-    words = text.translate(_SPACED).split()
-    return zlib.crc32(b"".join(words)), zlib.crc32(bytes([word[0] for word in words]))
+def _hashes(texts: pa.LargeStringArray) -> NDArray[np.int64]:
+    """(texts, 2): of each one's letters, and of its words' initials."""
+    data, offsets = text_buffers(texts)
+    is_letter = np.frombuffer(data.tobytes().translate(_IS_LETTER), bool)
+    hashes = np.empty((len(texts), 2), np.int64)
+    for own, is_kept in zip(hashes.T, (is_letter, is_letter > np.roll(is_letter, 1)), strict=True):
+        ends = np.append(0, np.add.reduceat(is_kept, offsets[:-1], dtype=np.int64).cumsum())
+        buffers = [None, pa.py_buffer(ends), pa.py_buffer(data.compress(is_kept))]
+        kept = pa.Array.from_buffers(pa.large_binary(), len(texts), buffers)
+        own[:] = list(map(zlib.crc32, kept.to_pylist()))
+    return hashes
 
 
 def grouped(rows: Rows, buckets: NDArray[np.int64]) -> Rows:
@@ -102,7 +113,10 @@ def _sorted_by_letters(
     """Each bucket's rows, read forwards and read backwards. Only one bucket's texts are held."""
     forwards: list[int] = []
     backwards: list[int] = []
-    entries = zip(buckets[rows].tolist(), _texts(columns, rows), rows.tolist(), strict=True)
+    texts = (
+        text for run in _runs(columns, rows) for text in run.view(pa.large_binary()).to_pylist()
+    )
+    entries = zip(buckets[rows].tolist(), texts, rows.tolist(), strict=True)
     for _, bucket in itertools.groupby(entries, operator.itemgetter(0)):
         spelled = sorted((text.translate(None, _BREAKS), row) for _, text, row in bucket)
         forwards += [row for _, row in spelled]

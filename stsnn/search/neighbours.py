@@ -44,16 +44,11 @@ class ApproximateNeighbours:
     @classmethod
     def trained(cls, sample: Floats, size: int, threads: int) -> "ApproximateNeighbours":
         """Empty, and ready for about `size` vectors like those of `sample`."""
-        # Copies would give many equal centroids, of which a query might probe only empty ones.
-        width = sample.shape[1]
-        distinct = {vector.tobytes(): vector for vector in sample if vector.any()}
-        sample = np.array(list(distinct.values()) or np.eye(width), np.float32)
-        lists = min(_list_count(size), (len(sample) + 1) // 2)
+        means = centroids_of(sample, size)
+        (lists, width), sample = means.shape, _distinct(sample)
         with single_threaded_faiss() as faiss:
-            means = faiss.Kmeans(width, lists, niter=_ITERATIONS, min_points_per_centroid=1)
-            means.train(sample)
             centroids = faiss.IndexFlatL2(width)
-            centroids.add(np.vstack([means.centroids, np.full(width, _FAR, np.float32)]))
+            centroids.add(np.vstack([means, np.full(width, _FAR, np.float32)]))
             index = faiss.IndexIVFScalarQuantizer(
                 centroids, width, lists + 1, faiss.ScalarQuantizer.QT_8bit_uniform
             )
@@ -204,7 +199,7 @@ class ExactNeighbours:
         def search(batch: slice) -> None:
             extension().nearest(coded, queries[batch], cosines[batch], rows[batch], None)
 
-        _in_batches(search, len(queries), self.threads)
+        in_batches(search, len(queries), self.threads)
         return cosines, rows
 
     def _nearest_by_faiss(self, queries: Floats, count: int) -> tuple[Floats, Rows]:
@@ -241,6 +236,22 @@ def cosines_with_earlier(vectors: Floats, threads: int) -> Floats:
     return cosines
 
 
+def centroids_of(sample: Floats, size: int) -> Floats:
+    """(lists, dimensions), by k-means, for about `size` vectors like those of `sample`."""
+    sample = _distinct(sample)
+    lists = min(_list_count(size), (len(sample) + 1) // 2)
+    with single_threaded_faiss() as faiss:
+        means = faiss.Kmeans(sample.shape[1], lists, niter=_ITERATIONS, min_points_per_centroid=1)
+        means.train(sample)
+    return np.asarray(means.centroids)
+
+
+def _distinct(sample: Floats) -> Floats:
+    """Copies would give many equal centroids, of which a query might probe only empty ones."""
+    places = {hash(vector.tobytes()): at for at, vector in enumerate(sample) if vector.any()}
+    return sample[list(places.values())] if places else np.eye(sample.shape[1], dtype=np.float32)
+
+
 def _as_codes(vectors: Floats) -> tuple[NDArray[np.uint8], Floats]:
     width = -(-vectors.shape[1] // _CODE_BLOCK) * _CODE_BLOCK
     codes, scales = np.empty((len(vectors), width), np.uint8), np.empty(len(vectors), np.float32)
@@ -255,11 +266,11 @@ def _each_batch(work: Callable[[Any, slice], None], total: int, threads: int) ->
         with single_threaded_faiss() as faiss:
             work(faiss, batch)
 
-    _in_batches(run, total, threads)
+    in_batches(run, total, threads)
 
 
-def _in_batches(work: Callable[[slice], None], total: int, threads: int) -> None:
-    batches = [slice(start, start + _BATCH) for start in range(0, total, _BATCH)]
+def in_batches(work: Callable[[slice], None], total: int, threads: int, size: int = _BATCH) -> None:
+    batches = [slice(start, start + size) for start in range(0, total, size)]
     if min(threads, len(batches)) <= 1:
         list(map(work, batches))
     else:

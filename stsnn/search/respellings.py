@@ -9,10 +9,12 @@ from numpy.typing import NDArray
 
 from stsnn.runtime import fingerprints as column
 from stsnn.runtime.engine import Rows
+from stsnn.search.postings import Entries, all_entries_of
 from stsnn.search.terms import Terms
 
 Fingerprints = NDArray[np.int64]  # (texts, `fingerprints.COLUMNS`)
 
+_ROWS_AT_ONCE = 1 << 14
 _KINDS = np.arange(column.HASHES)
 _SALTS = 2 * _KINDS * ~np.isin(_KINDS, column.KEYS)  # any reading of the keys meets any other
 _IS_BY_INITIALS = np.isin(_KINDS, [column.ALL_INITIALS, column.CONTENT_INITIALS])
@@ -22,6 +24,16 @@ def stored_terms(found: Fingerprints, kinds: Sequence[int] | Rows = _KINDS) -> T
     """The terms that index these texts. The lowest bit is 0 for initials without an acronym."""
     values, texts, is_by_initials = _terms(found, kinds)
     return Terms(values ^ (is_by_initials & (found[texts, column.ACRONYMS] == 0)), texts)
+
+
+def stored_entries(
+    found: Fingerprints, rows: Rows, kinds: Sequence[int] | Rows = _KINDS
+) -> Entries:
+    """The postings of `stored_terms`, for these rows of `found`."""
+    runs = np.split(rows, range(_ROWS_AT_ONCE, len(rows), _ROWS_AT_ONCE))  # to bound the memory
+    entries = np.concatenate([all_entries_of(stored_terms(found[run], kinds), run) for run in runs])
+    entries.sort()
+    return entries
 
 
 def wanted_terms(found: Fingerprints, kinds: Sequence[int] | Rows = _KINDS) -> Terms:

@@ -7,8 +7,8 @@ from numpy.typing import NDArray
 
 from stsnn.runtime.engine import Rows
 from stsnn.search.agreement import Agreement
-from stsnn.search.postings import Postings, all_entries_of, split_pairs
-from stsnn.search.respellings import is_short_for, stored_terms, wanted_terms
+from stsnn.search.postings import Postings, split_pairs
+from stsnn.search.respellings import is_short_for, stored_entries, wanted_terms
 
 
 class ShortForms:
@@ -41,5 +41,4 @@ class ShortForms:
 
     @functools.cached_property
     def _listed(self) -> Postings:
-        terms = stored_terms(self._agreement.fingerprints[self._rows])
-        return Postings(all_entries_of(terms, self._rows))
+        return Postings(stored_entries(self._agreement.fingerprints, self._rows))

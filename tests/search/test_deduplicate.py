@@ -106,6 +106,16 @@ def test_a_large_input_gives_what_exhaustive_scoring_does(
     assert found.scores == pytest.approx(expected.scores, abs=1e-4)
 
 
+def test_without_the_extension_faiss_gives_the_same_result(native, monkeypatch):
+    texts = [GUITAR, *PHRASES, PLAYS, *(text.replace("and", "&") for text in PHRASES[::9])]
+    as_large(monkeypatch)
+    expected = native.deduplicate(texts)
+    for module in ("candidates", "neighbours"):
+        monkeypatch.setattr(f"stsnn.search.{module}.extension", lambda: None)
+    assert expected.removed
+    assert native.deduplicate(texts) == expected
+
+
 @pytest.mark.parametrize("references", [0, 20])
 def test_few_long_texts_get_candidates_and_not_every_pair(native, monkeypatch, references):
     texts = [f"Colour {number}. " + " ".join([GUITAR] * 80) for number in range(100, 140)]

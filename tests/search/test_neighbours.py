@@ -8,6 +8,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from stsnn.runtime.extension import extension
 from stsnn.search import faiss_library
+from stsnn.search.inverted_file import InvertedFile
 from stsnn.search.neighbours import ApproximateNeighbours, ExactNeighbours
 from tests.engines import require
 
@@ -104,6 +105,35 @@ def test_a_scan_of_codes_finds_the_exact_neighbours(kernels, dimensions, spread)
     assert_allclose(products, -np.sort(-exact)[:, :20], atol=1e-6)
     assert_allclose(products, np.take_along_axis(exact, rows, 1), atol=1e-6)
     assert_allclose(products, held._nearest_by_faiss(queries, 20)[0], atol=1e-6)
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize(("dimensions", "spread"), [(5, 100), (70, 0.02), (256, 1)])
+def test_the_native_inverted_file_finds_the_neighbours_in_its_lists(seed, dimensions, spread):
+    require("native")
+    drawn = 1 + spread * np.random.default_rng(seed).standard_normal((1500, dimensions), np.float32)
+    drawn /= np.linalg.norm(drawn, axis=1, keepdims=True)
+    drawn[[0, -1]] = 0
+    queries, vectors = drawn[:300], drawn[300:]
+    exact = np.where(vectors.any(axis=1), queries[1:] @ vectors.T, -9)
+    best = -np.sort(-exact)[:, :6]
+    least, error = np.median(best), 0.02 * (1 - np.median(exact)) + 2e-6
+    held = InvertedFile(vectors[::20], 64, 2, 2, least)
+    held.add(vectors[:500], np.arange(500))
+    held.add(vectors[500:], np.arange(500, 1200), held.search(vectors[500:], 1, 1, 0)[2])
+
+    cosines, rows, _ = held.search(queries, 6, held.lists, 1200)
+    assert (rows[0] == -1).all()
+    cosines, rows, is_found = cosines[1:], rows[1:], rows[1:] >= 0
+    assert is_found[:, :2].all()
+    assert is_found[best > least + error].all()
+    assert (cosines[:, 2:][is_found[:, 2:]] > least).all()
+    assert_allclose(cosines[is_found], best[is_found], atol=error)
+    assert_allclose(cosines[is_found], np.take_along_axis(exact, rows, 1)[is_found], atol=error)
+    assert_array_equal(held.search(vectors[:-1], 1, 1, 1200)[1][:, 0], np.arange(1199))
+    together = held.search(queries, 6, 3, 100)
+    assert_array_equal(held.search(queries[7:8], 6, 3, 100)[1], together[1][7:8])
+    assert (held.search(queries, 6, 3, 1)[1][:, 1:] == -1).all()
 
 
 def test_on_macos_pytorchs_openmp_is_loaded_and_a_second_is_allowed(tmp_path, monkeypatch):
