@@ -13,6 +13,15 @@ bool is_plain_sequence(PyObject* object) {
   return PyList_CheckExact(object) || PyTuple_CheckExact(object);
 }
 
+// The other threads wait for this work, most of which is cache misses.
+constexpr size_t kAhead = 16;
+
+[[gnu::always_inline]] inline void prefetch_pairs(PyObject** rows) {
+  __builtin_prefetch(rows[2 * kAhead]);
+  if (!is_plain_sequence(rows[kAhead]) || PySequence_Fast_GET_SIZE(rows[kAhead]) != 2) return;
+  for (const size_t side : {0, 1}) __builtin_prefetch(PySequence_Fast_ITEMS(rows[kAhead])[side]);
+}
+
 // Appends the text's UTF-8, unless it is no string or has a lone surrogate.
 bool add_text(PyObject* text, std::vector<const char*>& starts, int64_t* offsets,
               std::vector<nb::object>& encoded) {
@@ -56,6 +65,7 @@ nb::object unzip(nb::handle pairs) {
     starts[side].reserve(count);
   }
   for (size_t row = 0; row < count; ++row) {
+    if (row + 2 * kAhead < count) prefetch_pairs(rows + row);
     if (!is_plain_sequence(rows[row]) || PySequence_Fast_GET_SIZE(rows[row]) != 2)
       return nb::none();
     for (const size_t side : {0, 1}) {
@@ -67,8 +77,14 @@ nb::object unzip(nb::handle pairs) {
   for (const size_t side : {0, 1}) {
     const int64_t* places = offsets[side].second;
     const auto [bytes, data] = new_bytes<char>(places[count]);
-    for (size_t row = 0; row < count; ++row)
+    for (size_t row = 0; row < count; ++row) {
+      if (row + kAhead < count) {
+        __builtin_prefetch(starts[side][row + kAhead]);
+        __builtin_prefetch(starts[side][row + kAhead] +
+                           (places[row + kAhead + 1] - places[row + kAhead]));
+      }
       std::memcpy(data + places[row], starts[side][row], places[row + 1] - places[row]);
+    }
     buffers.append(offsets[side].first);
     buffers.append(bytes);
   }

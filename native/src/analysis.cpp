@@ -16,9 +16,9 @@ constexpr size_t RECENT_WORDS = 8;
 
 // A mapped row need not start a cache line, so it may reach into one more.
 // Inlined, as GCC drops a call to a function that only prefetches.
-[[gnu::always_inline]] inline void prefetch_row(const Tensor& table, size_t row) {
-  const size_t bytes = table.columns * (table.type == Type::INT8 ? 1 : sizeof(float));
-  const char* start = table.as<char>() + row * bytes;
+[[gnu::always_inline]] inline void prefetch_row(const Tensor& table, size_t row, size_t columns) {
+  const size_t bytes = columns * (table.type == Type::INT8 ? 1 : sizeof(float));
+  const auto* start = static_cast<const char*>(row_of(table, row, 1).values);
   for (size_t at = 0; at < bytes; at += 64) __builtin_prefetch(start + at);
   __builtin_prefetch(start + bytes - 1);
 }
@@ -186,11 +186,14 @@ void Analyser::append(const Model& model, const SplitText& split, size_t first,
                              split.characters.data() + split.character_count);
 
   Token* tokens = analysis.tokens.data() + own.first_token;
+  // A window layer starts with these columns, and fetches the rest while it works.
+  const size_t first_read =
+      model.window.units > 0 ? model.window.sum_weights.stored_rows() : model.dimensions();
   Flags cues = 0;
   for (size_t at = 0; at < count; ++at) {
     const Word& word = words[at];
     if (word.vector_row >= 0) {
-      prefetch_row(vocabulary.vectors, word.vector_row);
+      prefetch_row(vocabulary.vectors, word.vector_row, first_read);
     } else {
       compose_vector(model, split, at);
     }
@@ -263,7 +266,7 @@ void Analyser::compose(const Model& model, const SplitText& split, size_t at, co
   make_room(pieces_, 3 * word.length);
   size_t count = 0;
   for_each_piece(&split.characters[word.start], word.length, pieces.rows, [&](size_t bucket) {
-    prefetch_row(pieces, bucket);
+    prefetch_row(pieces, bucket, pieces.columns);
     pieces_[count++] = row_of(pieces, bucket, weights != nullptr ? weights[bucket] : 1);
   });
   model.kernels.add_rows(sum, pieces_.data(), count, pieces.columns);

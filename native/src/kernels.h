@@ -30,11 +30,19 @@ struct WindowWord {
 
 // An int8 matrix with a factor for each row. Both sizes are multiples of BLOCK_COLUMNS.
 struct PackedMatrix {
-  // (blocks, pairs of rows, BLOCK_COLUMNS, 2), so that one instruction multiplies two rows
-  const int8_t* blocks;
+  // (blocks, rows / 2, BLOCK_COLUMNS, 2), in 16 bits: one instruction multiplies a row of the
+  // first half and its fellow in the second.
+  const int16_t* blocks;
   const float* scales;
   size_t rows;
   size_t columns;
+};
+
+// Table rows that are soon to be read
+struct Upcoming {
+  const void* const* rows;
+  size_t count;
+  size_t bytes;  // of each
 };
 
 // Word similarities. Row i has columns low[i] to before high[i], at cells[i * stride]. It has
@@ -126,8 +134,10 @@ struct Kernels {
   void (*window)(const WindowWord* words, Row* vectors, size_t count, const float* shared,
                  const float* gate_weights, size_t units, float* pooled);
   // Adds (count, rows) `vectors` times the matrix to (count, columns) `sums`, for up to
-  // BATCH_TEXTS. Each vector times the matrix's scales is first rounded to 16 bits.
-  void (*add_products)(const PackedMatrix& matrix, const float* vectors, size_t count, float* sums);
+  // BATCH_TEXTS. Each vector times the matrix's scales is first rounded to 16 bits. The products
+  // leave the memory idle, so `upcoming` is prefetched between their tiles.
+  void (*add_products)(const PackedMatrix& matrix, const float* vectors, size_t count, float* sums,
+                       Upcoming upcoming);
   // Fills the matrix, and `is_own`.
   void (*similarities)(const Matrix& matrix, const MatchedWords& left, const MatchedWords& right);
   // Fills `best` and `partners`.

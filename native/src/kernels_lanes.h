@@ -115,6 +115,23 @@ static Vector alternate_lanes(Vector first, Vector second) {
   return alternate_lanes<START>(first, second, EachLane());
 }
 
+// Of two vectors end to end, the lanes that `sums_of_lanes` adds where it has COUNT vectors. Up to
+// four, each block of four lanes is interleaved by itself, which takes the quickest instructions.
+template <size_t COUNT>
+static constexpr size_t summed_place(size_t lane, size_t half) {
+  const size_t block = lane / 4 * 4;
+  const size_t within = lane % 4;
+  if (COUNT == 2) return within % 2 * LANES + block + within / 2 + 2 * half;
+  if (COUNT == 4) return within / 2 * LANES + block + within % 2 + 2 * half;
+  return 2 * block + within + 4 * half;
+}
+
+template <size_t COUNT, typename Vector, size_t... LANE>
+static Vector added_halves(Vector first, Vector second, std::index_sequence<LANE...> /*lanes*/) {
+  return shuffled<summed_place<COUNT>(LANE, 0)...>(first, second) +
+         shuffled<summed_place<COUNT>(LANE, 1)...>(first, second);
+}
+
 // Lane i gets the sum of the lanes of `vector_at(i)`, in far fewer steps than one sum at a time.
 template <size_t COUNT = LANES, typename VectorAt>
 [[gnu::always_inline]] static inline auto sums_of_lanes(VectorAt vector_at, size_t first = 0) {
@@ -123,7 +140,7 @@ template <size_t COUNT = LANES, typename VectorAt>
   } else {
     const auto low = sums_of_lanes<COUNT / 2>(vector_at, first);
     const auto high = sums_of_lanes<COUNT / 2>(vector_at, first + COUNT / 2);
-    return alternate_lanes<0>(low, high) + alternate_lanes<1>(low, high);
+    return added_halves<COUNT>(low, high, EachLane());
   }
 }
 

@@ -120,7 +120,7 @@ static void window(const WindowWord* words, Row* vectors, size_t count, const fl
 
 // A vector as 16-bit multiples of a step.
 struct Rounded {
-  int16_t factors[MAX_UNITS];
+  int32_t pairs[MAX_UNITS / 2];  // in the order of a `PackedMatrix`
   float step;
 };
 
@@ -129,44 +129,57 @@ static void round_scaled(const PackedMatrix& matrix, const float* vector, Rounde
   const auto scaled = [&](size_t row) {
     return load<Floats>(vector + row) * load<Floats>(matrix.scales + row);
   };
-  Floats most = Floats{} + 1e-30F;
+  Integers most = Integers(Floats{} + 1e-30F);  // sizes compare as their bits do
   for (size_t row = 0; row < matrix.rows; row += LANES)
-    most = larger(larger(scaled(row), -scaled(row)), most);
-  rounded.step = largest_lane(most) / 32767;
+    most = larger(Integers(scaled(row)) & 0x7FFFFFFF, most);
+  rounded.step = largest_lane(Floats(most)) / 32767;
   const float inverse = 1 / rounded.step;
-  for (size_t row = 0; row < matrix.rows; row += LANES) {
-    const Floats values = scaled(row) * inverse;
-    const auto whole =
-        __builtin_convertvector(values < 0.0F ? values - 0.5F : values + 0.5F, Integers);
-    store(rounded.factors + row, __builtin_convertvector(whole, Halves));
-  }
+  using Bits = uint32_t __attribute__((vector_size(4 * LANES)));
+  // A sum with 1.5 * 2^23 has the nearest whole number in its low bits.
+  const auto whole = [&](size_t row) { return Bits(scaled(row) * inverse + 12582912.0F); };
+  const size_t half = matrix.rows / 2;
+  for (size_t row = 0; row < half; row += LANES)
+    store(rounded.pairs + row, (whole(row) & 0xFFFF) | whole(half + row) << 16);
 }
 
-constexpr size_t PRODUCT_VECTORS = 4;  // of columns, in a tile of a product
+constexpr size_t PRODUCT_TEXTS = 4;  // in a tile of a product
+
+// Prefetches some rows, a few at each of a number of steps.
+struct Prefetcher {
+  [[gnu::always_inline]] void step() {
+    for (const size_t end = smaller(done + each, upcoming.count); done < end; ++done) {
+      const char* row = static_cast<const char*>(upcoming.rows[done]);
+      for (size_t at = 0; at < upcoming.bytes; at += 64) __builtin_prefetch(row + at, 0, 2);
+      __builtin_prefetch(row + upcoming.bytes - 1, 0, 2);  // a row need not start a cache line
+    }
+  }
+
+  Upcoming upcoming;
+  size_t each, done;
+};
 
 // One tile: each line of the matrix is loaded once for TEXTS vectors.
-template <size_t TEXTS>
-static void add_product_tile(const int8_t* lines, size_t rows, const Rounded* vectors, float* sums,
+template <size_t TEXTS, size_t VECTORS>
+static void add_product_tile(const int16_t* lines, size_t rows, const Rounded* vectors, float* sums,
                              size_t stride) {
-  Integers products[TEXTS][PRODUCT_VECTORS];
+  Integers products[TEXTS][VECTORS];
 #pragma GCC unroll 16
-  for (size_t at = 0; at < TEXTS * PRODUCT_VECTORS; ++at)
-    products[at / PRODUCT_VECTORS][at % PRODUCT_VECTORS] = Integers{};
-  for (size_t row = 0; row < rows; row += 2, lines += 2 * BLOCK_COLUMNS) {
+  for (size_t at = 0; at < TEXTS * VECTORS; ++at) products[at / VECTORS][at % VECTORS] = Integers{};
+  for (size_t row = 0; row < rows / 2; ++row, lines += 2 * BLOCK_COLUMNS) {
 #pragma GCC unroll 4
-    for (size_t at = 0; at < PRODUCT_VECTORS; ++at) {
-      const Integers pairs = load_byte_pairs(lines + 2 * LANES * at);
+    for (size_t at = 0; at < VECTORS; ++at) {
+      const auto pairs = load<Integers>(lines + 2 * LANES * at);
 #pragma GCC unroll 4
       for (size_t text = 0; text < TEXTS; ++text) {
-        products[text][at] = add_pair_products(
-            products[text][at], pairs, Integers{} + load<int32_t>(vectors[text].factors + row));
+        products[text][at] =
+            add_pair_products(products[text][at], pairs, Integers{} + vectors[text].pairs[row]);
       }
     }
   }
 #pragma GCC unroll 4
   for (size_t text = 0; text < TEXTS; ++text) {
 #pragma GCC unroll 4
-    for (size_t at = 0; at < PRODUCT_VECTORS; ++at) {
+    for (size_t at = 0; at < VECTORS; ++at) {
       float* sum = sums + text * stride + at * LANES;
       store(sum, load<Floats>(sum) + as_floats(products[text][at]) * vectors[text].step);
     }
@@ -175,25 +188,31 @@ static void add_product_tile(const int8_t* lines, size_t rows, const Rounded* ve
 
 // From vector `first` on, in tiles of TEXTS; then the vectors left over, in smaller tiles.
 template <size_t TEXTS>
-static void add_product_tiles(const int8_t* lines, size_t rows, const Rounded* vectors,
-                              size_t first, size_t count, float* sums, size_t stride) {
-  for (; first + TEXTS <= count; first += TEXTS)
-    add_product_tile<TEXTS>(lines, rows, vectors + first, sums + first * stride, stride);
+static void add_product_tiles(const PackedMatrix& matrix, const Rounded* vectors, size_t first,
+                              size_t count, float* sums, Prefetcher& prefetcher) {
+  constexpr size_t VECTORS = MOST_SUMS / TEXTS < 4 ? MOST_SUMS / TEXTS : 4;  // of columns
+  const size_t end = count - (count - first) % TEXTS;
+  for (size_t column = 0; first < end && column < matrix.columns; column += VECTORS * LANES) {
+    const size_t within = column % BLOCK_COLUMNS;
+    const int16_t* lines = matrix.blocks + (column - within) * matrix.rows + 2 * within;
+    for (size_t text = first; text < end; text += TEXTS) {
+      prefetcher.step();
+      add_product_tile<TEXTS, VECTORS>(lines, matrix.rows, vectors + text,
+                                       sums + text * matrix.columns + column, matrix.columns);
+    }
+  }
   if constexpr (TEXTS > 1)
-    add_product_tiles<TEXTS / 2>(lines, rows, vectors, first, count, sums, stride);
+    add_product_tiles<TEXTS / 2>(matrix, vectors, end, count, sums, prefetcher);
 }
 
 static void add_products(const PackedMatrix& matrix, const float* vectors, size_t count,
-                         float* sums) {
+                         float* sums, Upcoming upcoming) {
   Rounded rounded[BATCH_TEXTS];
   for (size_t text = 0; text < count; ++text)
     round_scaled(matrix, vectors + text * matrix.rows, rounded[text]);
-  for (size_t column = 0; column < matrix.columns; column += PRODUCT_VECTORS * LANES) {
-    const size_t within = column % BLOCK_COLUMNS;
-    const int8_t* lines = matrix.blocks + (column - within) * matrix.rows + 2 * within;
-    add_product_tiles<MOST_SUMS / PRODUCT_VECTORS>(lines, matrix.rows, rounded, 0, count,
-                                                   sums + column, matrix.columns);
-  }
+  const size_t tiles = count * matrix.columns / (MOST_SUMS * LANES);
+  Prefetcher prefetcher{upcoming, upcoming.count / larger(tiles, size_t{1}) + 1, 0};
+  add_product_tiles<PRODUCT_TEXTS>(matrix, rounded, 0, count, sums, prefetcher);
 }
 
 }  // namespace stsnn

@@ -17,17 +17,19 @@ inline Row row_of(const Tensor& table, size_t row, float factor) {
 class Pooling {
  public:
   // Text i has the words from `starts[i]` to before `starts[i + 1]`. `composed` has the vectors of
-  // those that the table lacks, in turn. Writes (texts, dimensions) unit vectors.
+  // those that the table lacks, in turn. Turns (texts, dimensions) zeros into unit vectors.
   void pool(const Model& model, const Word* words, const size_t* starts, size_t texts,
             const float* composed, float* directions);
 
  private:
   void find_vectors(const Model& model, const Word* words, size_t count, const float* composed);
-  void apply_window(const Model& model, const Word* words, const size_t* starts, size_t texts);
+  void apply_window(const Model& model, const Word* words, const size_t* starts, size_t texts,
+                    float* sums);
 
   std::vector<Row> vectors_;  // by word: the factor is its weight over its vector's length
   std::vector<WindowWord>
-      window_words_;  // with an edge before each text, and several after the last
+      window_words_;                   // with an edge before each text, and several after the last
+  std::vector<const void*> upcoming_;  // by word
   Aligned<float> plain_, shared_, pooled_, sums_;  // a row of whole blocks for each text
 };
 

@@ -33,9 +33,9 @@ ScaledMatrix::ScaledMatrix(const Tensors& tensors, const std::string& name, size
   blocks_.resize(scales_.size() * columns_);
   for (size_t row = 0; row < stored.rows; ++row) {
     for (size_t column = 0; column < columns; ++column) {
-      const size_t line = column / BLOCK_COLUMNS * pairs + row / 2;
-      blocks_[(line * BLOCK_COLUMNS + column % BLOCK_COLUMNS) * 2 + row % 2] =
-          stored.as<int8_t>()[row * columns + column];
+      const size_t line = column / BLOCK_COLUMNS * pairs + row % pairs;
+      blocks_[(line * BLOCK_COLUMNS + column % BLOCK_COLUMNS) * 2 + row / pairs] =
+          int16_t{stored.as<int8_t>()[row * columns + column]};
     }
   }
 }

@@ -22,7 +22,7 @@ class ScaledMatrix {
 
  private:
   Aligned<float> scales_;
-  Aligned<int8_t> blocks_;
+  Aligned<int16_t> blocks_;
   size_t stored_rows_ = 0;
   size_t columns_ = 0;
 };
