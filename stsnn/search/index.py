@@ -43,7 +43,7 @@ from stsnn.search.ranker import Ranker, above_others, ranker_name, shipped_ranke
 from stsnn.search.reranking import Compared, Reranker
 from stsnn.search.respellings import is_short_for
 from stsnn.search.rivals import Queries, Shortlist, TextEvidence, text_evidence
-from stsnn.search.rows import Id, IndexRows
+from stsnn.search.rows import IndexRows
 from stsnn.search.ties import closest_first
 from stsnn.storage.arrays import Arrays, StoredCheckpoint
 from stsnn.storage.index_files import StoredIndex, read_index, reading_index, write_index
@@ -130,9 +130,13 @@ class Index:
             rows = self._contents.rows
             new_ids = rows.new_ids(ids, len(column))
             self._kept.add(rows.corpus_id(len(rows)), column)
-            contents = self._extended(self._contents, column, new_ids, places)
+            contents = self._locks.write(self._contents.with_rows, column, new_ids, places)
+            if column.nbytes > BYTES_AT_ONCE:  # the index has its own copy now
+                del column
+                pa.default_memory_pool().release_unused()
+            contents = self._indexed(contents, len(rows), places)
             if self._native:
-                self._native.prepare(column)
+                self._native.prepare(contents.rows.texts[len(rows) :])
             self._put_in_use(contents)
 
     def remove(self, ids: Any) -> None:
@@ -192,15 +196,8 @@ class Index:
         """The one step at which a change takes effect."""
         self._locks.write(setattr, self, "_contents", contents)
 
-    def _extended(
-        self,
-        contents: Contents,
-        texts: pa.LargeStringArray,
-        ids: list[Id] | None,
-        places: dict[Name, Rows],
-    ) -> Contents:
-        first = len(contents.rows)
-        contents = self._locks.write(contents.with_rows, texts, ids, places)
+    def _indexed(self, contents: Contents, first: int, places: dict[Name, Rows]) -> Contents:
+        """Makes the rows from `first` on findable. `places` count from there."""
         trained = {
             name: self._with_trained_lists(contents, contents.namespaces[name], first + own)
             for name, own in places.items()
@@ -215,7 +212,8 @@ class Index:
         """A new index of the texts that are `left`, which keep their ids."""
         rows, places = left.compacted(), places_by_name(contents.names.values[left.is_present])
         empty = Contents.empty(len(contents.statistics.vector_sum), self._encoder.engine.threads())
-        return dataclasses.replace(self._extended(empty, rows.texts, None, places), rows=rows)
+        unindexed = dataclasses.replace(empty.with_rows(rows.texts, None, places), rows=rows)
+        return self._indexed(unindexed, 0, places)
 
     def _describe(self, texts: pa.LargeStringArray) -> Described:
         return describe(self._reranker.runner, self._encoder, self._ranker, texts)

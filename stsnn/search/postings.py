@@ -14,6 +14,7 @@ _MOST_ROWS = (128, 1024)
 _IS_LISTED = np.isin(np.arange(8), [WORD, NUMBER, WHOLE])
 # `holding` gives all of a term's rows up to so many, and of more only the first few.
 _ALL_HELD, _FIRST_HELD = 32, 4
+_FREELY_MERGED = 1 << 21
 _HALF, _ROW = np.uint64(32), np.uint64(2**32 - 1)
 
 
@@ -32,14 +33,16 @@ def split_pairs(pairs: NDArray[np.int64]) -> tuple[Rows, Rows]:
 
 
 class Postings:
-    """Runs of entries, each under half the size of the last, so that few are ever merged."""
+    """Sorted runs of entries. Runs of like size are merged, so that there are only a few."""
 
     def __init__(self, *runs: Entries) -> None:
         self.runs = runs
 
     def added(self, entries: Entries) -> "Postings":
         runs = list(self.runs)
-        while runs and len(runs[-1]) <= 2 * len(entries):
+        # A merge needs room for a copy, so no large one takes in over a quarter of the entries.
+        most = max(_FREELY_MERGED, sum(map(len, runs)) // 4)
+        while runs and len(runs[-1]) <= min(2 * len(entries), most - len(entries)):
             entries = np.concatenate([runs.pop(), entries])
             entries.sort(kind="stable")  # merges sorted runs in linear time
         return Postings(*runs, entries)

@@ -47,3 +47,13 @@ def test_postings_give_the_kept_rows_that_share_the_most_rare_terms():
     asked, is_kept = terms.terms_of(column(["71 fox red", "gnu", "owl"])), np.arange(6) != 4
     found = postings.best(asked, 1, is_kept, len(texts))
     assert list(zip(found >> 32, found & 0xFFFFFFFF, strict=True)) == [(0, 1), (2, 3)]
+
+
+def test_large_postings_are_merged_in_few_and_bounded_runs(monkeypatch):
+    monkeypatch.setattr("stsnn.search.postings._FREELY_MERGED", 100)
+    entries, postings = np.arange(20_000, dtype=np.uint64), Postings()
+    for part in np.random.default_rng(0).permutation(entries).reshape(-1, 10):
+        postings = postings.added(np.sort(part))
+    assert max(map(len, postings.runs)) <= len(entries) // 4
+    assert len(postings.runs) < 30
+    assert postings.entries(np.ones(len(entries), bool)).tolist() == entries.tolist()
