@@ -16,7 +16,10 @@ from benchmarks import (
     gpu_counts,
     jobs,
     joins,
+    match,
     peers,
+    picture,
+    release,
     scale,
     search,
     stages,
@@ -41,6 +44,9 @@ SECTIONS = HEADLINE | {
     "dedupe": dedupe.measure,
     "joins": joins.measure,
     "encoder": encoder.measure,
+    "match": match.measure,
+    "release": release.measure,
+    "picture": picture.measure,
 }
 
 
@@ -49,10 +55,9 @@ def describe_machine(device: str) -> str:
 
     name = _processor() if device == "cpu" else torch.cuda.get_device_name(device)
     packages = {"stsnn", "torch", "pyarrow", "sentence-transformers", "model2vec", "wordllama"}
-    packages |= {"faiss-cpu", "semhash"}
-    found = {
-        f"{d.name} {d.version}" for d in importlib.metadata.distributions() if d.name in packages
-    }
+    packages |= {"faiss-cpu", "semhash", "rapidfuzz", "sparse-dot-topn"}
+    installed = importlib.metadata.distributions()
+    found = {f"{d.name} {d.version}" for d in installed if d.name.lower() in packages}
     return f"{device} ({name}), {torch.get_num_threads()} threads; {', '.join(sorted(found))}"
 
 
@@ -90,15 +95,22 @@ def main() -> None:
     parser.add_argument("--pairs", type=int, default=100_000, help="in a timed run")
     parser.add_argument("--rows", type=int, default=1_000_000, help="in the largest collection")
     parser.add_argument("--slow-peers", action="store_true", help="run semhash on those too")
+    parser.add_argument("--release", type=Path, help="a folder with an earlier release's stsnn/")
     parser.add_argument("--runs", type=int, default=2, help="in a turn")
     parser.add_argument("--turns", type=int, default=3, help="that each system takes")
     parser.add_argument("--json", action="store_true")
     arguments = parser.parse_args()
     if unknown := set(arguments.sections) - set(SECTIONS):
         parser.error(f"no section {unknown.pop()!r}")
-    needs_data = {"search", "dedupe", "joins"} & set(arguments.sections)
+    needs_data = {"search", "dedupe", "joins", "match", "release", "picture"} & set(
+        arguments.sections
+    )
     if (arguments.data or needs_data) and not Path(arguments.data or "", "stsb").is_dir():
         parser.error("name the folder that holds stsb/ with --data or STSNN_DATA")
+    if "release" in arguments.sections and not (
+        arguments.release and (arguments.release / "stsnn").is_dir()
+    ):
+        parser.error("name the folder that holds the release's stsnn/ with --release")
 
     sentences = "STS-B's sentences" if arguments.data else "made-up sentences"
     machine = f"{in_own_process(describe_machine, arguments.device)}; {sentences}"

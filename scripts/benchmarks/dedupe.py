@@ -46,7 +46,7 @@ def _timed(kind: str, count: int, arguments: Arguments) -> dict[str, float]:
     import stsnn
 
     texts = _KINDS[kind](arguments.data, count)
-    planted = {} if kind == "equal rows" else _plant(texts)
+    planted = {} if kind == "equal rows" else plant(texts)
     scorer = stsnn.load(arguments.models[0], arguments.device)
     removed, costs = with_costs(lambda: scorer.deduplicate(texts).removed)
     row = costs | {"removed": len(removed)}
@@ -74,7 +74,7 @@ def _recall(count: int, arguments: Arguments) -> Rows:
     from stsnn.runtime.engines import vector_runner
 
     scorer = stsnn.load(arguments.models[0], arguments.device)
-    _plant(texts := many_sentences(arguments.data, count))
+    plant(texts := many_sentences(arguments.data, count))
     column, generator = pa.array(texts, pa.large_string()), np.random.default_rng(0)
     vectors = vector_runner(scorer._runner).vectors(column)
     matches: list[list[tuple[int, float, float]]] = [[] for _ in texts]
@@ -112,7 +112,7 @@ def _semhash(count: int, arguments: Arguments) -> dict[str, float]:
     from model2vec import StaticModel
     from semhash import SemHash
 
-    _plant(texts := many_sentences(arguments.data, count))
+    plant(texts := many_sentences(arguments.data, count))
     model = StaticModel(in_own_process(_word_piece_vectors), minilm_tokenizer(), normalize=True)
     result, costs = with_costs(lambda: SemHash.from_records(texts, model=model).self_deduplicate())
     return costs | {"removed": count - len(result.selected)}
@@ -135,7 +135,7 @@ def _word_piece_vectors() -> Any:
     )
 
 
-def _plant(texts: list[str]) -> dict[int, int]:
+def plant(texts: list[str]) -> dict[int, int]:
     """Makes rows of the second half changed copies of rows in the first, to which they map."""
     generator, half = random.Random(0), len(texts) // 2
     rows = generator.sample(range(half, len(texts)), int(_PLANTED * len(texts)))

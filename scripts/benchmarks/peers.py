@@ -96,7 +96,7 @@ def _minilm(device: str) -> Predict:
     from sentence_transformers import SentenceTransformer
 
     model = SentenceTransformer(MINILM, device=device)
-    return functools.partial(_cosines, functools.partial(model.encode, batch_size=64))
+    return functools.partial(cosines, functools.partial(model.encode, batch_size=64))
 
 
 def _minilm_layers(device: str) -> Predict:
@@ -129,7 +129,7 @@ def _model2vec(_: str) -> Predict:
 
     # Its speed does not depend on its weights.
     vectors = np.random.default_rng(0).standard_normal((30_522, 256), dtype=np.float32)
-    return functools.partial(_cosines, StaticModel(vectors, minilm_tokenizer()).encode)
+    return functools.partial(cosines, StaticModel(vectors, minilm_tokenizer()).encode)
 
 
 def minilm_tokenizer() -> Any:
@@ -145,7 +145,7 @@ def _wordllama(_: str) -> Predict:
 
     folder = Path(wordllama.__file__).parent  # its default model comes in the package
     model = wordllama.WordLlama.load(cache_dir=folder, disable_download=True)
-    return functools.partial(_cosines, model.embed)
+    return functools.partial(cosines, model.embed)
 
 
 _PEERS = {
@@ -156,7 +156,7 @@ _PEERS = {
 }
 
 
-def _cosines(encode: Callable[[list[str]], Any], pairs: Pairs) -> Any:
+def cosines(encode: Callable[[list[str]], Any], pairs: Pairs) -> Any:
     vectors = encode([text for pair in pairs for text in pair])
     lengths = np.sqrt(np.einsum("ij,ij->i", vectors, vectors))
     return np.einsum("ij,ij->i", vectors[0::2], vectors[1::2]) / (lengths[0::2] * lengths[1::2])

@@ -42,7 +42,7 @@ def measure(arguments: Arguments) -> Rows:
 
 
 def _ours(count: int, arguments: Arguments) -> float:
-    texts, queries = _texts_and_queries(arguments.data, count)
+    texts, queries = texts_and_queries(arguments.data, count)
     return _query_milliseconds(_scorer(arguments).index(texts).search, queries)
 
 
@@ -50,14 +50,14 @@ def _minilm(count: int, arguments: Arguments) -> float:
     from sentence_transformers import SentenceTransformer
 
     model = SentenceTransformer(MINILM, device=arguments.device)
-    return _query_milliseconds(model.encode, _texts_and_queries(arguments.data, count)[1])
+    return _query_milliseconds(model.encode, texts_and_queries(arguments.data, count)[1])
 
 
 def _large(count: int, arguments: Arguments) -> dict[str, float]:
     """The peak includes the texts as Python strings. Queries go to the index that was loaded."""
     import stsnn
 
-    texts, queries = _texts_and_queries(arguments.data, count)
+    texts, queries = texts_and_queries(arguments.data, count)
     scorer = _scorer(arguments)
     index, row = with_costs(lambda: scorer.index(texts))
     with tempfile.TemporaryDirectory() as scratch:
@@ -78,7 +78,7 @@ def _recall(count: int, arguments: Arguments) -> dict[str, float]:
 
     from stsnn.search.index import hits_of
 
-    texts, queries = _texts_and_queries(arguments.data, count)
+    texts, queries = texts_and_queries(arguments.data, count)
     index, same = _scorer(arguments).index(texts), 0
     for query, hits in zip(queries, index.search(queries), strict=True):
         # As `search([query], top_k=None)`, without a dict for each text
@@ -98,7 +98,7 @@ def _query_milliseconds(function: Callable[[list[str]], Any], queries: list[str]
     return 1e3 * median_seconds(function, ([query] for query in queries), len(queries) - 1)
 
 
-def _texts_and_queries(data: Path, count: int) -> tuple[list[str], list[str]]:
+def texts_and_queries(data: Path, count: int) -> tuple[list[str], list[str]]:
     """The queries are distinct, drawn from the same sentences, and none is among the texts."""
     pool = many_sentences(data, count + 10 * _QUERIES)  # to spare, as a query's copies go too
     queries = list(dict.fromkeys(random.Random(0).sample(pool, 2 * _QUERIES)))[:_QUERIES]
