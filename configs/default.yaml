@@ -123,19 +123,19 @@ training:
       wikinews.txt.gz: 6000
       snli.pairs.tsv.gz: 12000
     more_sentences:  # for the first teacher alone, and in no pair
-      ud_ewt: 5000
-      wordnet_examples: 35000
-      wordnet_definitions: 70000
-      masc: 20000
-      europarl: 8000
-      state_union: 8000
-      movie_reviews: 10000
-      framenet: 40000
-      "*.txt.gz": 70000
-      coco.txt.gz: 40000
-      tatoeba.txt.gz: 130000
-      "*.pairs.tsv.gz": 5000
-    more_edits: 150000
+      ud_ewt: 4000
+      wordnet_examples: 20000
+      wordnet_definitions: 35000
+      masc: 10000
+      europarl: 6000
+      state_union: 4000
+      movie_reviews: 5000
+      framenet: 15000
+      "*.txt.gz": 25000
+      coco.txt.gz: 15000
+      tatoeba.txt.gz: 70000
+      "*.pairs.tsv.gz": 2500
+    more_edits: 60000
     distillation:
       vocabulary: 40000
       buckets: 14336
