@@ -158,7 +158,7 @@ training:
     random: 60000
     scale: [[0, 0], [1, 0.4], [2, 1.2], [3, 2.25], [4, 3.5], [4.5, 4.25], [4.75, 4.7], [5, 5]]
     bounds: {contradiction: [0, 2.8], negation: [0, 2.8], negative: [0, 3.3], paraphrase: [3.6, 5]}
-  paws_scores: [3.4, 4.7]  # of a pair that is no paraphrase, and of one that is
+  paws_scores: [3.0, 4.8]  # of a pair that is no paraphrase, and of one that is
   long_pairs:
     paragraphs: {count: 20000, sentences: 10}
     pages: {count: 1500, sentences: 300}
@@ -182,18 +182,20 @@ training:
       alternative: {pairs: 4000, same: 0}
       other_word: {pairs: 2000, same: 0}
   joint:
-    pairs: {teacher: 800, human: 48, rules: 48, paws: 24, paragraphs: 6, pages: 0}
-    head_pairs: {paragraphs: 32, pages: 32}
-    loss_weights: {teacher: 1.0, human: 0.4, rules: 0.2, paws: 0.15, paragraphs: 0.04, pages: 0.04}
+    # The tables would learn the few human labels by heart, so only the head trains on those.
+    pairs: {teacher: 300, rules: 48, paragraphs: 6}
+    head_pairs: {teacher: 800, human: 192, paws: 64, paragraphs: 32, pages: 32}
+    loss_weights: {teacher: 1.0, human: 7.0, rules: 0.5, paws: 1.2, paragraphs: 0.15, pages: 0.15}
+    alignment_share: 0.55
     contrasts: [cues.negation, cues.antonyms, cues.number_conflict, matches.swapped_roles]
     tables: [matches]
     head_steps: 1500
-    steps: 2000
+    steps: 500
     head_rate: 0.004
     network_rate: 0.01
     vector_rate: 0.0015
     weight_rate: 0.002
-    final_head_rate: 0.003
+    final_head_rate: 0.008
     final_contrast_margin: 0.5
   equivalence:
     network: {dimensions: 8, units: 32}

@@ -21,6 +21,7 @@ Pools = Mapping[str, Labelled]  # by the names in the config; "teacher" is the m
 Rows = Mapping[str, Any]  # positions in each pool
 
 _BLIND_ABOVE = 4.0  # a teacher that rates a pair with a contrast this high has missed it
+_CHANCE = 0.23  # about the alignment of unrelated texts
 _HEAD_SAMPLE = 40_000  # of each pool, for training the head alone
 
 
@@ -29,6 +30,9 @@ class JointTraining:
     pairs: dict[str, int]  # in a step, from each pool
     loss_weights: dict[str, float]
     contrasts: list[str]  # the features that the teacher is nearly blind to
+    # Of the teacher's ratings, the share that word alignment replaces. The sentence vectors were
+    # fitted to the teacher on these very texts, so its ratings alone make the head over-trust them.
+    alignment_share: float
     tables: list[str]  # those whose word vectors and weights train with the head
     head_steps: int
     steps: int
@@ -122,6 +126,7 @@ def _descend(
     )
     is_teachers = torch.cat([torch.full([n], name == "teacher") for name, n in counts.items()])
     contrasts = [at for at, name in enumerate(names) if name in settings.contrasts]
+    aligned = [at for at, name in enumerate(names) if ".alignment_" in name]
     optimizer = torch.optim.Adam(groups, fused=True)
     schedule = torch.optim.lr_scheduler.OneCycleLR(
         optimizer, [group["lr"] for group in groups], steps, pct_start=0.1, cycle_momentum=False
@@ -132,6 +137,8 @@ def _descend(
             {name: generator.integers(sizes[name], size=n) for name, n in counts.items()}
         )
         scores = head(HeadInput(features, torch.zeros_like(labels), torch.zeros_like(labels)))
+        alignment = (features.detach()[:, aligned].mean(1) - _CHANCE) / (1 - _CHANCE)
+        labels = labels.lerp(5 * alignment.clamp(0, 1), settings.alignment_share * is_teachers.float())
         is_missed = is_teachers & (labels >= _BLIND_ABOVE) & (features[:, contrasts] > 0.3).any(1)
         ((scores - labels).square() * weights * ~is_missed).sum().backward()
         optimizer.step()

@@ -59,6 +59,7 @@ JOINT = joint.JointTraining(
     pairs={"teacher": 400, "numbers": 24, "paragraphs": 4},
     loss_weights={"teacher": 1.0, "numbers": 0.1, "paragraphs": 0.04},
     contrasts=["cues.number_conflict"],
+    alignment_share=0.4,
     tables=["matches"],
     head_steps=500,
     steps=200,
