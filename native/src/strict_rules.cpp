@@ -1,4 +1,4 @@
-// The exact rules that "equivalence-2" adds, as in stsnn/equivalence/strict_rules.py.
+// The hard rules that "equivalence-2" adds, as in stsnn/equivalence/strict_rules.py.
 #include <algorithm>
 
 #include "equivalence.h"

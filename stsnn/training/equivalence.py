@@ -22,7 +22,7 @@ from stsnn.training.holdout import beats_chance, first_gain
 from stsnn.training.splitting import Split
 
 # How far each fixed cost may fall. The first keeps unlike words apart whatever the network learns.
-# The second is above log 2, so that a pair which an exact rule parts stays under 0.5.
+# The second is above log 2, so that a pair which fails a hard rule stays under 0.5.
 _LEAST_COSTS = {"unmatched_cost": 1.2, "decisive_cost": 0.75}
 
 # These three are for each answer.

@@ -14,7 +14,7 @@ class Difference(NamedTuple):
     at: int
     inputs: list
     classes: list
-    rules: list  # the exact rules that apply
+    rules: list  # the hard rules that apply
     cost: float
 
 
@@ -59,7 +59,7 @@ class Judge(Reader):
         self.rules = model.equivalence
         self.matches = Respelled(tables.IntegerVectors(model.tables[self.rules.table]))
         self.costs = tables.WordCosts(model.tables[self.rules.costs])
-        self.sole_rules = collections.Counter()  # how often each exact rule decided by itself
+        self.sole_rules = collections.Counter()  # how often each hard rule decided by itself
 
     def read(self, text):
         tokens = super().read(text)

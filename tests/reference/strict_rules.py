@@ -1,4 +1,4 @@
-"""The exact rules that "equivalence-2" adds, in plain Python."""
+"""The hard rules that "equivalence-2" adds, in plain Python."""
 
 from stsnn.equivalence import word_flags as kind
 from stsnn.tables import cue_flags

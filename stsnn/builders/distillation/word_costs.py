@@ -46,7 +46,7 @@ def initial_costs(classes: int, dimensions: int, units: int, seed: int) -> WordC
 def train_costs(
     model: SimilarityModel, labelled: Mapping[str, Labelled], settings: CostTraining, seed: int
 ) -> None:
-    """On the pairs that no exact rule settles."""
+    """On the pairs that no hard rule settles."""
     assert model.equivalence is not None
     pools = {
         name: _pool(model, rows, settings.max_differences.get(name, 99))

@@ -22,7 +22,7 @@ from stsnn.tables.spellings import Spellings
 
 _COARSE_CLASSES = ("unknown", "name", "n", "plural", "v", "ing", "ed", "a", "r", "other")
 _SURE = 255
-_LIKELY = 220  # WordNet's synonyms reach this, which no exact rule accepts, unless they are names
+_LIKELY = 220  # WordNet's synonyms reach this, which no hard rule accepts, unless they are names
 _SUFFIXES = re.compile(
     r"(.?(ing|ed|er)|ness|ment|a?t?ion|ity|ly|al|age|ance|ence|ful|ic|ical|ish)$"
 )
