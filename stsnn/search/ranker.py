@@ -1,7 +1,7 @@
 """A hit's relevance: a linear ranker over the model's score and the collection's rare terms.
 
-Its weights follow the share of function words in the query and in the collection, so that prose is
-left to meaning, and listings to their words and codes. stsnn/builders/ranking trains it.
+Its weights follow the share of function words in the query and in the collection, so sentences rank
+by semantic score, and product titles by shared terms. stsnn/builders/ranking trains it.
 """
 
 import dataclasses
