@@ -70,6 +70,9 @@ class Compounds:
         usage, word = self._usage, first + second
         if first in _PREFIXES:
             return len(second) > 3 and self._commonest_part(second) != ""
+        opposites = (other for sense in self._wordnet.lemmas(word) for other in sense.antonyms())
+        if any(other.name() == second for other in opposites):  # apart, it no longer negates
+            return False
         hyphens, spaces = usage.hyphenated[first, second], usage.spaced[first, second]
         if hyphens >= max(2, 0.01 * usage.counts[word]):
             return True
