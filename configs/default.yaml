@@ -149,6 +149,7 @@ training:
       misspelt: 50000
       pair_loss: 4
       word_loss: 0.2
+  inflection_pull: 1.5  # how far the forms of a word are drawn together
   match_dimensions: 64
   unknown_scale: 0.7
   word_network: {words: 8000, dimensions: 8, units: 32}
@@ -156,9 +157,10 @@ training:
   teacher_pairs:
     neighbours: 700000
     random: 60000
-    scale: [[0, 0], [1, 0.4], [2, 1.2], [3, 2.25], [4, 3.5], [4.5, 4.25], [4.75, 4.7], [5, 5]]
+    scale: [[0, 0], [1, 0.4], [2, 1.2], [3, 2.3], [4, 3.6], [4.5, 4.35], [4.75, 4.75], [5, 5]]
     bounds: {contradiction: [0, 2.8], negation: [0, 2.8], negative: [0, 3.3], paraphrase: [3.6, 5]}
-  paws_scores: [3.0, 4.8]  # of a pair that is no paraphrase, and of one that is
+  paws_scores: [2.8, 4.9]  # of a pair that is no paraphrase, and of one that is
+  entailed_pairs: {above: 0.8, score: 4.9}  # those of `equivalence.entailment` that are the same
   long_pairs:
     paragraphs: {count: 20000, sentences: 10}
     pages: {count: 1500, sentences: 300}
@@ -183,9 +185,10 @@ training:
       other_word: {pairs: 2000, same: 0}
   joint:
     # The tables would learn the few human labels by heart, so only the head trains on those.
-    pairs: {teacher: 300, rules: 48, paragraphs: 6}
+    pairs: {teacher: 300, rules: 48, entailed: 48, paragraphs: 6}
     head_pairs: {teacher: 800, human: 192, paws: 64, paragraphs: 32, pages: 32}
-    loss_weights: {teacher: 1.0, human: 7.0, rules: 0.5, paws: 1.2, paragraphs: 0.15, pages: 0.15}
+    loss_weights: {teacher: 1.0, human: 7.0, rules: 0.5, entailed: 0.5, paws: 1.2,
+                   paragraphs: 0.2, pages: 0.15}
     alignment_share: 0.55
     contrasts: [cues.negation, cues.antonyms, cues.number_conflict, matches.swapped_roles]
     tables: [matches]
@@ -195,6 +198,8 @@ training:
     network_rate: 0.01
     vector_rate: 0.0015
     weight_rate: 0.002
+    final_loss_weights: {teacher: 2.0, human: 9.0, rules: 0.35, entailed: 1.0, paws: 0.85,
+                         paragraphs: 0.3, pages: 0.2}
     final_head_rate: 0.008
     final_contrast_margin: 0.5
   equivalence:
@@ -210,7 +215,7 @@ training:
       neighbours: 5000
       edits: 6000
     training:
-      pairs: {human: 48, paws: 16, corpus: 128, rules: 128, entailment: 128, unlike: 192}
+      pairs: {human: 96, paws: 16, corpus: 128, rules: 128, entailment: 128, unlike: 192}
       max_differences: {corpus: 6}
       steps: 4000
       rate: 0.01

@@ -15,7 +15,14 @@ from stsnn.tables import spelling_flags as flag
 from stsnn.tables.networks import WordCosts
 from stsnn.tables.spellings import Spellings
 from stsnn.text.tokenizer import build_tokenizer
-from tests.helpers import make_integer_vectors, make_model, make_network, make_table, tensors
+from tests.helpers import (
+    make_contextual_vectors,
+    make_integer_vectors,
+    make_model,
+    make_network,
+    make_table,
+    tensors,
+)
 
 # Each line's phrases are respellings of one another, or nearly so.
 _PHRASES = """
@@ -164,6 +171,7 @@ def _parts():
         "table.spellings": _make_spellings(),
         "table.costs": _make_costs(),
         "table.word_vectors": make_table(),
+        "table.contextual_vectors": make_contextual_vectors(),
         "table.integer_vectors": make_integer_vectors(WORDS),
         "table.network": make_network(WORDS[::2]),
     }

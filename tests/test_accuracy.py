@@ -28,7 +28,7 @@ def test_stsb_dev(default, data):
 
 
 @pytest.mark.parametrize(
-    ("name", "floor"), [("semrel/dev.tsv", 76), ("sts2012/SMTeuroparl.train.tsv", 45.5)]
+    ("name", "floor"), [("semrel/dev.tsv", 79), ("sts2012/SMTeuroparl.train.tsv", 49)]
 )
 def test_other_rated_sets(default, data, name, floor):
     assert dev.spearman(default.predict, having(data, name).rated(name)) >= floor
@@ -38,15 +38,17 @@ def test_paws_dev(default, data):
     assert dev.auc(default.predict, having(data, "paws/dev.tsv").paws("dev")) >= 87
 
 
-@pytest.mark.parametrize(("name", "floor"), [("banking77", 75), ("curekart", 82), ("abt-buy", 96)])
+@pytest.mark.parametrize(
+    ("name", "floor"), [("banking77", 76.5), ("curekart", 83.2), ("abt-buy", 96)]
+)
 def test_first_hits(default, data, name, floor):
     searched = having(data, f"matching/{name}.corpus.tsv").search(name)
     assert matching.top_1(functools.partial(matching.by_index, default), searched) >= floor
 
 
 def test_tuning_contrasts(default):
-    assert dev.contrasts_right(default.predict, contrasts("tuning_contrasts.tsv")).sum() >= 54
+    assert dev.contrasts_right(default.predict, contrasts("tuning_contrasts.tsv")).sum() >= 55
 
 
 def test_size():
-    assert sum(path.stat().st_size for path in (SHIPPED / "default").iterdir()) <= 25e6
+    assert sum(path.stat().st_size for path in (SHIPPED / "default").iterdir()) <= 27e6

@@ -21,7 +21,7 @@ ENTRIES = [
     ("vendor", "supplier"),
     ("w/o", "without"),
     ("B2B", "wholesale"),
-    ("Scté", "société"),
+    ("Stéé", "société"),
     ("usa", "united states"),
     ("us", "united states"),
     ("sp", "São Paulo"),

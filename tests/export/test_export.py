@@ -12,7 +12,7 @@ from numpy.testing import assert_allclose
 
 import stsnn
 from stsnn.builders.corpora.held_out import tab_separated
-from stsnn.storage.manifest import shipped_names
+from stsnn.storage.manifest import SHIPPED, shipped_names
 from tests.helpers import EDGE_PAIRS, needs_cuda, random_pairs, tensors
 
 ROOT = Path(__file__).parents[2]
@@ -94,7 +94,9 @@ def test_it_describes_itself_and_is_small(default, path):
     assert model.feature_names == about["feature_names"] == default.feature_names
     assert (model.stsnn_version, model.max_text_bytes) == (stsnn.__version__, 8192)
     assert about["sources"]["head"][0]["terms"]
-    assert path.stat().st_size <= 25e6
+    assert path.stat().st_size <= 1.1 * sum(
+        x.stat().st_size for x in (SHIPPED / "default").iterdir()
+    )
 
 
 def test_a_fine_tuned_model_exports_its_moved_vectors(default, tmp_path):

@@ -84,7 +84,7 @@ def test_a_product_keeps_its_precision_and_gradient_where_a_plain_one_does_not()
 @pytest.mark.parametrize("call", ["predict", "equivalence"])
 def test_a_call_waits_seldom_however_many_batches_it_has(tensor, call):
     one = counted(getattr(tensor, call), ORDINARY[:100])
-    many = counted(getattr(tensor, call), ORDINARY[:100], batch_size=20)
+    many = counted(getattr(tensor, call), ORDINARY[:100], batch_size=10)
     assert many.operations > 2 * one.operations
     assert one.waits == many.waits
     assert 0 < one.waits.total() <= 15

@@ -17,6 +17,7 @@ from stsnn.builders.distillation.entailment import entailment_labelled
 from stsnn.builders.distillation.rule_pairs import rule_made
 from stsnn.builders.distillation.word_costs import CostTraining, initial_costs, train_costs
 from stsnn.builders.tables.cues import build_cues
+from stsnn.builders.tables.inflections import join_inflections
 from stsnn.builders.tables.spellings import build_spellings, class_count
 from stsnn.builders.tables.word_usage import count_usage
 from stsnn.model.config import Config
@@ -55,10 +56,12 @@ class DistilledBuild:
         checkpoint = self.untrained()
         model, settings = checkpoint.model, joint.JointTraining(**self._recipe["joint"])
         log.info("training the head")
-        self.train_head(model, 0.02)
+        self.train_head(model, settings, 0.02)
         log.info("training the head and the tables together")
         joint.train_together(model, self.pools, settings, self._seed)
-        self.train_head(model, settings.final_head_rate, settings.final_contrast_margin)
+        weights = settings.loss_weights | settings.final_loss_weights
+        final = dataclasses.replace(settings, loss_weights=weights)
+        self.train_head(model, final, final.final_head_rate, final.final_contrast_margin)
         log.info("training equivalence")
         self.train_equivalence(model)
         return checkpoint
@@ -77,26 +80,33 @@ class DistilledBuild:
         text = {"name": "the text of the vectors", "terms": "as the vectors"}
         vectors = ContextualVectors(**self.vectors)
         matches = narrowed(vectors, recipe["match_dimensions"], recipe["unknown_scale"])
+        # Only for matching words: in a sentence vector, tense helps to tell intents apart.
+        join_inflections(matches, self.spellings, recipe["inflection_pull"])
         costs = initial_costs(
             class_count(recipe["own_classes"]), **equivalence["network"], seed=self._seed
         )
         tables: Parts = {
             "table.vectors": (vectors, self.data.credits),
-            "table.matches": (matches, [text, *human]),
+            "table.matches": (matches, [text, *human, made, judge]),
             "table.network": (
                 initial_network(matches, **recipe["word_network"], seed=self._seed),
-                [text, *human],
+                [text, *human, made, judge],
             ),
             "table.cues": (self.cues, [sources.WORDNET]),
             "table.spellings": (self.spellings, [sources.WORDNET, text]),
             "table.costs": (costs, [text, *human, made, judge]),
         }
         checkpoint = unfitted(self.config, self.parts | tables)
-        checkpoint.sources["head"] = [*human, made]
+        checkpoint.sources["head"] = [*human, made, judge]
         return checkpoint
 
-    def train_head(self, model: SimilarityModel, rate: float, contrast_margin: float = 0.0) -> None:
-        settings = joint.JointTraining(**self._recipe["joint"])
+    def train_head(
+        self,
+        model: SimilarityModel,
+        settings: joint.JointTraining,
+        rate: float,
+        contrast_margin: float = 0.0,
+    ) -> None:
         samples = joint.pool_features(model, self.pools, self._seed)
         features, labels = samples["rules"]
         samples["rules"] = features, labels - contrast_margin * (labels < _CONTRAST_BELOW)
@@ -121,9 +131,7 @@ class DistilledBuild:
                 for a, b, rule in self._rule_made
                 if "same" in rules[rule]
             ],
-            "entailment": entailment_labelled(
-                self.data, self.spellings, settings["entailment"], self._seed, self.context
-            ),
+            "entailment": self._entailment,
         }
         pools = {name: rated_pairs.labelled(found) for name, found in rows.items()}
         # Without these, all that it saw of texts with few shared words would be loose paraphrases.
@@ -190,6 +198,7 @@ class DistilledBuild:
             rated_pairs.teacher_rated(data, recipe["teacher_pairs"], seed),
             recipe["rule_pairs"]["rules"],
         )
+        entailed = recipe["entailed_pairs"]
         natural = teacher[: len(data.pairs)] + self._stsb
         rows = {
             "teacher": teacher,
@@ -200,10 +209,20 @@ class DistilledBuild:
                 for a, b, rule in self._rule_made
                 if "score" in rules[rule]
             ],
+            "entailed": [
+                (a, b, entailed["score"])
+                for a, b, label in self._entailment
+                if label >= entailed["above"]
+            ],
         }
         for name, sizes in recipe["long_pairs"].items():
             rows[name] = rated_pairs.paragraphs(data, natural, **sizes, seed=seed)
         return {name: rated_pairs.labelled(found) for name, found in rows.items()}
+
+    @functools.cached_property
+    def _entailment(self) -> list[RatedPair]:
+        settings = self._recipe["equivalence"]["entailment"]
+        return entailment_labelled(self.data, self.spellings, settings, self._seed, self.context)
 
     @functools.cached_property
     def _stsb(self) -> list[RatedPair]:

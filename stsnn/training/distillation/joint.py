@@ -43,6 +43,7 @@ class JointTraining:
     head_pairs: dict[str, int]  # in place of `pairs`, while the head trains alone
     final_head_rate: float
     final_contrast_margin: float  # contrasts then score so much lower, with the tables held still
+    final_loss_weights: dict[str, float] = dataclasses.field(default_factory=dict)
 
 
 def pool_features(
@@ -138,7 +139,9 @@ def _descend(
         )
         scores = head(HeadInput(features, torch.zeros_like(labels), torch.zeros_like(labels)))
         alignment = (features.detach()[:, aligned].mean(1) - _CHANCE) / (1 - _CHANCE)
-        labels = labels.lerp(5 * alignment.clamp(0, 1), settings.alignment_share * is_teachers.float())
+        labels = labels.lerp(
+            5 * alignment.clamp(0, 1), settings.alignment_share * is_teachers.float()
+        )
         is_missed = is_teachers & (labels >= _BLIND_ABOVE) & (features[:, contrasts] > 0.3).any(1)
         ((scores - labels).square() * weights * ~is_missed).sum().backward()
         optimizer.step()

@@ -1,9 +1,14 @@
 import pytest
+import torch
+from torch.nn import functional
 
 from stsnn.builders.tables.compounds import Compounds
+from stsnn.builders.tables.inflections import join_inflections
 from stsnn.builders.tables.spellings import build_spellings, class_count
 from stsnn.builders.tables.word_usage import count_usage
+from stsnn.stored import pack_spellings
 from stsnn.tables import spelling_flags
+from stsnn.tables.integer_vectors import IntegerVectors
 from tests.builders.tiny_data import few_senses
 
 WORDS = ["colour", "laboratory", "dog", "receive", "car", "norway", "four", "tour"]
@@ -71,7 +76,23 @@ def test_no_other_meaning_is_guessed_for_a_conventional_short_form(table, words)
 
 def test_only_compounds_that_are_written_both_ways_may_be_split(wordnet):
     corpus = ["he is not able to come in now here", "notable"] * 5 + ["a run-off, a runoff"] * 2
+    corpus += ["inactive, in-active"] * 2  # stray hyphens must not split a negating prefix off
     compounds = Compounds(few_senses(wordnet, ["healthcare", "set_up"]), count_usage(corpus))
     joined = ["healthcare", "setup", "runoff", "toothbrush", "nonprofit", "threefold", "login"]
     solid = ["notable", "nowhere", "inactive", "maybe", "carpet", "together", "resign", "mango"]
     assert [word for word in joined + solid if compounds.is_solid(word, word, True)] == solid
+
+
+@pytest.mark.parametrize(("before", "after"), [(0.6, 0.894), (0.0, 0.0)])
+def test_only_a_form_that_is_near_its_lemma_is_drawn_to_it(table, before, after):
+    vectors = IntegerVectors(
+        spellings=pack_spellings(["dog", "dogs", "car"]),
+        vectors=torch.tensor([[1.0, 0.0], [before, (1 - before**2) ** 0.5], [0.8, 0.6]]),
+        log_weights=torch.zeros(4),
+        piece_vectors=torch.ones(4, 2, dtype=torch.int8),
+        unknown_scale=torch.ones(1),
+    )
+    join_inflections(vectors, table, pull=1.0)
+    dog, dogs, car = functional.normalize(vectors.vectors)
+    assert float(dog @ dogs) == pytest.approx(after, abs=0.01)
+    assert car.tolist() == pytest.approx([0.8, 0.6], abs=0.01)
