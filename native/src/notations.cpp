@@ -221,7 +221,7 @@ Hash case_mark(const SplitText& text, size_t word) {
 
 void read_phones(const SplitText& text, std::vector<Numeral>& numerals, Token* tokens) {
   Numeral* const all_end = numerals.data() + numerals.size();
-  for (Numeral *first = numerals.data(), *end = first; first != all_end; first = end) {
+  for (Numeral *first = numerals.data(), *end = nullptr; first != all_end; first = end) {
     end = first + 1;
     if (!is_group(text, *first)) continue;
     int total = first->digits;
