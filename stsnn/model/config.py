@@ -18,6 +18,7 @@ from stsnn.heads.base import Head
 from stsnn.heads.gated import LengthGatedHead, PerDomainHead
 from stsnn.heads.linear import LinearHead
 from stsnn.model.spelling import Spelling
+from stsnn.model.torch_state import plain_torch
 from stsnn.model.view import View, WordChoice
 from stsnn.tables import TABLE_TYPES
 
@@ -48,6 +49,7 @@ class Config:
     spelling: Spec | None = None
     equivalence: Spec | None = None
 
+    @plain_torch()  # the checks build modules
     def __post_init__(self) -> None:
         _check_rule_sets(self.rule_sets)
         if not isinstance(self.tables, Mapping):
