@@ -213,6 +213,12 @@ class Tasks:
                 left = self._chatty(join.left, chatter)
                 share = rng.choice([0, 0.2, 0.5] * 3 + [2])  # the last is a list of topics
                 yield Join(name, self._typed(left, share), self._typed(join.right, share / 2))
+            for _ in range(100):  # a short FAQ is mostly asked about topics that it lacks
+                order = [intents[at] for at in _distinct(rng.sample(range(count), count), cosines)]
+                size = rng.choice(_TINY[3:-1])
+                join = self._of_groups(name, order[:size], rng.choice([1, 1, 2]), 8)
+                others = [(rng.choice(texts),) for texts in order[size : size + 20]]
+                yield join._replace(left=join.left.plus(Table(others, [""] * len(others))))
         for name in PARAPHRASES:
             groups = linked_texts(self._corpus, name, rng)
             worded = sorted(groups, key=len)[-200:]
