@@ -103,7 +103,7 @@ def test_the_student_is_an_ordinary_model(students, name, tmp_path):
         assert_allclose(loaded.equivalence(pairs), student.equivalence(pairs), atol=1e-3)
     assert student.explain(*pairs[0]).score == pytest.approx(scores[0], abs=1e-3)
     assert student.index(texts).search([texts[-4]])[0][0]["text"] == texts[-4]
-    tuned = student.fit(pairs[:60], scores[:60] / 2)
+    tuned = student.fit(pairs[:60], scores[:60] / 2, label_range=(0, 5))
     assert tuned.predict(pairs[:60]).mean() < 0.8 * scores[:60].mean()
 
 
