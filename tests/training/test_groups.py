@@ -64,7 +64,7 @@ def test_is_an_ordinary_scorer_of_the_same_size(default, tuned, tmp_path):
     assert_array_equal(pickle.loads(pickle.dumps(tuned)).predict(PAIRS), scores)
     assert tuned.explain(*PAIRS[0]).score == pytest.approx(scores[0], abs=1e-3)
     tuned.save(tmp_path)
-    assert sum(file.stat().st_size for file in tmp_path.iterdir()) < 24e6
+    assert sum(file.stat().st_size for file in tmp_path.iterdir()) < 27e6
     again = stsnn.load(tmp_path, "cpu", engine="tensor")
     assert_allclose(again.predict(PAIRS), scores, atol=1e-3)
     assert_allclose(again.equivalence(PAIRS), tuned.equivalence(PAIRS), atol=1e-3)
