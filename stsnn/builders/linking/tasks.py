@@ -217,7 +217,7 @@ class Tasks:
                 order = [intents[at] for at in _distinct(rng.sample(range(count), count), cosines)]
                 size = rng.choice(_TINY[3:-1])
                 join = self._of_groups(name, order[:size], rng.choice([1, 1, 2]), 8)
-                others = [(rng.choice(texts),) for texts in order[size : size + 20]]
+                others: list[Row] = [(rng.choice(texts),) for texts in order[size : size + 20]]
                 yield join._replace(left=join.left.plus(Table(others, [""] * len(others))))
         for name in PARAPHRASES:
             groups = linked_texts(self._corpus, name, rng)
