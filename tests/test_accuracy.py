@@ -39,7 +39,7 @@ def test_paws_dev(default, data):
 
 
 @pytest.mark.parametrize(
-    ("name", "floor"), [("banking77", 76.5), ("curekart", 83.2), ("abt-buy", 96)]
+    ("name", "floor"), [("banking77", 77.5), ("curekart", 83.2), ("abt-buy", 96)]
 )
 def test_first_hits(default, data, name, floor):
     searched = having(data, f"matching/{name}.corpus.tsv").search(name)
