@@ -11,8 +11,9 @@ constexpr size_t MAX_LANES = 16;         // arrays that kernels touch have this 
 constexpr size_t NETWORK_SCALARS = 12;   // the word network's inputs, beside two narrow vectors
 constexpr size_t NETWORK_OUTPUTS = 4;
 constexpr size_t NETWORK_BLOCK = 2 * MAX_LANES;  // its units are padded to a multiple of this
-constexpr size_t MAX_UNITS = 512;       // more rows could overflow the sums of `add_products`
+constexpr size_t MAX_UNITS = 512;       // of a window layer, whose kernel keeps them on the stack
 constexpr size_t BLOCK_COLUMNS = 64;    // the window layer is padded to multiples of this
+constexpr size_t STRIP_COLUMNS = 32;    // of a matrix, which stay in the first cache together
 constexpr size_t BATCH_TEXTS = 16;      // the most that are analysed together
 constexpr size_t WINDOW_LOOKAHEAD = 6;  // `window` prefetches for the word so many places on
 
@@ -28,12 +29,9 @@ struct WindowWord {
   float weight;
 };
 
-// An int8 matrix with a factor for each row. Both sizes are multiples of BLOCK_COLUMNS.
+// Both sizes are multiples of BLOCK_COLUMNS.
 struct PackedMatrix {
-  // (blocks, rows / 2, BLOCK_COLUMNS, 2), in 16 bits: one instruction multiplies a row of the
-  // first half and its fellow in the second.
-  const int16_t* blocks;
-  const float* scales;
+  const float* strips;  // (columns / STRIP_COLUMNS, rows, STRIP_COLUMNS)
   size_t rows;
   size_t columns;
 };
@@ -133,9 +131,9 @@ struct Kernels {
   // last.
   void (*window)(const WindowWord* words, Row* vectors, size_t count, const float* shared,
                  const float* gate_weights, size_t units, float* pooled);
-  // Adds (count, rows) `vectors` times the matrix to (count, columns) `sums`, for up to
-  // BATCH_TEXTS. Each vector times the matrix's scales is first rounded to 16 bits. The products
-  // leave the memory idle, so `upcoming` is prefetched between their tiles.
+  // Adds (count, rows) `vectors` times the matrix to (count, columns) `sums`. It works in floats:
+  // vectors rounded to 16 bits would move scores by 1e-4. The products leave the memory idle, so
+  // `upcoming` is prefetched between their tiles.
   void (*add_products)(const PackedMatrix& matrix, const float* vectors, size_t count, float* sums,
                        Upcoming upcoming);
   // Fills the matrix, and `is_own`.

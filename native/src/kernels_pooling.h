@@ -118,31 +118,7 @@ static void window(const WindowWord* words, Row* vectors, size_t count, const fl
   }
 }
 
-// A vector as 16-bit multiples of a step.
-struct Rounded {
-  int32_t pairs[MAX_UNITS / 2];  // in the order of a `PackedMatrix`
-  float step;
-};
-
-// Of `vector` times the matrix's scales.
-static void round_scaled(const PackedMatrix& matrix, const float* vector, Rounded& rounded) {
-  const auto scaled = [&](size_t row) {
-    return load<Floats>(vector + row) * load<Floats>(matrix.scales + row);
-  };
-  Integers most = Integers(Floats{} + 1e-30F);  // sizes compare as their bits do
-  for (size_t row = 0; row < matrix.rows; row += LANES)
-    most = larger(Integers(scaled(row)) & 0x7FFFFFFF, most);
-  rounded.step = largest_lane(Floats(most)) / 32767;
-  const float inverse = 1 / rounded.step;
-  using Bits = uint32_t __attribute__((vector_size(4 * LANES)));
-  // A sum with 1.5 * 2^23 has the nearest whole number in its low bits.
-  const auto whole = [&](size_t row) { return Bits(scaled(row) * inverse + 12582912.0F); };
-  const size_t half = matrix.rows / 2;
-  for (size_t row = 0; row < half; row += LANES)
-    store(rounded.pairs + row, (whole(row) & 0xFFFF) | whole(half + row) << 16);
-}
-
-constexpr size_t PRODUCT_TEXTS = 4;  // in a tile of a product
+constexpr size_t PRODUCT_TEXTS = MOST_SUMS / 2;  // in a tile of a product
 
 // Prefetches some rows, a few at each of a number of steps.
 struct Prefetcher {
@@ -158,61 +134,58 @@ struct Prefetcher {
   size_t each, done;
 };
 
-// One tile: each line of the matrix is loaded once for TEXTS vectors.
-template <size_t TEXTS, size_t VECTORS>
-static void add_product_tile(const int16_t* lines, size_t rows, const Rounded* vectors, float* sums,
-                             size_t stride) {
-  Integers products[TEXTS][VECTORS];
+// One tile: each row of a strip is loaded once for TEXTS vectors.
+template <size_t TEXTS>
+static void add_product_tile(const PackedMatrix& matrix, const float* strip, const float* vectors,
+                             float* sums) {
+  constexpr size_t VECTORS = 2;  // of columns
+  for (size_t column = 0; column < STRIP_COLUMNS; column += VECTORS * LANES) {
+    Floats products[TEXTS][VECTORS];
+    const auto sum = [&](size_t at) {
+      return sums + at / VECTORS * matrix.columns + column + at % VECTORS * LANES;
+    };
 #pragma GCC unroll 16
-  for (size_t at = 0; at < TEXTS * VECTORS; ++at) products[at / VECTORS][at % VECTORS] = Integers{};
-  for (size_t row = 0; row < rows / 2; ++row, lines += 2 * BLOCK_COLUMNS) {
-#pragma GCC unroll 4
-    for (size_t at = 0; at < VECTORS; ++at) {
-      const auto pairs = load<Integers>(lines + 2 * LANES * at);
-#pragma GCC unroll 4
+    for (size_t at = 0; at < TEXTS * VECTORS; ++at)
+      products[at / VECTORS][at % VECTORS] = load<Floats>(sum(at));
+#pragma GCC unroll 2
+    for (size_t row = 0; row < matrix.rows; ++row) {
+#pragma GCC unroll 8
       for (size_t text = 0; text < TEXTS; ++text) {
-        products[text][at] =
-            add_pair_products(products[text][at], pairs, Integers{} + vectors[text].pairs[row]);
+        const float factor = vectors[text * matrix.rows + row];
+#pragma GCC unroll 2
+        for (size_t at = 0; at < VECTORS; ++at)
+          products[text][at] +=
+              load<Floats>(strip + row * STRIP_COLUMNS + column + at * LANES) * factor;
       }
     }
-  }
-#pragma GCC unroll 4
-  for (size_t text = 0; text < TEXTS; ++text) {
-#pragma GCC unroll 4
-    for (size_t at = 0; at < VECTORS; ++at) {
-      float* sum = sums + text * stride + at * LANES;
-      store(sum, load<Floats>(sum) + as_floats(products[text][at]) * vectors[text].step);
-    }
+#pragma GCC unroll 16
+    for (size_t at = 0; at < TEXTS * VECTORS; ++at)
+      store(sum(at), products[at / VECTORS][at % VECTORS]);
   }
 }
 
-// From vector `first` on, in tiles of TEXTS; then the vectors left over, in smaller tiles.
+// In tiles of TEXTS vectors; then the vectors left over, in smaller tiles.
 template <size_t TEXTS>
-static void add_product_tiles(const PackedMatrix& matrix, const Rounded* vectors, size_t first,
+static void add_product_tiles(const PackedMatrix& matrix, const float* strip, const float* vectors,
                               size_t count, float* sums, Prefetcher& prefetcher) {
-  constexpr size_t VECTORS = MOST_SUMS / TEXTS < 4 ? MOST_SUMS / TEXTS : 4;  // of columns
-  const size_t end = count - (count - first) % TEXTS;
-  for (size_t column = 0; first < end && column < matrix.columns; column += VECTORS * LANES) {
-    const size_t within = column % BLOCK_COLUMNS;
-    const int16_t* lines = matrix.blocks + (column - within) * matrix.rows + 2 * within;
-    for (size_t text = first; text < end; text += TEXTS) {
-      prefetcher.step();
-      add_product_tile<TEXTS, VECTORS>(lines, matrix.rows, vectors + text,
-                                       sums + text * matrix.columns + column, matrix.columns);
-    }
+  for (; count >= TEXTS; count -= TEXTS) {
+    prefetcher.step();
+    add_product_tile<TEXTS>(matrix, strip, vectors, sums);
+    vectors += TEXTS * matrix.rows;
+    sums += TEXTS * matrix.columns;
   }
   if constexpr (TEXTS > 1)
-    add_product_tiles<TEXTS / 2>(matrix, vectors, end, count, sums, prefetcher);
+    add_product_tiles<TEXTS / 2>(matrix, strip, vectors, count, sums, prefetcher);
 }
 
 static void add_products(const PackedMatrix& matrix, const float* vectors, size_t count,
                          float* sums, Upcoming upcoming) {
-  Rounded rounded[BATCH_TEXTS];
-  for (size_t text = 0; text < count; ++text)
-    round_scaled(matrix, vectors + text * matrix.rows, rounded[text]);
-  const size_t tiles = count * matrix.columns / (MOST_SUMS * LANES);
+  const size_t tiles = count / PRODUCT_TEXTS * matrix.columns / STRIP_COLUMNS;
   Prefetcher prefetcher{upcoming, upcoming.count / larger(tiles, size_t{1}) + 1, 0};
-  add_product_tiles<PRODUCT_TEXTS>(matrix, rounded, 0, count, sums, prefetcher);
+  for (size_t column = 0; column < matrix.columns; column += STRIP_COLUMNS) {
+    add_product_tiles<PRODUCT_TEXTS>(matrix, matrix.strips + column * matrix.rows, vectors, count,
+                                     sums + column, prefetcher);
+  }
 }
 
 }  // namespace stsnn

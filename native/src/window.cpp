@@ -26,16 +26,16 @@ ScaledMatrix::ScaledMatrix(const Tensors& tensors, const std::string& name, size
                            size_t columns) {
   const Tensor& stored = int8_matrix(tensors, name + "_weights", rows, columns);
   require(stored.rows <= MAX_UNITS, name + "_weights", "has too many rows");
-  scales_ = padded(tensors, name + "_scales", stored.rows);
+  const auto* scales = tensors.floats(name + "_scales", stored.rows).as<float>();
   stored_rows_ = stored.rows;
+  rows_ = round_up(stored.rows, BLOCK_COLUMNS);
   columns_ = round_up(columns, BLOCK_COLUMNS);
-  const size_t pairs = scales_.size() / 2;
-  blocks_.resize(scales_.size() * columns_);
+  strips_.resize(rows_ * columns_);
   for (size_t row = 0; row < stored.rows; ++row) {
     for (size_t column = 0; column < columns; ++column) {
-      const size_t line = column / BLOCK_COLUMNS * pairs + row % pairs;
-      blocks_[(line * BLOCK_COLUMNS + column % BLOCK_COLUMNS) * 2 + row / pairs] =
-          int16_t{stored.as<int8_t>()[row * columns + column]};
+      const size_t line = column / STRIP_COLUMNS * rows_ + row;
+      strips_[line * STRIP_COLUMNS + column % STRIP_COLUMNS] =
+          scales[row] * static_cast<float>(stored.as<int8_t>()[row * columns + column]);
     }
   }
 }

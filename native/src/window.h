@@ -10,20 +10,18 @@
 
 namespace stsnn {
 
-// Owns a `PackedMatrix`.
+// An int8 matrix with a factor for each row, as a `PackedMatrix`.
 class ScaledMatrix {
  public:
   ScaledMatrix() = default;
   ScaledMatrix(const Tensors& tensors, const std::string& name, size_t rows, size_t columns);
-  [[nodiscard]] PackedMatrix packed() const {
-    return {blocks_.data(), scales_.data(), scales_.size(), columns_};
-  }
+  [[nodiscard]] PackedMatrix packed() const { return {strips_.data(), rows_, columns_}; }
   [[nodiscard]] size_t stored_rows() const { return stored_rows_; }
 
  private:
-  Aligned<float> scales_;
-  Aligned<int16_t> blocks_;
+  Aligned<float> strips_;
   size_t stored_rows_ = 0;
+  size_t rows_ = 0;
   size_t columns_ = 0;
 };
 
