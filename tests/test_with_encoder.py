@@ -225,14 +225,7 @@ def jargon_pairs(seed, count):
     ("seed", "method", "options"),
     [
         (0, "ridge", {"label_range": (0, 1.2)}),
-        pytest.param(
-            1,
-            "ridge",
-            {"label_range": "binary"},
-            marks=pytest.mark.xfail(
-                strict=True, reason="yes and no start 2 points apart, and the fit changes nothing"
-            ),
-        ),
+        (1, "ridge", {"label_range": "binary"}),
         (2, "gradient", {"label_range": (0, 1.2), "epochs": 1, "train": ["head"]}),
     ],
 )

@@ -25,6 +25,7 @@ from stsnn.training.targets import Targets
 
 _SHARES = (1.0, 0.7, 0.5, 0.3, 0.1)  # of a fit's change
 _MOST_RISE = 0.3  # of the highest scores of unrelated pairs
+_TIE_BREAK = 1e-9
 
 
 class Fit:
@@ -82,7 +83,9 @@ def compare_and_shrink(
     def figures(share: float) -> list[float]:
         if is_yes is None:
             return [-float(np.linalg.norm(scores_at(share) - labels))]
-        return [measure_binary(scores_at(share), is_yes[judged]).auc]
+        # A parent with a perfect AUC can still gain, by setting the answers further apart.
+        apart = np.nan_to_num(measure(scores_at(share), labels).pearson)
+        return [measure_binary(scores_at(share), is_yes[judged]).auc + _TIE_BREAK * apart]
 
     is_informed = beats_chance(scores_at(shares[0]), labels)
     kept = first_gain(shares if is_informed else shares[-1:], figures, figures(0.0)) or 0.0
