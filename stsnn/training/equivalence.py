@@ -32,9 +32,11 @@ _LEAST_ROWS = 8  # to train on, and to validate on; fewer let a worse fit throug
 _KEPT_GAIN = 0.5  # of the best check's gain in AUC, by the check that is chosen
 _STEPS, _STEPS_A_CHECK = 150, 10
 _STEP_PAIRS, _STEP_DIFFERENCES = 256, 1000  # the most from each kind of pair
-_RATE, _FIXED_COST_RATE = 0.02, 0.1
+# A quick fall of the fixed costs would lose what the hard rules say about the order of the pairs.
+_RATE, _FIXED_COST_RATE = 0.02, 0.04
+_LATEST_SHARE = 0.05  # of a moving average of the weights
 # Of each loss, beside the labels' cross-entropy
-_RANKING_WEIGHT, _EDITED_WEIGHT, _UNRELATED_WEIGHT, _DRIFT_WEIGHT = 3.0, 0.3, 4.0, 15.0
+_RANKING_WEIGHT, _EDITED_WEIGHT, _UNRELATED_WEIGHT, _DRIFT_WEIGHT = 5.0, 0.3, 4.0, 15.0
 _UNRELATED_COST = 7.0  # an unrelated pair's cost may fall this far: an equivalence of 0.001
 
 
@@ -139,6 +141,7 @@ def _descend(
     optimizer = torch.optim.Adam(costs.weights, _RATE)
     optimizer.add_param_group({"params": [costs.fixed], "lr": _FIXED_COST_RATE})
     schedule = torch.optim.lr_scheduler.LinearLR(optimizer, 1, 0.05, _STEPS)
+    mean = costs.snapshot()  # of recent steps: each single one is noisy
     yield costs.snapshot()
     for step in range(1, _STEPS + 1):
         rows = [_draw(pool, generator) for pool in pools]
@@ -160,8 +163,10 @@ def _descend(
         optimizer.step()
         schedule.step()
         costs.fixed.data.clamp_(min=costs.least)
+        for own, latest in zip(mean.parameters(), costs.parameters(), strict=True):
+            own.data.lerp_(latest.data, _LATEST_SHARE)
         if step % _STEPS_A_CHECK == 0:
-            yield costs.snapshot()
+            yield mean.snapshot()
 
 
 def _draw(pool: PairDifferences, generator: np.random.Generator) -> Tensor:

@@ -96,7 +96,6 @@ def test_nor_do_they_to_the_papers_models(catalogue, name):
     assert highest <= 0.3
 
 
-@pytest.mark.xfail(strict=True, reason="a known miss: on these labels, the fit gains no AUC")
 def test_yes_no_labels_fit_equivalence_and_suggest_thresholds(native, catalogue):
     pairs, labels = catalogue.labelled(500, 6)
     tuned = native.fit(pairs[:1500], labels[:1500], label_range="binary")
