@@ -1,7 +1,6 @@
 """The public `Scorer` class, and `load`."""
 
 import contextlib
-import dataclasses
 import os
 import sys
 import threading
@@ -173,9 +172,7 @@ class Scorer:
         """Explain a score: aligned and unmatched words, differences, and each contribution."""
         from stsnn.explain.explain import explain
 
-        found = explain(self._checkpoint.model, a, b, domain, self._model.fusion)
-        # Engines may differ in the fifth decimal, and the score shown is this scorer's own.
-        return dataclasses.replace(found, score=self.score(a, b, domain))
+        return explain(self._checkpoint.model, a, b, domain, self._model.fusion)
 
     def similarity_matrix(
         self, left: Any, right: Any, *, domain: str | None = None
