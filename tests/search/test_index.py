@@ -65,7 +65,7 @@ def test_a_querys_hits_do_not_depend_on_the_other_queries(default, monkeypatch):
     index, queries = default.index(MANY[20:]), ["", *MANY[:4]]
     expected = [index.search([query], 3)[0] for query in queries]
     assert_same_hits(index.search(queries, 3), expected)
-    monkeypatch.setattr("stsnn.search.index._PAIRS_AT_ONCE", 128)
+    monkeypatch.setattr("stsnn.search.searcher._PAIRS_AT_ONCE", 128)
     assert_same_hits(index.search(queries, 3), expected)
 
 

@@ -19,7 +19,7 @@ SIZES = {"large": 260, 7: 140, "7": 30, "": 2, None: 20}
 def test_each_namespace_is_as_an_index_of_its_own(native, monkeypatch, tmp_path, seed):
     monkeypatch.setattr("stsnn.search.contents.MOST_EXACT", 200)
     monkeypatch.setattr("stsnn.search.ranker._LEAST_DENSE", 500 * seed + 100)
-    monkeypatch.setattr("stsnn.search.index._PAIRS_AT_ONCE", 1000)
+    monkeypatch.setattr("stsnn.search.searcher._PAIRS_AT_ONCE", 1000)
     random = np.random.default_rng(seed)
     names = random.permutation(np.array(list(SIZES), object).repeat(list(SIZES.values())))
     texts = random.choice(np.array(["", *MANY[:300]], object), len(names))

@@ -46,9 +46,10 @@ def text_examples(matcher: Matcher, join: Join) -> TextExamples:
     index = Index(matcher.model, matcher.runner, None, rule=untrained)
     index.add(join.right.columns()[0])
     count = index._contents.namespaces[None].candidate_count(1)
-    found = index._candidates(join.left.columns()[0], count)
+    searcher = index._searcher()
+    found = searcher.candidates(join.left.columns()[0], count)
     assert found is not None
-    shortlist, evidence = index._shortlisted(index._ranked(found), found)
+    shortlist, evidence = searcher.shortlisted(searcher.ranked(found), found)
     keys = np.array(join.right.keys)[shortlist.hits.rows[shortlist.places]]
     wanted = np.array(join.left.keys)[found.described.places]
     is_match, firsts = keys == wanted[:, None], shortlist.hits.take(shortlist.places[:, 0])

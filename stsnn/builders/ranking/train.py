@@ -37,7 +37,9 @@ def candidate_lists(model: StoredCheckpoint, runner: Runner, task: Task) -> List
     """For the queries that have a match among their candidates."""
     index = Index(model, runner, ranker=Ranker(_settings([])))
     index.add(task.texts)
-    found = index._candidates(as_texts(task.queries, "query"), min(_CANDIDATES, len(index)))
+    found = index._searcher().candidates(
+        as_texts(task.queries, "query"), min(_CANDIDATES, len(index))
+    )
     assert found is not None
     shares, own = found.described.shares, found.compared.evidence
     places = np.arange(len(own)) - found.queries.searchsorted(found.queries)
