@@ -13,6 +13,8 @@ def product(first: Tensor, second: Tensor) -> Tensor:
     """`first @ second`, for values below 65,000."""
     if not first.is_cuda:
         return first @ second
+    if second.dim() == 1:  # plain multiplication is never rounded
+        return (first * second).sum(-1)
     first_high, second_high = _high(first), _high(second)
     rest = (first - first_high) @ second + first_high @ (second - second_high)
     return rest.add_(first_high @ second_high)
@@ -20,12 +22,18 @@ def product(first: Tensor, second: Tensor) -> Tensor:
 
 def dense(first: Tensor, second: Tensor, bias: Tensor) -> Tensor:
     """`first @ second + bias`."""
-    return product(first, second) + bias if first.is_cuda else torch.addmm(bias, first, second)
+    if not first.is_cuda:
+        return torch.addmm(bias, first, second)
+    return add_product(bias.expand(first.size(0), second.size(1)).clone(), first, second)
 
 
 def add_product(total: Tensor, first: Tensor, second: Tensor) -> Tensor:
     """`total + first @ second`, in place."""
-    return total.add_(product(first, second)) if first.is_cuda else total.addmm_(first, second)
+    if not first.is_cuda:
+        return total.addmm_(first, second)
+    first_high, second_high = _high(first), _high(second)
+    total.addmm_(first - first_high, second).addmm_(first_high, second - second_high)
+    return total.addmm_(first_high, second_high)
 
 
 def _high(values: Tensor) -> Tensor:
