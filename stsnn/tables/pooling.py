@@ -85,7 +85,7 @@ def _pool(
     # On a CPU, a few texts' units at a time stay in cache. But each block would make a whole
     # gradient of its inputs, and its bounds would cost a GPU a wait.
     firsts, starts = [0, shared.size(0)], [0, slots.size(0)]
-    block, is_trained = (1 << 18) // rows.size(1) + 1, rows.requires_grad or shared.requires_grad
+    block, is_trained = (1 << 19) // rows.size(1) + 1, rows.requires_grad or shared.requires_grad
     if slots.size(0) > block and not slots.is_cuda and not is_trained:
         firsts, starts = _blocks(offsets, block)
 

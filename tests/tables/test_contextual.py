@@ -28,7 +28,7 @@ def drawn(lengths, units, dtype=torch.float32):
 
 @pytest.mark.parametrize("lengths", [[0, 0, 3, 62, 0, 1, 200, 7, 0, 60, 5, 0], [1, 300], [0, 0]])
 def test_a_text_has_its_own_vector_in_any_block(lengths):
-    entries, ids, offsets = drawn(lengths, 4096)  # so a block has 65 words
+    entries, ids, offsets = drawn(lengths, 8192)  # so a block has 65 words
     alone = [
         sentence_vectors(entries, ids[start:end], torch.tensor([0, end - start]))
         for start, end in itertools.pairwise(offsets.tolist())
