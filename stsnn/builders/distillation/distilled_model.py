@@ -20,6 +20,7 @@ from stsnn.builders.tables.cues import build_cues
 from stsnn.builders.tables.inflections import join_inflections
 from stsnn.builders.tables.spellings import build_spellings, class_count
 from stsnn.builders.tables.word_usage import count_usage
+from stsnn.heads.base import Head
 from stsnn.model.config import Config
 from stsnn.model.similarity import SimilarityModel
 from stsnn.storage.checkpoint import Checkpoint
@@ -42,6 +43,20 @@ log = logging.getLogger(__name__)
 
 _CONTRAST_BELOW = 3.0  # a rule whose pairs score less turns their meaning
 
+Samples = dict[str, tuple[torch.Tensor, torch.Tensor]]  # features and labels, by pool
+
+
+def finish_head(
+    head: Head, names: list[str], samples: Samples, settings: joint.JointTraining, seed: int
+) -> None:
+    """The last training of the head, with the config's `final_` settings."""
+    features, labels = samples["rules"]
+    lowered = labels - settings.final_contrast_margin * (labels < _CONTRAST_BELOW)
+    weights = settings.loss_weights | settings.final_loss_weights
+    final = dataclasses.replace(settings, loss_weights=weights)
+    samples = samples | {"rules": (features, lowered)}
+    joint.train_head(head, names, samples, final, seed, final.final_head_rate)
+
 
 class DistilledBuild:
     """Each slow step is kept in the cache, under a name made from all that it depends on."""
@@ -55,13 +70,12 @@ class DistilledBuild:
     def checkpoint(self) -> Checkpoint:
         checkpoint = self.untrained()
         model, settings = checkpoint.model, joint.JointTraining(**self._recipe["joint"])
+        head, names = model.head, model.feature_names
         log.info("training the head")
-        self.train_head(model, settings, 0.02)
+        joint.train_head(head, names, self.samples(model), settings, self._seed)
         log.info("training the head and the tables together")
         joint.train_together(model, self.pools, settings, self._seed)
-        weights = settings.loss_weights | settings.final_loss_weights
-        final = dataclasses.replace(settings, loss_weights=weights)
-        self.train_head(model, final, final.final_head_rate, final.final_contrast_margin)
+        finish_head(head, names, self.samples(model), settings, self._seed)
         log.info("training equivalence")
         self.train_equivalence(model)
         return checkpoint
@@ -100,17 +114,8 @@ class DistilledBuild:
         checkpoint.sources["head"] = [*human, made, judge]
         return checkpoint
 
-    def train_head(
-        self,
-        model: SimilarityModel,
-        settings: joint.JointTraining,
-        rate: float,
-        contrast_margin: float = 0.0,
-    ) -> None:
-        samples = joint.pool_features(model, self.pools, self._seed)
-        features, labels = samples["rules"]
-        samples["rules"] = features, labels - contrast_margin * (labels < _CONTRAST_BELOW)
-        joint.train_head(model.head, model.feature_names, samples, settings, self._seed, rate)
+    def samples(self, model: SimilarityModel) -> Samples:
+        return joint.pool_features(model, self.pools, self._seed)
 
     def train_equivalence(self, model: SimilarityModel) -> None:
         settings, texts = self._recipe["equivalence"], self.data.sentences
