@@ -20,6 +20,7 @@ Score = Callable[[pa.LargeStringArray, Rows, Rows], Floats]  # the model's, of t
 
 # Places among a cell's features, and among a row's
 IS_FILLED, IS_EVIDENCE, SIMILARITY, CONFLICT = range(4)
+RARITY, MEAN_RARITY = -4, -3
 COSINE = 0
 
 _LEAST_ROWS = 30  # added to the table's size, so that few rows make no value common

@@ -10,7 +10,7 @@ from stsnn.records.row_join import Candidates
 from stsnn.runtime.engine import Floats, Rows
 from stsnn.search.network import logit, sigmoid
 
-_PRIOR = 0.7  # the precision of each adjustment's weight, which holds it near 0
+_PRIOR = 2.0  # the precision of each adjustment's weight, which holds it near 0
 _STEPS = 25
 _EXCLUSIVE = 1.1  # up to this sum, a row's probabilities are those of rivals, not of wordings
 _LEAST_REMAINING = 0.1  # a no to a near certainty says little about the rivals that it dwarfed

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from stsnn.records.context import Pairs, chosen, join_context
-from stsnn.records.evidence import CONFLICT, IS_FILLED, SIMILARITY, Comparer
+from stsnn.records.evidence import CONFLICT, IS_FILLED, MEAN_RARITY, RARITY, SIMILARITY, Comparer
 from stsnn.records.matcher import Matcher
 from stsnn.records.progress import Advance, Progress, unreported
 from stsnn.records.rows import Copies, Records, repeated
@@ -18,9 +18,7 @@ from stsnn.search.network import sigmoid
 CANDIDATES = 6  # distinct right rows for each left one, unless more hits are wanted
 
 _LEAST_SHARE = 0.02  # of a row's probability, from which a rival is asked whether it is the same
-_EQUAL_ROWS = (
-    2.5  # logits for rows that are equal in every column, which near misses must not rival
-)
+_EQUAL_ROWS = 2.5  # logits for rows that are equal in every column, to outweigh near misses
 _CONFLICTS = 0.4, 0.7  # two right rows may be one thing despite a typo, but not another value
 
 
@@ -57,7 +55,10 @@ class Sides:
         pairs = self.pairs(width, progress.stage(0.45))
         found = self.comparer.evidence(*pairs, progress.stage(0.5))
         logits = join_context(pairs, found, rule.pair(found)).logits(rule.join, found)
-        logits += _EQUAL_ROWS * (found.of_cells[..., SIMILARITY].min(axis=1) == 1)
+        is_equal = found.of_cells[..., SIMILARITY] == 1
+        # A term-frequency adjustment. The networks learn little of it, as few rows turn on it.
+        rarer = found.of_cells[..., RARITY] - found.of_cells[..., MEAN_RARITY]
+        logits += _EQUAL_ROWS * is_equal.all(axis=1) + (is_equal * rarer).sum(axis=1)
         agreement = 2 * found.of_cells[..., SIMILARITY] - found.of_cells[..., IS_FILLED]
         probability = self._with_variants(rule, pairs, chosen(pairs.left, logits))
         right = pairs.right - len(self.left.firsts)
