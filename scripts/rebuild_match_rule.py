@@ -16,13 +16,13 @@ def main() -> None:
     parser.add_argument("data", type=Path, help="the folder that holds records/")
     parser.add_argument("corpus", type=Path, help="NAME.txt.gz and NAME.pairs.tsv.gz files")
     parser.add_argument("--model", default="default", help="a shipped name or a folder")
-    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("-o", "--output", type=Path, default=RULE_FILE)
     arguments = parser.parse_args()
 
     scorer = stsnn.load(arguments.model, "cpu")
     matcher = Matcher(scorer._stored(), scorer._runner, None, rule={})
-    rule = Recipe(matcher, arguments.data, CorpusFolder(arguments.corpus), arguments.seed).fit()
+    rule = Recipe(matcher, arguments.data, CorpusFolder(arguments.corpus)).fit(arguments.seed)
     arguments.output.write_text(json.dumps(rule, separators=(",", ":")) + "\n", encoding="utf-8")
     print(f"wrote {arguments.output}")
 

@@ -11,10 +11,6 @@ from scripts.accuracy.data import Data
 from stsnn.builders.linking.tables import name_lists, read_join, read_table
 
 
-def known_miss(figure):
-    return pytest.mark.xfail(strict=False, reason=f"a known miss of the floor: {figure}")
-
-
 @pytest.fixture
 def records(data):
     if not (data / "records").exists():
@@ -30,15 +26,11 @@ def test_joins_and_their_surest_hits(native, records, kind, floor):
     assert np.concatenate([job.is_right[job.probability >= 0.9] for job in jobs]).mean() >= 0.95
 
 
-@pytest.mark.parametrize(
-    ("name", "floor"),
-    [pytest.param("companies", 80, marks=known_miss("79.98")), ("preschools", 91)],
-)
+@pytest.mark.parametrize(("name", "floor"), [("companies", 80), ("preschools", 91)])
 def test_groups(native, records, name, floor):
     assert joins.grouped(native._matcher(None), read_table(records, f"group/{name}"))[0] >= floor
 
 
-@known_miss("86.7")
 def test_questions_that_may_have_no_answer_before_and_after_a_fit(native, data):
     if not (data / "matching").exists():
         pytest.skip("needs matching/, which scripts/fetch_data.py does not fetch")

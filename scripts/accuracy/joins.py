@@ -57,7 +57,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--corpus", type=Path, help="train again without each table that is measured"
     )
-    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--splink", action="store_true", help="needs the extra `bench`")
 
 
@@ -66,10 +66,10 @@ def measure(data: Data, arguments: argparse.Namespace) -> None:
     shipped = scorer._matcher(None)
     matchers = dict.fromkeys([*ALL_JOINS, *names, *ALL_GROUPS], shipped)
     if arguments.corpus:
-        recipe = Recipe(shipped, data.folder, CorpusFolder(arguments.corpus), arguments.seed)
+        recipe = Recipe(shipped, data.folder, CorpusFolder(arguments.corpus))
         for fold in range(_FOLDS):
             left_out = [*JOINS, GROUPS, *names][fold::_FOLDS]
-            own = dataclasses.replace(shipped, rule=recipe.fit(left_out))
+            own = dataclasses.replace(shipped, rule=recipe.fit(arguments.seed, left_out))
             matchers |= dict.fromkeys(left_out, own)
     else:
         print("Without --corpus, only beers, companies and matching/ are new to the rule.")

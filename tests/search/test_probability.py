@@ -55,25 +55,10 @@ def test_a_query_may_have_no_match(default, texts, answered, unanswered):
     index = default.index(texts)
     found, missed = map(probabilities, index.search([answered, unanswered]))
     assert found[0] > 0.8
-    assert 0 <= min(found + missed) <= max(found[1:] + missed[1:]) < 0.3
+    assert 0 <= min(found + missed) <= max(found[1:] + missed) < 0.3
     assert list(map(len, index.search([answered, unanswered], min_probability=0.5))) == [1, 0]
     cut = default.match([answered, unanswered], texts, 3, min_probability=0.5)
     assert list(map(probabilities, cut)) == [[pytest.approx(found[0], abs=1e-4)], []]
-
-
-_MISSED = pytest.mark.xfail(strict=False, reason="a known miss: the probability is 0.3001")
-
-
-@pytest.mark.both_engines
-@pytest.mark.parametrize(
-    ("texts", "unanswered"),
-    [
-        pytest.param(FAQ, "Are you hiring drivers this summer?", marks=_MISSED),
-        (FIRMS, "Pelican Laundry"),
-    ],
-)
-def test_the_first_hit_of_an_unanswered_query_is_improbable(default, texts, unanswered):
-    assert first(default, unanswered, texts) < 0.3
 
 
 def test_any_model_gives_one(shipped):

@@ -21,10 +21,10 @@ _TABLES = [
 
 
 class Recipe:
-    """Computes every task's features once, for any number of fits."""
+    """Computes every task's features once, for any number of fits. The tasks never vary."""
 
-    def __init__(self, matcher: Matcher, data: Path, corpus: CorpusFolder, seed: int = 0) -> None:
-        made, encoder = tasks.Tasks(data, corpus, seed), vector_runner(matcher.runner)
+    def __init__(self, matcher: Matcher, data: Path, corpus: CorpusFolder) -> None:
+        made, encoder = tasks.Tasks(data, corpus, 0), vector_runner(matcher.runner)
         joins = made.text_joins(lambda texts: encoder.vectors(as_texts(texts, "text")))
         self._texts = [examples.text_examples(matcher, join) for join in joins]
         self._joins = [examples.join_examples(matcher, join) for join in made.joins()]
@@ -34,24 +34,21 @@ class Recipe:
         rows, groups = (
             [t for t in own if t.source == MADE_UP] for own in (self._joins, self._groupings)
         )
-        draft = dataclasses.replace(
-            matcher, rule={"records": train.fit_records(rows, groups, seed)}
-        )
+        draft = dataclasses.replace(matcher, rule={"records": train.fit_records(rows, groups, 0)})
         for each in tables:
             self._groupings += examples.later_group_examples(draft, *each)
-        self._seed = seed
         self._sources = [{"name": name, "terms": terms} for name, terms in _TABLES]
         self._credits = [corpus.credit(name) for name in tasks.CORPUS_FILES]
 
-    def fit(self, left_out: Collection[str] = ()) -> dict[str, Any]:
-        """Without the tasks from the sources `left_out`."""
+    def fit(self, seed: int, left_out: Collection[str] = ()) -> dict[str, Any]:
+        """`seed` is for the weights. The tasks from the sources `left_out` are not used."""
         texts = [task for task in self._texts if task.source not in left_out]
         joins, groupings = (
             [task for task in own if task.source not in left_out]
             for own in (self._joins, self._groupings)
         )
         return {
-            "texts": train.fit_texts(texts, self._seed),
-            "records": train.fit_records(joins, groupings, self._seed),
+            "texts": train.fit_texts(texts, seed),
+            "records": train.fit_records(joins, groupings, seed),
             "sources": [*self._sources, *self._credits],
         }

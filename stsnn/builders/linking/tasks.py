@@ -21,7 +21,7 @@ Encode = Callable[[Sequence[str]], Floats]
 JOINS = ["join/electronics", "join/papers", "join/people"]
 GROUPS = "group/preschools"
 INTENTS = {"clinc150.pairs.tsv.gz": 150, "hwu64.pairs.tsv.gz": 64}
-PARAPHRASES = [f"{name}.pairs.tsv.gz" for name in ("sgd-x", "perspectrum", "tatoeba", "mqr")]
+PARAPHRASES = [f"{name}.pairs.tsv.gz" for name in ("perspectrum", "tatoeba", "mqr")]
 TITLES = ["products.txt.gz", "foods.txt.gz"]
 CHATTER = ["circa.txt.gz", "sgd.txt.gz", "nlupp-hotels.txt.gz", "goemotions.txt.gz"]
 WORDS = "wikipedia.txt.gz"
@@ -181,6 +181,21 @@ class Tasks:
             right = right.plus(some._replace(rows=rows))
         return join._replace(right=right)
 
+    def _also_reworded(self, join: Join) -> list[Join]:
+        """The join, and a copy that also has half its right texts with other function words.
+
+        The two have the same answers, which teaches that such wordings change nothing.
+        """
+        rng, words = self._random, FUNCTION_WORDS.split()
+        some = join.right.sample(1 + len(join.right.rows) // 2, rng)
+        times = rng.choice([1, 1, 1, 4])
+        some = Table(some.rows * times, some.keys * times)
+        rows: list[Row] = [
+            (" ".join(rng.choice([x, rng.choice(words)]) if x in words else x for x in own),)
+            for own in (text.split() for (text,) in some.rows)
+        ]
+        return [join, join._replace(right=join.right.plus(some._replace(rows=rows)))]
+
     def _with_ties(self, join: Join) -> Join:
         """Some right texts are there twice, for two cases that the queries do not tell apart."""
         rng, right = self._random, Table([], [])
@@ -198,8 +213,10 @@ class Tasks:
         chatter = [text for name in CHATTER for text in rng.sample(self._corpus.texts(name), 900)]
         for name, count in INTENTS.items():
             intents, cosines = _intents(linked_texts(self._corpus, name, rng), count, encode)
-            for turn in range(110):
-                is_small = turn >= 30
+            for turn in range(
+                240
+            ):  # many small tasks, or a few draws would set the odds of a match
+                is_small = turn >= 120
                 # One shop's questions are about few topics, and so are those that it lacks.
                 near = (
                     np.argsort(-rng.choice(cosines))
@@ -209,16 +226,18 @@ class Tasks:
                 size = rng.choice(_TINY[1:] if is_small else [15, 30, 50])
                 some = [intents[at] for at in _distinct(near, cosines)[:size]]
                 examples = rng.choice([1, 1, 2, 4] if is_small else [1, 3, 10, 20, 30])
-                join = self._of_groups(name, some, examples, 12 if is_small else 250)
+                join = self._of_groups(name, some, examples, 12 if is_small else 60)
                 left = self._chatty(join.left, chatter)
                 share = rng.choice([0, 0.2, 0.5] * 3 + [2])  # the last is a list of topics
-                yield Join(name, self._typed(left, share), self._typed(join.right, share / 2))
+                join = Join(name, self._typed(left, share), self._typed(join.right, share / 2))
+                yield from self._also_reworded(join) if is_small else [join]
             for _ in range(100):  # a short FAQ is mostly asked about topics that it lacks
                 order = [intents[at] for at in _distinct(rng.sample(range(count), count), cosines)]
                 size = rng.choice(_TINY[3:-1])
                 join = self._of_groups(name, order[:size], rng.choice([1, 1, 2]), 8)
                 others: list[Row] = [(rng.choice(texts),) for texts in order[size : size + 20]]
-                yield join._replace(left=join.left.plus(Table(others, [""] * len(others))))
+                left = join.left.plus(Table(others, [""] * len(others)))
+                yield from self._also_reworded(join._replace(left=left))
         for name in PARAPHRASES:
             groups = linked_texts(self._corpus, name, rng)
             worded = sorted(groups, key=len)[-200:]

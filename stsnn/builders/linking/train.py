@@ -26,7 +26,11 @@ _HIDDEN = 32
 _EPOCHS = 24
 _LEARNING_RATE, _DECAY = 0.01, 0.05
 _QUERIES_AT_ONCE = 256
-_SAME_WEIGHTS = 1.0, 4.0  # in listings and in prose, where wordings of one answer must not compete
+_SAME_WEIGHTS = 1.0, 2.0  # in listings and in prose, where wordings of one answer must not compete
+# Real questions are harder than the training ones, so the target for a right hit is below 1,
+# unless its score is near 5. For listings, and for prose
+_SMOOTHING, _SURE_SCORE = (0.0, 0.08), 4.85 / 5
+_LINK_WEIGHT = 2.0  # of a true link: clustering counts the pairs that were not compared as 0
 _BY_RANK = 1 / torch.arange(1, RIVALS + 1)  # most users see the first hit alone
 # The shares of queries without a partner, and with one, that a part of a task keeps
 _KEPT = [(1, 1), (1, 1), (0.6, 1), (0.3, 1), (0.05, 1), (1, 0.5), (1, 0.1)]
@@ -37,14 +41,14 @@ def fit_texts(tasks: Sequence[TextExamples], seed: int) -> dict[str, Any]:
     listings: _OfKind = [(t, t.evidence.as_listings, t.evidence.is_prose < 1) for t in tasks]
     prose: _OfKind = [(t, t.evidence.as_prose, t.evidence.is_prose > 0.5) for t in tasks]
     fitted = []
-    for kind, weight in zip((listings, prose), _SAME_WEIGHTS, strict=True):
+    for kind, *settings in zip((listings, prose), _SAME_WEIGHTS, _SMOOTHING, strict=True):
         parts = (
             [x[is_of_kind] for x in (task.evidence.is_hit, *own, task.is_match, task.is_same)]
             for task, own, is_of_kind in kind
             if own
         )
         whole = [torch.from_numpy(np.concatenate(part)) for part in zip(*parts, strict=True)]
-        fitted.append(_fit_hits(whole, weight))
+        fitted.append(_fit_hits(whole, *settings))
     choice, sameness = zip(*fitted, strict=True)
     rule = {"type": text_rule.RULE_TYPE, "choice": list(choice), "sameness": list(sameness)}
     searching = text_rule.TextRule(rule | {"competition": []})
@@ -78,9 +82,11 @@ def _fit_competition(
     return _layers(network)
 
 
-def _fit_hits(whole: list[Tensor], same_weight: float) -> tuple[list[Layer], list[Layer]]:
+def _fit_hits(
+    whole: list[Tensor], same_weight: float, smoothing: float
+) -> tuple[list[Layer], list[Layer]]:
     runs = torch.randperm(len(whole[0])).split(_QUERIES_AT_ONCE)
-    choice = _network(whole[1].shape[-1], _HIDDEN, 1)
+    choice = _network(whole[1].shape[-1], 2 * _HIDDEN, 1)
     sameness = _network(whole[2].shape[-1], _HIDDEN // 2, 1)
     is_self = torch.eye(RIVALS, dtype=torch.bool)
 
@@ -89,8 +95,9 @@ def _fit_hits(whole: list[Tensor], same_weight: float) -> tuple[list[Layer], lis
         chosen = _choices(choice(of_hits)[..., 0], is_hit)[:, 1:].exp()
         same = sameness(of_rivals)[..., 0]
         found = torch.einsum("qij,qj->qi", same.sigmoid().masked_fill(is_self, 1), chosen)
+        targets = is_match * (1 - smoothing * (of_hits[..., 0] < _SURE_SCORE))
         errors = functional.binary_cross_entropy(
-            found.clamp(1e-6, 1 - 1e-6), is_match.float(), reduction="none"
+            found.clamp(1e-6, 1 - 1e-6), targets, reduction="none"
         )
         # Sameness is asked only of a hit and the true match.
         counts = is_hit[:, :, None] & is_match[:, None] & ~is_self
@@ -122,7 +129,7 @@ def fit_records(
         "type": record_rule.RULE_TYPE,
         "pair": pair,
         "join": _fit_pairs(list(map(in_context, joins)), _choice_loss, _EPOCHS),
-        "group": _fit_pairs(list(map(in_context, groupings)), _each_pair_loss, _EPOCHS // 2),
+        "group": _fit_pairs(list(map(in_context, groupings)), _link_loss, _EPOCHS // 2),
     }
 
 
@@ -177,6 +184,13 @@ def _batches(tasks: Sequence[PairExamples]) -> list[_Batch]:
 
 def _each_pair_loss(logits: Tensor, batch: _Batch) -> Tensor:
     return functional.binary_cross_entropy_with_logits(logits, batch.is_match.float())
+
+
+def _link_loss(logits: Tensor, batch: _Batch) -> Tensor:
+    weight = torch.tensor(_LINK_WEIGHT)
+    return functional.binary_cross_entropy_with_logits(
+        logits, batch.is_match.float(), pos_weight=weight
+    )
 
 
 def _choice_loss(logits: Tensor, batch: _Batch) -> Tensor:
