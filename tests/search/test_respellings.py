@@ -34,7 +34,7 @@ def without_other_candidates(monkeypatch):
     monkeypatch.setattr("stsnn.search.candidates._BLOCK", 16)
     monkeypatch.setattr("stsnn.search.candidates._SURE_CANDIDATES", 0)
     monkeypatch.setattr("stsnn.search.candidates._COSINE_MARGIN", -1)
-    for module in ("contents", "index"):
+    for module in ("contents", "searcher"):
         monkeypatch.setattr(f"stsnn.search.{module}.ALL_SCORED", 0)
     monkeypatch.setattr("stsnn.search.contents.Namespace.candidate_count", lambda *_: 0)
     monkeypatch.setattr("stsnn.search.contents._BY_TERMS", 0)
