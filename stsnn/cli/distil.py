@@ -23,9 +23,7 @@ def distil(
     teacher: Annotated[
         str, typer.Option(metavar="NAME", help="A sentence-transformers name or folder.")
     ],
-    output: Annotated[
-        Path, typer.Option("--output", "-o", metavar="FOLDER", help="Where to save the model.")
-    ],
+    output: options.ModelFolder,
     column: Annotated[
         str | None,
         typer.Option(metavar="C", help="The text column: a name, or a position from 1."),

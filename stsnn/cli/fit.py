@@ -16,9 +16,7 @@ from stsnn.cli.reading_options import LabelledFile
 @options.with_groups
 def fit(
     files: options.LabelledFiles,
-    output: Annotated[
-        Path, typer.Option("--output", "-o", metavar="FOLDER", help="Where to save the model.")
-    ],
+    output: options.ModelFolder,
     group: Annotated[
         str | None,
         typer.Option(metavar="C", help="Fit on texts in groups, which this column names."),

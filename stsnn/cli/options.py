@@ -13,6 +13,9 @@ Command = Callable[..., None]
 
 _PAIR = "A B"
 
+ModelFolder = Annotated[
+    Path, typer.Option("--output", "-o", metavar="FOLDER", help="Where to save the model.")
+]
 SkipErrors = Annotated[
     bool,
     typer.Option("--skip-errors", help="Continue past rows with a missing or over-long text."),
