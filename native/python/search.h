@@ -1,5 +1,5 @@
 // A query's whole path through one namespace of an index: candidates, the full model, relevance and
-// probability. stsnn/search/index.py defines the results.
+// probability. stsnn/search/searcher.py defines the results.
 #pragma once
 
 #include <array>

@@ -23,8 +23,8 @@ from stsnn.storage.arrays import Arrays
 
 ALL_SCORED = 128  # up to so many texts, every one is a candidate
 MOST_EXACT = 1 << 15  # up to so many, a query's vector is compared with every one
-TEXTS_AT_ONCE = 1 << 14
-BYTES_AT_ONCE = 1 << 21
+TEXTS_AT_ONCE = 1 << 13
+BYTES_AT_ONCE = 1 << 20
 
 _BY_VECTOR, _BY_TERMS = 20, 8  # the least candidates of each sort
 _PROBES = 224  # nearly all that search misses is in lists that it did not probe

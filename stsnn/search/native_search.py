@@ -1,6 +1,6 @@
 """A query's whole path in the native engine, in one call: candidates, relevance and probability.
 
-The NumPy path in index.py defines the results, and serves every other engine.
+The NumPy path in searcher.py defines the results, and serves every other engine.
 """
 
 from typing import Any, cast
