@@ -213,9 +213,8 @@ class Tasks:
         chatter = [text for name in CHATTER for text in rng.sample(self._corpus.texts(name), 900)]
         for name, count in INTENTS.items():
             intents, cosines = _intents(linked_texts(self._corpus, name, rng), count, encode)
-            for turn in range(
-                240
-            ):  # many small tasks, or a few draws would set the odds of a match
+            # Many short tasks: with a few long ones, their draws would set the odds of a match.
+            for turn in range(240):
                 is_small = turn >= 120
                 # One shop's questions are about few topics, and so are those that it lacks.
                 near = (

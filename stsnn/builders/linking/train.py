@@ -1,5 +1,6 @@
 """Fitting the rule's networks by gradient descent."""
 
+import functools
 import itertools
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, TypeVar
@@ -125,11 +126,12 @@ def fit_records(
             return task._replace(evidence=join_context(*known).added_to(task.evidence))
         return task._replace(evidence=group_context(*known, task.clusters).added_to(task.evidence))
 
+    link_loss = functools.partial(_each_pair_loss, match_weight=torch.tensor(_LINK_WEIGHT))
     return {
         "type": record_rule.RULE_TYPE,
         "pair": pair,
         "join": _fit_pairs(list(map(in_context, joins)), _choice_loss, _EPOCHS),
-        "group": _fit_pairs(list(map(in_context, groupings)), _link_loss, _EPOCHS // 2),
+        "group": _fit_pairs(list(map(in_context, groupings)), link_loss, _EPOCHS // 2),
     }
 
 
@@ -182,14 +184,9 @@ def _batches(tasks: Sequence[PairExamples]) -> list[_Batch]:
     return batches
 
 
-def _each_pair_loss(logits: Tensor, batch: _Batch) -> Tensor:
-    return functional.binary_cross_entropy_with_logits(logits, batch.is_match.float())
-
-
-def _link_loss(logits: Tensor, batch: _Batch) -> Tensor:
-    weight = torch.tensor(_LINK_WEIGHT)
+def _each_pair_loss(logits: Tensor, batch: _Batch, match_weight: Tensor | None = None) -> Tensor:
     return functional.binary_cross_entropy_with_logits(
-        logits, batch.is_match.float(), pos_weight=weight
+        logits, batch.is_match.float(), pos_weight=match_weight
     )
 
 
