@@ -109,6 +109,10 @@ class Spellings(Table):
         own = ("flags", "classes", "standards", "lemmas", "long_forms")
         return self.synonyms.stored_tensors() | {name: getattr(self, name) for name in own}
 
+    def lemmas_by_word(self) -> dict[str, str]:
+        words = self.synonyms.vocabulary.words()
+        return {word: words[row] for word, row in zip(words, self.lemmas.tolist(), strict=True)}
+
     def compact(self) -> None:
         super().compact()
         self.standards = self.standards[:0].clone()  # `keys` has all that they say

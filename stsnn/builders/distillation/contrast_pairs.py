@@ -6,7 +6,7 @@ own figure, so these pairs are model-labelled.
 
 import itertools
 import random
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 from stsnn.builders.tables import closed_classes
 from stsnn.builders.tables.cues import DIRECT
@@ -34,7 +34,7 @@ _RELATIONS = frozenset(word for pair in closed_classes.OPPOSITES for word in pai
 class Rules:
     """Each public method is a rule, which gives None for a sentence that it does not fit."""
 
-    def __init__(self, cues: Cues, seed: int) -> None:
+    def __init__(self, cues: Cues, lemmas: Mapping[str, str], seed: int) -> None:
         words = cues.antonyms.vocabulary.words()
         self.flags = dict(zip(words, cues.flags.tolist(), strict=True))
         self.antonyms: dict[str, list[str]] = {}
@@ -44,6 +44,10 @@ class Rules:
             self.antonyms.setdefault(second, []).append(first)
         self.spelled = {str(value): word for word, value in closed_classes.CARDINALS.items()}
         self.spelled |= {word: digits for digits, word in self.spelled.items() if word != "one"}
+        self.lemmas = lemmas
+        self.third_persons = {
+            lemma: word for word, lemma in lemmas.items() if word != lemma and word.endswith("s")
+        }
         self.random = random.Random(seed)
         self.previous: Sentence = ()
 
@@ -105,6 +109,17 @@ class Rules:
             is_active = not self._has(words[at - 1], cue_flags.FUNCTION)
             if is_verb and is_active and words[at + 1] in _ARTICLES and len(words) < at + 5:
                 return (*words[at + 1 :], "was", words[at], "by", *words[:at])
+        return None
+
+    def aspect(self, words: Sentence) -> Sentence | None:
+        """From "is walking" to "walks", and from "are walking" to "walk"."""
+        for at in self._places(words[:-1], ("is", "are").__contains__):
+            verb = words[at + 1]
+            lemma = self.lemmas.get(verb, verb)
+            is_verb = verb.endswith("ing") and verb not in (lemma, "being", "going")
+            if at > 0 and is_verb and lemma in self.third_persons:
+                simple = self.third_persons[lemma] if words[at] == "is" else lemma
+                return (*words[:at], simple, *words[at + 2 :])
         return None
 
     def fronted(self, words: Sentence) -> Sentence | None:

@@ -239,5 +239,5 @@ class DistilledBuild:
 
     @functools.cached_property
     def _rule_made(self) -> list[tuple[str, str, str]]:
-        settings = self._recipe["rule_pairs"]
-        return list(rule_made(self.data, self.cues, self._tokenizer, self._seed, **settings))
+        tables, settings = (self.cues, self.spellings), self._recipe["rule_pairs"]
+        return list(rule_made(self.data, *tables, self._tokenizer, self._seed, **settings))

@@ -8,6 +8,7 @@ from typing import Any
 from stsnn.builders.distillation.contrast_pairs import Rules
 from stsnn.builders.distillation.data import DistillationData
 from stsnn.tables.cues import Cues
+from stsnn.tables.spellings import Spellings
 from stsnn.text.strings import words_of
 from stsnn.text.tokenizer import Tokenizer
 
@@ -15,6 +16,7 @@ from stsnn.text.tokenizer import Tokenizer
 def rule_made(
     data: DistillationData,
     cues: Cues,
+    spellings: Spellings,
     tokenizer: Tokenizer,
     seed: int,
     max_words: int,
@@ -26,7 +28,7 @@ def rule_made(
     ]
     random.Random(seed).shuffle(corpus)
     sentences = [words for words in words_of(corpus[:200_000], tokenizer) if words]
-    maker = Rules(cues, seed)
+    maker = Rules(cues, spellings.lemmas_by_word(), seed)
     for name, rule in rules.items():
         changes = ((words, getattr(maker, name)(words)) for words in sentences)
         made = ((" ".join(words), " ".join(changed), name) for words, changed in changes if changed)

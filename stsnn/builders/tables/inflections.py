@@ -12,10 +12,7 @@ _LEAST_COSINE = 0.45  # a form that is further from its lemma is mostly another 
 
 def join_inflections(table: IntegerVectors, spellings: Spellings, pull: float) -> None:
     """Adds to each vector `pull` times the mean direction of all the forms of its lemma."""
-    listed, words = spellings.synonyms.vocabulary.words(), table.vocabulary.words()
-    lemmas = {
-        word: listed[row] for word, row in zip(listed, spellings.lemmas.tolist(), strict=True)
-    }
+    lemmas, words = spellings.lemmas_by_word(), table.vocabulary.words()
     rows = {word: row for row, word in enumerate(words)}
     groups = torch.tensor([rows.get(lemmas.get(word, word), row) for word, row in rows.items()])
     vectors = functional.normalize(table.vectors)

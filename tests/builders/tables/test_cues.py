@@ -49,10 +49,16 @@ def test_antonyms_cover_inflections_synonyms_and_prefixes(wordnet):
         ("negated_antonym", "he is guilty", "he is not innocent"),
         ("converse", "the cup above the desk", "the desk below the cup"),
         ("passive", "the dog chased a cat", "a cat was chased by the dog"),
+        ("aspect", "the dog is chasing a cat", "the dog chases a cat"),
+        ("aspect", "dogs are chasing a cat", "dogs chase a cat"),
+        ("aspect", "it is going to rain", None),
+        ("aspect", "there is nothing here", None),
         ("fronted", "the dog slept in a box", "in a box the dog slept"),
         ("number", "no figures here", None),
     ],
 )
 def test_each_rule(tensor, rule, text, expected):
-    changed = getattr(Rules(tensor.module.tables["cues"], 0), rule)(tuple(text.split()))
+    tables = tensor.module.tables
+    rules = Rules(tables["cues"], tables["spellings"].lemmas_by_word(), 0)
+    changed = getattr(rules, rule)(tuple(text.split()))
     assert (changed and " ".join(changed)) == expected
