@@ -230,7 +230,7 @@ class Tasks:
                 share = rng.choice([0, 0.2, 0.5] * 3 + [2])  # the last is a list of topics
                 join = Join(name, self._typed(left, share), self._typed(join.right, share / 2))
                 yield from self._also_reworded(join) if is_small else [join]
-            for _ in range(100):  # a short FAQ is mostly asked about topics that it lacks
+            for _ in range(300):  # a short FAQ is mostly asked about topics that it lacks
                 order = [intents[at] for at in _distinct(rng.sample(range(count), count), cosines)]
                 size = rng.choice(_TINY[3:-1])
                 join = self._of_groups(name, order[:size], rng.choice([1, 1, 2]), 8)
