@@ -8,7 +8,7 @@ tables:
   costs: {type: word_costs}
 
 spelling: {type: respelling-2, table: spellings, cues: cues}
-equivalence: {type: equivalence-2, table: matches, costs: costs}
+equivalence: {type: equivalence-2, table: matches, costs: costs, unmatched_cost: 1.2}
 rule_sets: {ranker: english-2}
 
 features:
@@ -140,7 +140,7 @@ training:
       vocabulary: 40000
       buckets: 14336
       dimensions: 256
-      epochs: 4
+      epochs: 8
       batch_size: 2048
       vector_rate: 0.005
       weight_rate: 0.02
@@ -176,6 +176,7 @@ training:
       negated_antonym: {pairs: 300, score: 4.0}
       converse: {pairs: 300, score: 4.0}
       passive: {pairs: 300, score: 4.8, same: 1}
+      aspect: {pairs: 1200, score: 4.9, same: 1}
       fronted: {pairs: 600, score: 4.9, same: 1}
       conjuncts: {pairs: 800, score: 4.9, same: 1}
       currency: {pairs: 150, score: 4.9, same: 1}
@@ -184,22 +185,23 @@ training:
       alternative: {pairs: 4000, same: 0}
       other_word: {pairs: 2000, same: 0}
   joint:
-    # The tables would learn the few human labels by heart, so only the head trains on those.
-    pairs: {teacher: 300, rules: 48, entailed: 48, paragraphs: 6}
+    # The tables would learn the few human labels by heart, so they get none of STS-B's, and
+    # PAWS' with a low weight.
+    pairs: {teacher: 300, rules: 48, entailed: 48, paragraphs: 6, paws: 12}
     head_pairs: {teacher: 800, human: 192, paws: 64, paragraphs: 32, pages: 32}
-    loss_weights: {teacher: 1.0, human: 7.0, rules: 0.5, entailed: 0.5, paws: 1.2,
+    loss_weights: {teacher: 1.0, human: 7.0, rules: 0.5, entailed: 0.5, paws: 0.1,
                    paragraphs: 0.2, pages: 0.15}
     alignment_share: 0.55
     contrasts: [cues.negation, cues.antonyms, cues.number_conflict, matches.swapped_roles]
     tables: [matches]
     head_steps: 1500
-    steps: 500
+    steps: 1500
     head_rate: 0.004
     network_rate: 0.01
     vector_rate: 0.0015
     weight_rate: 0.002
-    final_loss_weights: {teacher: 2.0, human: 9.0, rules: 0.35, entailed: 1.0, paws: 0.85,
-                         paragraphs: 0.3, pages: 0.2}
+    final_loss_weights: {teacher: 3.0, human: 9.0, rules: 0.7, entailed: 2.0, paws: 1.7,
+                         paragraphs: 0.6, pages: 0.2}
     final_head_rate: 0.008
     final_contrast_margin: 0.5
   equivalence:
@@ -214,6 +216,7 @@ training:
       max_words: 11
       neighbours: 5000
       edits: 6000
+      unlisted_trust: 0.4  # multiplies the label where a close word, but no synonym, is put in
     training:
       pairs: {human: 96, paws: 16, corpus: 128, rules: 128, entailment: 128, unlike: 192}
       max_differences: {corpus: 6}

@@ -16,7 +16,7 @@ def main() -> None:
     parser.add_argument("data", type=Path, help="the folder that holds records/")
     parser.add_argument("corpus", type=Path, help="NAME.txt.gz and NAME.pairs.tsv.gz files")
     parser.add_argument("--model", default="default", help="a shipped name or a folder")
-    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--seed", type=int, default=3)
     parser.add_argument("-o", "--output", type=Path, default=RULE_FILE)
     arguments = parser.parse_args()
 

@@ -21,7 +21,7 @@ _CALIBRATION = SHIPPED / "rules" / "encoder-calibration.tsv"
 # The encoder's weight rises with its cosines' correlation with the ratings in that file.
 _CORRELATIONS, _WEIGHTS = (0.2, 0.5, 0.85), (0.2, 0.5, 0.7)
 _SETTINGS = {
-    "discount": [0.3],  # of the encoder's score, where many words have no match
+    "discount": [0.28],  # of the encoder's score, where many words have no match
     "near": [3.0, 4.0],  # the encoder's scores over which a contrast comes to overrule it
 }
 # Parts of `fusion-1`: the features that it reads, of a model that has them

@@ -1,5 +1,6 @@
 """The whole rebuild, on tiny models with random weights, and made-up data and corpus folders."""
 
+import collections
 import dataclasses
 import itertools
 import random
@@ -12,6 +13,7 @@ from torch.nn import functional
 from stsnn.builders.corpora.held_out import HeldOut
 from stsnn.builders.distillation.context import BuildContext
 from stsnn.builders.distillation.distilled_model import DistilledBuild
+from stsnn.builders.distillation.entailment import entailment_labelled
 from stsnn.builders.recipe import build_checkpoint
 from stsnn.errors import InputError
 from stsnn.model.config import Config
@@ -156,6 +158,22 @@ def test_no_text_that_is_learned_from_is_held_out_even_after_an_edit(config, con
     assert min(len(build.data.more_sentences), len(build.data.more_edits)) > 5
     assert texts >= set(copies[-20:]) - set(unlucky)
     assert [text for text in texts if "zebra" in text.lower() or text in held_out] == []
+
+
+@pytest.mark.usefixtures("tiny_tables")
+def test_the_judge_is_trusted_less_only_where_an_unlisted_word_is_put_in(config, context):
+    build, settings = start(config, context), config.training["equivalence"]["entailment"]
+    whole, halved = (
+        entailment_labelled(
+            build.data, build.spellings, settings | {"unlisted_trust": trust}, 0, context
+        )
+        for trust in (1, 0.5)
+    )
+    shares = collections.defaultdict(set)  # by the number of words that the second text lacks
+    for (left, right, before), (*_, after) in zip(whole, halved, strict=True):
+        shares[len(left.split()) - len(right.split())].add(after / before)
+    assert shares[1] == {1}
+    assert shares[0] == {1, 0.5}
 
 
 def test_a_build_without_a_corpus_or_a_test_set_names_what_it_needs(config, context):

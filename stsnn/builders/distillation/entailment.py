@@ -2,8 +2,8 @@
 
 import json
 import random
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Container, Mapping
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
@@ -19,6 +19,12 @@ from stsnn.training.distillation.edits import half_precision
 from stsnn.training.distillation.rated_pairs import teacher_scores
 
 
+class _Edit(NamedTuple):
+    text: str
+    edited: str
+    is_unlisted: bool  # the new word is neither a synonym nor a form of the old one
+
+
 def entailment_labelled(
     data: DistillationData,
     spellings: Spellings,
@@ -28,14 +34,18 @@ def entailment_labelled(
 ) -> list[RatedPair]:
     generator, most = random.Random(seed), settings["max_words"]
     pairs = _closest_neighbours(data, settings["neighbours"], most, generator)
-    pairs += _one_word_edits(data, spellings, settings["edits"], most, generator)
+    edits = _one_word_edits(data, spellings, settings["edits"], most, generator)
+    # The judge overlooks most words that merely garble a sentence, and calls the two the same.
+    trust = [1.0] * len(pairs) + [settings["unlisted_trust"] if e.is_unlisted else 1 for e in edits]
+    pairs += [(edit.text, edit.edited) for edit in edits]
     folder = context.cache / f"entailment-{cache_key(settings['name'])}"
     labels = by_text(
         folder,
         [json.dumps(pair) for pair in pairs],
         lambda keys: _both_ways(settings["name"], list(map(json.loads, keys)), context.device),
     )
-    return [(*pair, label) for pair, label in zip(pairs, labels.tolist(), strict=True)]
+    rows = zip(pairs, labels.tolist(), trust, strict=True)
+    return [(*pair, label * share) for pair, label, share in rows]
 
 
 def _closest_neighbours(
@@ -59,42 +69,46 @@ def _one_word_edits(
     count: int,
     max_words: int,
     generator: random.Random,
-) -> list[tuple[str, str]]:
+) -> list[_Edit]:
     """A word is left out, or gives way to a synonym or to a word that the teacher finds close."""
-    words = spellings.synonyms.vocabulary.words()
-    synonyms: dict[str, dict[str, float]] = {}
-    listed = zip(
-        spellings.synonyms.keys[1:].tolist(), spellings.synonyms.levels[1:].tolist(), strict=True
-    )
-    for key, level in listed:
-        first, second = (words[row] for row in divmod(key, len(words)))
-        for word, other in ((first, second), (second, first)):
-            if other in data.related:
-                synonyms.setdefault(word, {})[other] = level
+    synonyms, lemmas = _synonyms(spellings, data.related), spellings.lemmas_by_word()
     short = [
         text for text in data.sentences[: len(data.neighbours)] if 3 <= text.count(" ") < max_words
     ]
-    pairs = []
+    edits = []
     for text in generator.sample(short, min(count, len(short))):
-        edited, chance = text.split(), generator.random()
-        known = synonyms if chance < 0.3 else data.related if chance < 0.75 else edited
+        words, chance = text.split(), generator.random()
+        known = synonyms if chance < 0.3 else data.related if chance < 0.75 else words
         places = [
             at
-            for at, word in enumerate(edited)
+            for at, word in enumerate(words)
             if word in known and (len(word) > 3 or chance >= 0.75)
         ]
-        if places:
-            word = edited[at := generator.choice(places)]
-            if chance < 0.3:
-                edited[at] = generator.choices(list(synonyms[word]), list(synonyms[word].values()))[
-                    0
-                ]
-            elif chance < 0.75:
-                edited[at] = generator.choice(data.related[word][:10])
-            else:
-                del edited[at]
-            pairs.append((text, " ".join(edited)))
-    return [pair for pair in pairs if pair[1] not in data.held_out]
+        if not places:
+            continue
+        word, is_unlisted = words[at := generator.choice(places)], False
+        if chance < 0.3:
+            words[at] = generator.choices(list(synonyms[word]), list(synonyms[word].values()))[0]
+        elif chance < 0.75:
+            words[at] = generator.choice(data.related[word][:10])
+            old, new = (lemmas.get(own, own) for own in (word, words[at]))
+            is_unlisted = new != old and new not in synonyms.get(old, ())
+        else:
+            del words[at]
+        edits.append(_Edit(text, " ".join(words), is_unlisted))
+    return [edit for edit in edits if edit.edited not in data.held_out]
+
+
+def _synonyms(spellings: Spellings, common: Container[str]) -> dict[str, dict[str, float]]:
+    """Each word's `common` synonyms, with their levels."""
+    table, words = spellings.synonyms, spellings.synonyms.vocabulary.words()
+    found: dict[str, dict[str, float]] = {}
+    for key, level in zip(table.keys[1:].tolist(), table.levels[1:].tolist(), strict=True):
+        first, second = (words[row] for row in divmod(key, len(words)))
+        for word, other in ((first, second), (second, first)):
+            if other in common:
+                found.setdefault(word, {})[other] = level
+    return found
 
 
 @torch.no_grad()
