@@ -48,7 +48,8 @@ def rank(
         cosines = np.concatenate([np.einsum("td,d->t", vectors.of(run), direction) for run in runs])
         candidates = np.sort(np.argsort(-cosines, kind="stable")[:wanted])
     scores = runner.compare(both, own.repeat(len(candidates)), candidates, position)
-    best = np.argsort(-scores, kind="stable")[:top_k]
+    # The tensor engine's last bit depends on a pair's place in the batch, and must break no tie.
+    best = np.argsort(-scores.round(5), kind="stable")[:top_k]
     return [
         {"corpus_id": row, "score": score, "text": texts[row].as_py()}
         for row, score in zip(candidates[best].tolist(), scores[best].tolist(), strict=True)
