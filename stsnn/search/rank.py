@@ -47,9 +47,11 @@ def rank(
         runs = np.split(candidates, range(_VECTORS_AT_ONCE, len(texts), _VECTORS_AT_ONCE))
         cosines = np.concatenate([np.einsum("td,d->t", vectors.of(run), direction) for run in runs])
         candidates = np.sort(np.argsort(-cosines, kind="stable")[:wanted])
-    scores = runner.compare(both, own.repeat(len(candidates)), candidates, position)
-    # The tensor engine's last bit depends on a pair's place in the batch, and must break no tie.
-    best = np.argsort(-scores.round(5), kind="stable")[:top_k]
+    # Equal texts are scored once, as the tensor engine's last bit depends on the place in a batch.
+    kinds = texts.take(candidates).dictionary_encode().indices.to_numpy()
+    distinct = candidates[np.unique(kinds, return_index=True)[1]]
+    scores = runner.compare(both, own.repeat(len(distinct)), distinct, position)[kinds]
+    best = np.argsort(-scores, kind="stable")[:top_k]
     return [
         {"corpus_id": row, "score": score, "text": texts[row].as_py()}
         for row, score in zip(candidates[best].tolist(), scores[best].tolist(), strict=True)
