@@ -58,9 +58,12 @@ def _directions(
     vectors: Tensor, width: int, ids: Tensor, offsets: Tensor, weights: Tensor
 ) -> Tensor:
     """(texts, width): the first dimensions of each plain sum, at unit length."""
-    # To sum a slice is to copy it out of the whole table, which pays only by narrowing a gradient.
-    plain = _sums(vectors[:, :width] if vectors.requires_grad else vectors, ids, offsets, weights)
-    return functional.normalize(plain[:, :width], eps=1e-6)
+    # A slice is copied before it is summed, but a view of shorter rows is not.
+    if vectors.requires_grad or vectors.size(1) % width != 0:
+        plain = _sums(vectors[:, :width], ids, offsets, weights)
+    else:
+        plain = _sums(vectors.view(-1, width), ids * (vectors.size(1) // width), offsets, weights)
+    return functional.normalize(plain, eps=1e-6)
 
 
 def _slots(classes: Tensor, offsets: Tensor) -> Tensor:
