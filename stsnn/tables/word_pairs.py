@@ -32,6 +32,16 @@ class WordPairs(Table):
             "levels": self.levels[1:],
         }
 
+    def by_word(self) -> dict[str, dict[str, int]]:
+        """Each word's listed partners, with their levels."""
+        words = self.vocabulary.words()
+        found: dict[str, dict[str, int]] = {}
+        for key, level in zip(self.keys[1:].tolist(), self.levels[1:].tolist(), strict=True):
+            first, second = (words[row] for row in divmod(key, len(words)))
+            found.setdefault(first, {})[second] = level
+            found.setdefault(second, {})[first] = level
+        return found
+
     def forward(self, lexicon: Lexicon) -> Entries:
         return plain_entries(self.vocabulary(lexicon.hashes), lexicon, [])
 

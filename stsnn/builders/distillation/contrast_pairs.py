@@ -37,11 +37,11 @@ class Rules:
     def __init__(self, cues: Cues, lemmas: Mapping[str, str], seed: int) -> None:
         words = cues.antonyms.vocabulary.words()
         self.flags = dict(zip(words, cues.flags.tolist(), strict=True))
-        self.antonyms: dict[str, list[str]] = {}
-        for key in cues.antonyms.keys[cues.antonyms.levels == DIRECT].tolist():
-            first, second = (words[row] for row in divmod(key, len(words)))
-            self.antonyms.setdefault(first, []).append(second)
-            self.antonyms.setdefault(second, []).append(first)
+        self.antonyms = {
+            word: direct
+            for word, levels in cues.antonyms.by_word().items()
+            if (direct := [other for other, level in levels.items() if level == DIRECT])
+        }
         self.spelled = {str(value): word for word, value in closed_classes.CARDINALS.items()}
         self.spelled |= {word: digits for digits, word in self.spelled.items() if word != "one"}
         self.lemmas = lemmas

@@ -1,21 +1,17 @@
 """Near duplicates, labelled by an entailment model: does each text entail the other?"""
 
-import json
 import random
-from collections.abc import Container, Mapping
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
-from tqdm import tqdm
-from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
 from stsnn.builders.corpora.sources import RatedPair
 from stsnn.builders.distillation.context import BuildContext
 from stsnn.builders.distillation.data import DistillationData
+from stsnn.builders.distillation.judge import Judge, TextPairs, judged
 from stsnn.tables.spellings import Spellings
-from stsnn.training.distillation.cache import by_text, cache_key
-from stsnn.training.distillation.edits import half_precision
 from stsnn.training.distillation.rated_pairs import teacher_scores
 
 
@@ -38,13 +34,7 @@ def entailment_labelled(
     # The judge overlooks most words that merely garble a sentence, and calls the two the same.
     trust = [1.0] * len(pairs) + [settings["unlisted_trust"] if e.is_unlisted else 1 for e in edits]
     pairs += [(edit.text, edit.edited) for edit in edits]
-    folder = context.cache / f"entailment-{cache_key(settings['name'])}"
-    labels = by_text(
-        folder,
-        [json.dumps(pair) for pair in pairs],
-        lambda keys: _both_ways(settings["name"], list(map(json.loads, keys)), context.device),
-    )
-    rows = zip(pairs, labels.tolist(), trust, strict=True)
+    rows = zip(pairs, judged(pairs, settings["name"], _both_ways, context), trust, strict=True)
     return [(*pair, label * share) for pair, label, share in rows]
 
 
@@ -71,7 +61,12 @@ def _one_word_edits(
     generator: random.Random,
 ) -> list[_Edit]:
     """A word is left out, or gives way to a synonym or to a word that the teacher finds close."""
-    synonyms, lemmas = _synonyms(spellings, data.related), spellings.lemmas_by_word()
+    lemmas = spellings.lemmas_by_word()
+    synonyms = {
+        word: common
+        for word, levels in spellings.synonyms.by_word().items()
+        if (common := {other: level for other, level in levels.items() if other in data.related})
+    }
     short = [
         text for text in data.sentences[: len(data.neighbours)] if 3 <= text.count(" ") < max_words
     ]
@@ -99,37 +94,14 @@ def _one_word_edits(
     return [edit for edit in edits if edit.edited not in data.held_out]
 
 
-def _synonyms(spellings: Spellings, common: Container[str]) -> dict[str, dict[str, float]]:
-    """Each word's `common` synonyms, with their levels."""
-    table, words = spellings.synonyms, spellings.synonyms.vocabulary.words()
-    found: dict[str, dict[str, float]] = {}
-    for key, level in zip(table.keys[1:].tolist(), table.levels[1:].tolist(), strict=True):
-        first, second = (words[row] for row in divmod(key, len(words)))
-        for word, other in ((first, second), (second, first)):
-            if other in common:
-                found.setdefault(word, {})[other] = level
-    return found
+def _both_ways(judge: Judge, pairs: TextPairs) -> Tensor:
+    classes = {label.lower(): at for label, at in judge.network.config.label2id.items()}
 
-
-@torch.no_grad()
-def _both_ways(name: str, pairs: list[list[str]], device: torch.device) -> Tensor:
-    tokenizer = AutoTokenizer.from_pretrained(name)
-    model = AutoModelForSequenceClassification.from_pretrained(name).to(device).eval()
-    column = next(
-        at for label, at in model.config.label2id.items() if label.lower() == "entailment"
-    )
-
-    def entails(rows: Tensor, premise: int) -> Tensor:
-        found = [torch.zeros(0)]
-        for block in tqdm(rows.split(64) if len(rows) else [], desc="labelling", disable=None):
-            sides = ([pairs[row][side] for row in block] for side in (premise, 1 - premise))
-            inputs = tokenizer(*sides, padding=True, return_tensors="pt").to(device)
-            with half_precision(device):
-                found.append(model(**inputs).logits.float().softmax(1)[:, column].cpu())
-        return torch.cat(found)
+    def entails(own: TextPairs) -> Tensor:
+        return judge.logits(own).softmax(1)[:, classes["entailment"]]
 
     # The second text is the shorter one after a deletion, so this way round fails more often.
-    labels = entails(torch.arange(len(pairs)), 1)
+    labels = entails([pair[::-1] for pair in pairs])
     hopeful = (labels > 0.05).nonzero().squeeze(1)
-    labels[hopeful] = torch.minimum(labels[hopeful], entails(hopeful, 0))
+    labels[hopeful] = torch.minimum(labels[hopeful], entails([pairs[row] for row in hopeful]))
     return labels
