@@ -159,6 +159,10 @@ training:
     random: 60000
     scale: [[0, 0], [1, 0.4], [2, 1.2], [3, 2.3], [4, 3.6], [4.5, 4.35], [4.75, 4.75], [5, 5]]
     bounds: {contradiction: [0, 2.8], negation: [0, 2.8], negative: [0, 3.3], paraphrase: [3.6, 5]}
+  judged_pairs:
+    name: cross-encoder/stsb-roberta-base
+    terms: Apache-2.0
+    pairs: {corpus: 30000, neighbours: 76000, edits: 18000}
   paws_scores: [2.8, 4.9]  # of a pair that is no paraphrase, and of one that is
   entailed_pairs: {above: 0.8, score: 4.9}  # those of `equivalence.entailment` that are the same
   long_pairs:
@@ -187,26 +191,28 @@ training:
   joint:
     # The tables would learn the few human labels by heart, so they get none of STS-B's, and
     # PAWS' with a low weight.
-    pairs: {teacher: 300, rules: 48, entailed: 48, paragraphs: 6, paws: 12}
-    head_pairs: {teacher: 800, human: 192, paws: 64, paragraphs: 32, pages: 32}
-    loss_weights: {teacher: 1.0, human: 7.0, rules: 0.5, entailed: 0.5, paws: 0.1,
+    pairs: {teacher: 200, judged: 200, rules: 64, entailed: 48, paragraphs: 6, paws: 12}
+    head_pairs: {teacher: 800, judged: 400, human: 192, paws: 64, paragraphs: 32, pages: 32}
+    loss_weights: {teacher: 1.0, judged: 1.5, human: 7.0, rules: 0.6, entailed: 0.6, paws: 0.1,
                    paragraphs: 0.2, pages: 0.15}
     alignment_share: 0.55
     contrasts: [cues.negation, cues.antonyms, cues.number_conflict, matches.swapped_roles]
-    tables: [matches]
+    tables: [matches, vectors]
+    kept_share: 0.5
     head_steps: 1500
     steps: 1500
     head_rate: 0.004
     network_rate: 0.01
     vector_rate: 0.0015
-    weight_rate: 0.002
-    final_loss_weights: {teacher: 3.0, human: 9.0, rules: 0.7, entailed: 2.0, paws: 1.7,
+    weight_rate: 0.003
+    final_loss_weights: {teacher: 3.0, judged: 1.0, human: 9.0, rules: 0.7, entailed: 2.0, paws: 1.7,
                          paragraphs: 0.6, pages: 0.2}
     final_head_rate: 0.008
     final_contrast_margin: 0.5
   equivalence:
     network: {dimensions: 8, units: 32}
     stsb_ramp: [3.5, 4.5]  # the ratings that count as 0 and as 1
+    judged_ramp: [3.8, 4.6]
     corpus_labels: {paraphrase: 1, rewrite: 0.8, split: 0.8, same-act: 0.8, negative: 0, negation: 0,
                     contradiction: 0, neutral: 0, nonsense: 0}
     unlike: {pairs: 60000, below: 3.3, max_bytes: 50}  # of those that the teacher has rated
@@ -218,7 +224,7 @@ training:
       edits: 6000
       unlisted_trust: 0.4  # multiplies the label where a close word, but no synonym, is put in
     training:
-      pairs: {human: 96, paws: 16, corpus: 128, rules: 128, entailment: 128, unlike: 192}
+      pairs: {human: 96, judged: 128, paws: 16, corpus: 128, rules: 128, entailment: 128, unlike: 192}
       max_differences: {corpus: 6}
       steps: 4000
       rate: 0.01

@@ -52,7 +52,8 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 def _reduced(config: Config, share: float) -> Config:
     """A head has few weights, so a part of the text that the tables needed is enough."""
     recipe = copy.deepcopy(config.training)
-    counts = [(own, list(own)) for own in map(recipe["distil"].get, ("sentences", "edits"))]
+    whole = *map(recipe["distil"].get, ("sentences", "edits")), recipe["judged_pairs"]["pairs"]
+    counts = [(own, list(own)) for own in whole]
     counts.append((recipe["teacher_pairs"], ["neighbours", "random"]))
     counts.append((recipe["equivalence"]["entailment"], ["neighbours", "edits"]))
     for settings, keys in counts:

@@ -14,6 +14,7 @@ from stsnn.builders.corpora.held_out import HeldOut
 from stsnn.builders.distillation.context import BuildContext
 from stsnn.builders.distillation.distilled_model import DistilledBuild
 from stsnn.builders.distillation.entailment import entailment_labelled
+from stsnn.builders.distillation.judge import pairs_to_judge
 from stsnn.builders.recipe import build_checkpoint
 from stsnn.errors import InputError
 from stsnn.model.config import Config
@@ -21,6 +22,7 @@ from stsnn.model.similarity import SimilarityModel
 from stsnn.runtime.pairs import as_pairs
 from stsnn.runtime.tensor_engine import tensor_runner
 from stsnn.text.tokenizer import build_tokenizer
+from stsnn.training.distillation import joint
 from stsnn.training.distillation.student import Distillation, Taught, distil
 from tests.builders.tiny_data import few_senses, write_data, write_files
 from tests.helpers import make_cues, make_tokenizer
@@ -78,7 +80,9 @@ def config(tmp_path):
     }
     training["joint"] |= {"head_steps": 150, "steps": 20}
     training["joint"]["pairs"]["teacher"] = 32
-    training["joint"]["loss_weights"]["teacher"] = 0.05  # its weights are random
+    for pool in ("teacher", "judged"):  # their weights are random
+        training["joint"]["loss_weights"][pool] = 0.05
+    training["judged_pairs"]["name"] = str(tmp_path / "judge")
     training["equivalence"]["entailment"]["name"] = str(tmp_path / "judge")
     training["equivalence"]["training"]["steps"] = 40
     return config
@@ -174,6 +178,42 @@ def test_the_judge_is_trusted_less_only_where_an_unlisted_word_is_put_in(config,
         shares[len(left.split()) - len(right.split())].add(after / before)
     assert shares[1] == {1}
     assert shares[0] == {1, 0.5}
+
+
+def test_more_judged_pairs_keep_the_earlier_ones_and_repeat_none(config, context):
+    data = start(config, context).data
+    few, more = (
+        pairs_to_judge(data, dict.fromkeys(["corpus", "neighbours", "edits"], count), 0)
+        for count in (2, 6)
+    )
+    assert (len(few), len(more), len(set(more))) == (6, 18, 18)
+    assert set(few) < set(more)
+
+
+@pytest.mark.usefixtures("tiny_tables")
+def test_joint_training_keeps_only_its_share_of_the_vectors_movement(config, context):
+    build = start(config, context)
+
+    def movements(share):
+        settings = config.training["joint"] | {"kept_share": share, "vector_rate": 0.05}
+        torch.manual_seed(0)
+        model = build.untrained().model
+        tables = [model.tables[name] for name in settings["tables"]]
+        before = [functional.normalize(table.vectors) for table in tables]
+        joint.train_head(
+            model.head,
+            model.feature_names,
+            build.samples(model),
+            joint.JointTraining(**settings),
+            0,
+        )
+        joint.train_together(model, build.pools, joint.JointTraining(**settings), 0)
+        after = [functional.normalize(table.vectors) for table in tables]
+        return torch.stack([torch.dist(*both) for both in zip(before, after, strict=True)])
+
+    whole = movements(1.0)
+    assert (whole > 0.2).all()
+    assert (movements(0.5) / whole).tolist() == pytest.approx([0.5, 0.5], abs=0.1)
 
 
 def test_a_build_without_a_corpus_or_a_test_set_names_what_it_needs(config, context):

@@ -14,6 +14,7 @@ from stsnn.builders.corpora.sources import RatedPair
 from stsnn.builders.distillation.context import BuildContext
 from stsnn.builders.distillation.data import DistillationData, gather_data
 from stsnn.builders.distillation.entailment import entailment_labelled
+from stsnn.builders.distillation.judge import judge_rated
 from stsnn.builders.distillation.rule_pairs import rule_made
 from stsnn.builders.distillation.word_costs import CostTraining, initial_costs, train_costs
 from stsnn.builders.tables.cues import build_cues
@@ -58,6 +59,11 @@ def finish_head(
     joint.train_head(head, names, samples, final, seed, final.final_head_rate)
 
 
+def _ramped(rated: list[RatedPair], low: float, high: float) -> list[RatedPair]:
+    """Ratings as labels that rise from 0 at `low` to 1 at `high`."""
+    return [(a, b, min(max((score - low) / (high - low), 0), 1)) for a, b, score in rated]
+
+
 class DistilledBuild:
     """Each slow step is kept in the cache, under a name made from all that it depends on."""
 
@@ -90,7 +96,11 @@ class DistilledBuild:
             "name": "model-labelled pairs, from the teachers and by rule",
             "terms": "as the vectors",
         }
-        judge = {key: equivalence["entailment"][key] for key in ("name", "terms")}
+        judges = [
+            {key: own[key] for key in ("name", "terms")}
+            for own in (recipe["judged_pairs"], equivalence["entailment"])
+        ]
+        labels = [*human, made, *judges]
         text = {"name": "the text of the vectors", "terms": "as the vectors"}
         vectors = ContextualVectors(**self.vectors)
         matches = narrowed(vectors, recipe["match_dimensions"], recipe["unknown_scale"])
@@ -100,18 +110,18 @@ class DistilledBuild:
             class_count(recipe["own_classes"]), **equivalence["network"], seed=self._seed
         )
         tables: Parts = {
-            "table.vectors": (vectors, self.data.credits),
-            "table.matches": (matches, [text, *human, made, judge]),
+            "table.vectors": (vectors, [*self.data.credits, *labels]),
+            "table.matches": (matches, [text, *labels]),
             "table.network": (
                 initial_network(matches, **recipe["word_network"], seed=self._seed),
-                [text, *human, made, judge],
+                [text, *labels],
             ),
             "table.cues": (self.cues, [sources.WORDNET]),
             "table.spellings": (self.spellings, [sources.WORDNET, text]),
-            "table.costs": (costs, [text, *human, made, judge]),
+            "table.costs": (costs, [text, *labels]),
         }
         checkpoint = unfitted(self.config, self.parts | tables)
-        checkpoint.sources["head"] = [*human, made, judge]
+        checkpoint.sources["head"] = labels
         return checkpoint
 
     def samples(self, model: SimilarityModel) -> Samples:
@@ -119,12 +129,10 @@ class DistilledBuild:
 
     def train_equivalence(self, model: SimilarityModel) -> None:
         settings, texts = self._recipe["equivalence"], self.data.sentences
-        low, high = settings["stsb_ramp"]
         rules, labels = self._recipe["rule_pairs"]["rules"], settings["corpus_labels"]
         rows = {
-            "human": [
-                (a, b, min(max((score - low) / (high - low), 0), 1)) for a, b, score in self._stsb
-            ],
+            "human": _ramped(self._stsb, *settings["stsb_ramp"]),
+            "judged": _ramped(self._judged, *settings["judged_ramp"]),
             "paws": self._paws,
             "corpus": [
                 (texts[a], texts[b], labels[label])
@@ -207,6 +215,7 @@ class DistilledBuild:
         natural = teacher[: len(data.pairs)] + self._stsb
         rows = {
             "teacher": teacher,
+            "judged": self._judged,
             "human": self._stsb,
             "paws": [(a, b, recipe["paws_scores"][int(label)]) for a, b, label in self._paws],
             "rules": [
@@ -223,6 +232,10 @@ class DistilledBuild:
         for name, sizes in recipe["long_pairs"].items():
             rows[name] = rated_pairs.paragraphs(data, natural, **sizes, seed=seed)
         return {name: rated_pairs.labelled(found) for name, found in rows.items()}
+
+    @functools.cached_property
+    def _judged(self) -> list[RatedPair]:
+        return judge_rated(self.data, self._recipe["judged_pairs"], self._seed, self.context)
 
     @functools.cached_property
     def _entailment(self) -> list[RatedPair]:

@@ -44,6 +44,8 @@ class JointTraining:
     final_head_rate: float
     final_contrast_margin: float  # contrasts then score so much lower, with the tables held still
     final_loss_weights: dict[str, float] = dataclasses.field(default_factory=dict)
+    # How much of each word vector's movement is kept. The rest is mostly what it learned by heart.
+    kept_share: float = 1.0
 
 
 def pool_features(
@@ -95,8 +97,9 @@ def train_together(
         return [model.compare(*texts, batch_size=300).features, torch.from_numpy(labels)]
 
     tables = [model.tables[name] for name in settings.tables]
-    for table in tables:
-        table.vectors.data = functional.normalize(table.vectors.data)
+    starts = [functional.normalize(table.vectors.data) for table in tables]
+    for table, start in zip(tables, starts, strict=True):
+        table.vectors.data = start.clone()
     network = [part.requires_grad_() for part in model.trainable().get("word_network", [])]
     groups = [
         {"params": [t.vectors.requires_grad_() for t in tables], "lr": settings.vector_rate},
@@ -107,8 +110,9 @@ def train_together(
     sizes = {name: len(pool) for name, pool in pools.items()}
     _descend(model.head, model.feature_names, groups, settings.steps, batch, sizes, settings, seed)
     model.tables.requires_grad_(False)
-    for table in tables:
-        table.vectors.data = quantising.unpack(quantising.quantise(table.vectors.data)[0])
+    for table, start in zip(tables, starts, strict=True):
+        kept = start.lerp(functional.normalize(table.vectors.data), settings.kept_share)
+        table.vectors.data = quantising.unpack(quantising.quantise(kept)[0])
 
 
 def _descend(
