@@ -133,8 +133,9 @@ def test_a_row_error_survives_the_trip_from_a_worker_process():
 
 def test_the_score_is_the_head_over_the_features(default, tensor):
     features = torch.from_numpy(default.features(PAIRS))
-    by_hand = tensor.module.head(HeadInput(features, None, None)).clamp(0, 5)
-    assert_allclose(default.predict(PAIRS), by_hand.detach(), atol=1e-5)
+    by_hand = tensor.module.head(HeadInput(features, None, None)).detach()
+    ceiling = tensor.module.spelling.highest_score
+    assert_allclose(default.predict(PAIRS), by_hand.clamp(0, ceiling), atol=1e-5)
 
 
 @pytest.mark.parametrize(

@@ -33,7 +33,7 @@ _KEPT_GAIN = 0.5  # of the best check's gain in AUC, by the check that is chosen
 _STEPS, _STEPS_A_CHECK = 150, 10
 _STEP_PAIRS, _STEP_DIFFERENCES = 256, 1000  # the most from each kind of pair
 # A quick fall of the fixed costs would lose what the hard rules say about the order of the pairs.
-_RATE, _FIXED_COST_RATE = 0.02, 0.03
+_RATE, _FIXED_COST_RATE = 0.02, 0.035
 _LATEST_SHARE = 0.05  # of a moving average of the weights
 # Of each loss, beside the labels' cross-entropy
 _RANKING_WEIGHT, _EDITED_WEIGHT, _UNRELATED_WEIGHT, _DRIFT_WEIGHT = 5.0, 0.1, 4.0, 15.0

@@ -60,7 +60,7 @@ def test_no_differing_detail_is_merged_or_served(default):
 _MISSED = pytest.mark.xfail(strict=True, reason="a known miss: see docs/models.md")
 
 
-@pytest.mark.parametrize("floor", [0.34, pytest.param(0.37, marks=_MISSED)])
+@pytest.mark.parametrize("floor", [0.37, pytest.param(0.4, marks=_MISSED)])
 def test_pairs_that_people_rate_the_same_are_merged(default, stsb_dev, floor):
     pairs = stsb_dev.between(4.75)
     assert len(merged(default, pairs)) / len(pairs) >= floor

@@ -26,7 +26,7 @@ from tests.engines import both_engines, cut_chunks
 from tests.helpers import random_pairs
 
 PAIRS = random_pairs(200)
-PAIR = ("A man sings.", "A guy is singing.")
+PAIR = ("A man sings.", "A guy is dancing.")
 
 
 @pytest.fixture

@@ -109,6 +109,7 @@ def test_an_equivalent_text_comes_before_one_that_shares_more_words(default):
 
 def test_the_cache_serves_just_what_deduplication_merges(default):
     pairs = [*random_pairs(20), ("Thanks a lot", "Thanks"), ("It is big", "It is large")]
+    pairs += [("A news paper", "The newspaper")]
     pairs += [(f"A {word}", f"The {word}") for word in WORDS]
     pairs += [(f"{word}s", word) for word in WORDS]
     assert ((default.equivalence(pairs) >= 0.5) & (default.predict(pairs) < 4.5)).any()
