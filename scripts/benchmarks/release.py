@@ -53,6 +53,8 @@ def _run(job: Job, folder: Path | None, arguments: Arguments) -> dict[str, Costs
 
 
 def _quick_jobs(scorer: Any, arguments: Arguments) -> dict[str, Costs]:
+    import stsnn
+
     supply, (left, right) = (
         fresh_pairs(arguments.data, arguments.pairs),
         match.sides(arguments.data),
@@ -66,6 +68,9 @@ def _quick_jobs(scorer: Any, arguments: Arguments) -> dict[str, Costs]:
         ),
         f"match, {len(left):,} texts a side": _repeated(
             lambda count: scorer.match(left[:count], right[:count]), [200, len(left)]
+        ),
+        "predict on the tensor engine": _repeated(
+            stsnn.load(device="cpu", engine="tensor").predict, pairs
         ),
     }
 
