@@ -160,9 +160,9 @@ def test_respellings_are_found_without_their_vectors(default, monkeypatch):
 def test_a_cluster_larger_than_the_candidates_keeps_one_row(default, monkeypatch):
     as_large(monkeypatch)
     monkeypatch.setattr("stsnn.search.candidates._BLOCK", 64)
-    texts = [NOTICE.format(phrase) for phrase in PHRASES]
-    lowest = float(default.similarity_matrix(texts[:1], texts).min())
-    assert default.deduplicate(texts, lowest - 0.01, merge_contrasts=True).kept == [0]
+    signed = f"{NOTICE} Kind regards from the customer service team."
+    texts = [signed.format(phrase) for phrase in PHRASES]
+    assert default.deduplicate(texts, 2.0, merge_contrasts=True).kept == [0]
 
 
 def test_rows_with_equal_vectors_get_few_candidates_each(default, monkeypatch):
