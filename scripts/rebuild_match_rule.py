@@ -6,7 +6,7 @@ from pathlib import Path
 
 import stsnn
 from stsnn.builders.corpora.folder import CorpusFolder
-from stsnn.builders.linking.recipe import Recipe
+from stsnn.builders.linking.recipe import SHIPPED_SEED, Recipe
 from stsnn.records.matcher import Matcher
 from stsnn.search.network import RULE_FILE
 
@@ -16,7 +16,7 @@ def main() -> None:
     parser.add_argument("data", type=Path, help="the folder that holds records/")
     parser.add_argument("corpus", type=Path, help="NAME.txt.gz and NAME.pairs.tsv.gz files")
     parser.add_argument("--model", default="default", help="a shipped name or a folder")
-    parser.add_argument("--seed", type=int, default=3)
+    parser.add_argument("--seed", type=int, default=SHIPPED_SEED)
     parser.add_argument("-o", "--output", type=Path, default=RULE_FILE)
     arguments = parser.parse_args()
 

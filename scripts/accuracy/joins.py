@@ -16,7 +16,7 @@ from sklearn.metrics import pair_confusion_matrix, roc_auc_score
 
 import stsnn
 from stsnn.builders.corpora.folder import CorpusFolder
-from stsnn.builders.linking.recipe import Recipe
+from stsnn.builders.linking.recipe import SHIPPED_SEED, Recipe
 from stsnn.builders.linking.tables import Join, Table, name_lists, read_join, read_table
 from stsnn.builders.linking.tasks import GROUPS, JOINS
 from stsnn.records.group import group
@@ -57,7 +57,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--corpus", type=Path, help="train again without each table that is measured"
     )
-    parser.add_argument("--seed", type=int, default=3)
+    parser.add_argument("--seed", type=int, default=SHIPPED_SEED)
     parser.add_argument("--splink", action="store_true", help="needs the extra `bench`")
 
 

@@ -19,6 +19,8 @@ _TABLES = [
     ("records/group/preschools (DataMade)", "MIT"),
 ]
 
+SHIPPED_SEED = 3  # of the shipped rule's weights
+
 
 class Recipe:
     """Computes every task's features once, for any number of fits. The tasks never vary."""
